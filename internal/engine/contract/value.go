@@ -1,0 +1,61 @@
+package contract
+
+// A Kind is the type of a value that Lua gave.
+type Kind uint8
+
+const (
+	KindNil Kind = iota
+	KindBool
+	KindInteger // only where the engine has integers
+	KindFloat
+	KindString
+	KindTable
+	KindFunction
+	KindObject
+	KindThread
+	KindUserdata // any other userdata, or cdata
+
+	// An engine that reads values ahead gives one of these in place of a whole
+	// argument or result that is past a limit.
+	KindTooDeep
+	KindTooLarge
+)
+
+// The limits on what crosses.
+const (
+	// MaxDepth is how deep tables may nest.
+	MaxDepth = 1000
+
+	// MaxSize bounds what Lua gives in one call. A table may appear any number
+	// of times, so without it a few bytes of Lua could ask for all of Go's
+	// memory. Each table counts TableSize, each item, field, key and value in it
+	// ValueSize, and each string its length besides.
+	MaxSize   = 1 << 30
+	TableSize = 256
+	ValueSize = 16
+
+	// MaxFrames is the length of the longest stack trace.
+	MaxFrames = 64
+)
+
+// An Object is a comparable Go value that Lua holds and cannot look into.
+type Object interface {
+	// TypeName names the value's type in messages.
+	TypeName() string
+}
+
+// A Function is a Go function that Lua can call.
+type Function struct {
+	Stub *Stub
+	// Lasting says that the function is not made anew for each use, so a VM may
+	// keep it for good.
+	Lasting bool
+	// Body is the run time's, which an engine does not look at.
+	Body Body
+}
+
+// A Body is what the run time keeps in a Function.
+type Body interface {
+	// Name names the function in messages.
+	Name() string
+}
