@@ -1,4 +1,146 @@
 package bridgecatalog
 
-// A Catalog holds the nodes of one package.
-type Catalog struct{}
+import (
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// RuntimePath is the import path of the package that declares Registry and Object.
+const RuntimePath = "github.com/luaweave/luaweave/siteregistry"
+
+// A Mark is what a directive says of a named type.
+type Mark uint8
+
+const (
+	Unmarked    Mark = iota
+	Exported         // by //lua:export
+	Implemented      // by //lua:interface
+)
+
+// A Catalog holds the nodes of one package. It is not safe for concurrent use.
+type Catalog struct {
+	pkg  *types.Package
+	fset *token.FileSet
+	mark func(*types.Named) Mark
+
+	base  *Catalog // set in a catalog for patches
+	patch *Catalog
+
+	nodes      typeutil.Map // of *Type
+	keys       typeutil.Map // of *Type
+	signatures typeutil.Map // of *Signature
+	classes    typeutil.Map // of *Class
+	reached    []*Class
+}
+
+// New returns an empty catalog for pkg. The function mark must always give the
+// same answer for a type.
+func New(fset *token.FileSet, pkg *types.Package, mark func(*types.Named) Mark) *Catalog {
+	return &Catalog{pkg: pkg, fset: fset, mark: mark}
+}
+
+// Patch returns the sibling catalog by which patches see values. There a pointer
+// to a named struct is an Object, and a struct that would lose something in a
+// table is an ObjectValue. What comes out the same in both is the same pointer.
+func (c *Catalog) Patch() *Catalog {
+	if c.patch == nil {
+		c.patch = &Catalog{pkg: c.pkg, fset: c.fset, mark: c.mark, base: c}
+		c.patch.patch = c.patch
+	}
+	return c.patch
+}
+
+// Type returns the node of t and records that it is used in the directions d.
+func (c *Catalog) Type(t types.Type, d Direction) (*Type, *Fault) {
+	n := c.node(t)
+	if message := c.check(n, d); message != "" {
+		return nil, &Fault{Param: -1, Result: -1, Message: message}
+	}
+	use(n, d)
+	return n, nil
+}
+
+// Signature returns the node of sig, whose receiver is ignored, and records that
+// its arguments go in the directions d: ToLua if Go calls Lua by it. It returns
+// a fault for each parameter or result that cannot cross.
+func (c *Catalog) Signature(sig *types.Signature, d Direction) (*Signature, []*Fault) {
+	s := c.signature(sig)
+	if d != ToLua {
+		s = s.Plain
+	}
+	if faults := c.checkSignature(s, d); faults != nil {
+		return nil, faults
+	}
+	useSignature(s, d)
+	return s, nil
+}
+
+// Class returns the class of an exported type, and records that it is used.
+func (c *Catalog) Class(named *types.Named) (*Class, *Fault) {
+	fault := func(message string) (*Class, *Fault) {
+		return nil, &Fault{Param: -1, Result: -1, Message: message}
+	}
+	if !c.CanName(named) {
+		return fault(c.obstacle(named))
+	}
+	class := c.class(named)
+	class.fill()
+	crosses := c.directions(class.Value)
+	if crosses == 0 {
+		return fault(c.check(class.Value, ToLua))
+	}
+	use(class.Pointer, Both)
+	use(class.Value, crosses)
+	return class, nil
+}
+
+// Receiver returns the node by which the receiver t of a method reaches a patch,
+// and records that it is used in both directions. That is the Object of the
+// named type, except for the value receiver of a type that is no struct.
+func (c *Catalog) Receiver(t types.Type) (*Type, *Fault) {
+	pointer, byPointer := types.Unalias(t).(*types.Pointer)
+	if byPointer {
+		t = pointer.Elem()
+	}
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || !byPointer && !isStruct(named) || !c.CanName(named) {
+		return c.Type(t, Both)
+	}
+	object := c.class(named).Pointer
+	use(object, Both)
+	return object, nil
+}
+
+// Classes returns the classes of this catalog that are used, those of other
+// packages' types too, in the order in which they were reached.
+func (c *Catalog) Classes() []*Class { return c.reached }
+
+// format writes t as its user would in the catalog's package.
+func (c *Catalog) format(t types.Type) string {
+	return types.TypeString(t, func(p *types.Package) string {
+		if p == c.pkg {
+			return ""
+		}
+		return p.Name()
+	})
+}
+
+// is reports whether t is the named type path.name, or an instance of it.
+func is(t types.Type, path, name string) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == path
+}
+
+func isStruct(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Struct)
+	return ok
+}
+
+var errorType = types.Universe.Lookup("error").Type()
+
+func isError(t types.Type) bool { return types.Identical(t, errorType) }
+
+// IsContext reports whether t is context.Context.
+func IsContext(t types.Type) bool { return is(t, "context", "Context") }

@@ -138,8 +138,6 @@ type Signature struct {
 	// Plain is the signature by which Lua calls Go: this one, or if Iter is set,
 	// one whose result is the iterator as an ordinary Func.
 	Plain *Signature
-
-	fault *Fault // what is wrong with its shape, whatever the direction
 }
 
 // A Method is a method of an Interface or a Class.
@@ -162,6 +160,7 @@ type Class struct {
 	// fields and methods of the catalog's package too.
 	Patch bool
 
+	catalog      *Catalog
 	filled, used bool
 }
 

@@ -1,0 +1,134 @@
+package bridgecatalog
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+var (
+	byteType  = types.Universe.Lookup("byte").Type()
+	bytesType = types.NewSlice(byteType)
+
+	marshalMethod   = types.NewSignatureType(nil, nil, nil, nil, tuple(bytesType, errorType), false)
+	unmarshalMethod = types.NewSignatureType(nil, nil, nil, tuple(bytesType), tuple(errorType), false)
+	stringMethod    = types.NewSignatureType(nil, nil, nil, nil, tuple(types.Typ[types.String]), false)
+)
+
+func tuple(ts ...types.Type) *types.Tuple {
+	vars := make([]*types.Var, len(ts))
+	for i, t := range ts {
+		vars[i] = types.NewParam(token.NoPos, nil, "", t)
+	}
+	return types.NewTuple(vars...)
+}
+
+// A marshaler is a pair of methods, and the directions for which a type has one.
+type marshaler struct {
+	kind Kind // JSON or Text
+	ways Direction
+}
+
+// marshalers returns the marshalers of t, the one that prevails first.
+func (c *Catalog) marshalers(t types.Type) []marshaler {
+	var found []marshaler
+	// These marshal to a JSON string that is their text, so JSON is a detour.
+	if !is(t, "time", "Time") && !is(t, "log/slog", "Level") {
+		found = append(found, c.marshaler(t, JSON))
+	}
+	found = append(found, c.marshaler(t, Text))
+	if found = slices.DeleteFunc(found, func(m marshaler) bool { return m.ways == 0 }); len(found) == 0 {
+		return nil
+	}
+	return found
+}
+
+func (c *Catalog) marshaler(t types.Type, kind Kind) marshaler {
+	m := marshaler{kind: kind}
+	if c.hasMethod(t, "Marshal"+kind.String(), marshalMethod) {
+		m.ways |= ToLua
+	}
+	if c.hasMethod(t, "Unmarshal"+kind.String(), unmarshalMethod) {
+		m.ways |= FromLua
+	}
+	return m
+}
+
+// hasMethod reports whether *t has the method.
+func (c *Catalog) hasMethod(t types.Type, name string, sig *types.Signature) bool {
+	found, _, _ := types.LookupFieldOrMethod(types.NewPointer(t), false, nil, name)
+	method, ok := found.(*types.Func)
+	return ok && types.Identical(method.Type(), sig) && !c.testOnly(method, t)
+}
+
+// testOnly reports whether a test file added the method to a type declared
+// elsewhere. Such a method is ignored, since the type's generated code is the
+// same in and out of tests.
+func (c *Catalog) testOnly(method *types.Func, of types.Type) bool {
+	inTest := func(o types.Object) bool {
+		return strings.HasSuffix(c.fset.Position(o.Pos()).Filename, "_test.go")
+	}
+	named, ok := types.Unalias(of).(*types.Named)
+	return ok && inTest(method) && !inTest(named.Obj())
+}
+
+// byMarshalers makes n a chain of the marshalers that it needs. It returns the
+// blank node at the end of the chain, or nil if they cover both directions.
+func (c *Catalog) byMarshalers(n *Type, marshalers []marshaler) *Type {
+	var covered Direction
+	for _, m := range marshalers {
+		if covered.Has(m.ways) {
+			continue
+		}
+		n.Kind, n.Marshals, n.Unmarshals = m.kind, m.ways.Has(ToLua), m.ways.Has(FromLua)
+		if covered |= m.ways; covered == Both {
+			return nil
+		}
+		n.Fallback = &Type{Go: n.Go}
+		n = n.Fallback
+	}
+	return n
+}
+
+// key returns the node of t as a map key. As in encoding/json, JSON methods do
+// not count, and a string is sent as it is even if it has MarshalText.
+func (c *Catalog) key(t types.Type) *Type {
+	if c.base != nil {
+		return c.base.key(t)
+	}
+	t = c.resolve(t)
+	kind, text := scalarKind(t), c.marshaler(t, Text)
+	if kind == String {
+		text.ways &^= ToLua
+	}
+	if text.ways != 0 && !c.CanName(t) {
+		return &Type{Go: t, reason: c.obstacle(t)}
+	}
+	if n, ok := c.keys.At(t).(*Type); ok {
+		return n
+	}
+	n := &Type{Go: t}
+	if last := c.byMarshalers(n, []marshaler{text}); last != nil {
+		if kind == String || kind == Int || kind == Uint {
+			last.Kind = kind
+		} else {
+			last.reason = c.format(t) + " cannot be a map key; use a string, an integer or a type with MarshalText and UnmarshalText"
+		}
+	}
+	if n.Kind != Invalid {
+		if value := c.node(t); sameRule(n, value) {
+			n = value
+		}
+	}
+	c.keys.Set(t, n)
+	return n
+}
+
+func sameRule(a, b *Type) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Kind == b.Kind && a.Kind != Invalid && a.Marshals == b.Marshals && a.Unmarshals == b.Unmarshals &&
+		sameRule(a.Fallback, b.Fallback)
+}
