@@ -1,0 +1,72 @@
+package gocmd
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// Output runs the go command, with env added to the environment, and returns
+// what it prints. If the command fails, the error is its own message.
+func Output(env []string, args ...string) ([]byte, error) {
+	cmd := exec.Command("go", args...)
+	cmd.Env = append(os.Environ(), env...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if message := strings.TrimSpace(stderr.String()); err != nil && message != "" {
+		return nil, errors.New(message)
+	}
+	return out, err
+}
+
+// Records runs a go command that prints a stream of JSON values.
+func Records[T any](env []string, args ...string) ([]*T, error) {
+	out, err := Output(env, args...)
+	if err != nil {
+		return nil, err
+	}
+	var records []*T
+	for stream := json.NewDecoder(bytes.NewReader(out)); stream.More(); {
+		record := new(T)
+		if err := stream.Decode(record); err != nil {
+			return nil, fmt.Errorf("reading the output of go %s: %w", args[0], err)
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+// Env holds the go command's settings.
+type Env struct {
+	GOOS, GOARCH, GOFLAGS string
+	CgoEnabled            string `json:"CGO_ENABLED"`
+	CC                    string
+	PkgConfig             string `json:"PKG_CONFIG"`
+}
+
+// ReadEnv asks the go command for its settings, which go env -w may have made.
+func ReadEnv() (*Env, error) {
+	out, err := Output(nil, "env", "-json", "GOOS", "GOARCH", "GOFLAGS", "CGO_ENABLED", "CC", "PKG_CONFIG")
+	if err != nil {
+		return nil, err
+	}
+	env := new(Env)
+	return env, json.Unmarshal(out, env)
+}
+
+// A Module is a module as go list describes it.
+type Module struct {
+	Path, Version, Dir, GoVersion string
+	Main                          bool
+	Replace                       *Module
+}
+
+// MainModules returns the main module, or those of the workspace.
+func MainModules() ([]*Module, error) {
+	return Records[Module](nil, "list", "-m", "-json")
+}
