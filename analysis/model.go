@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"go/types"
 
+	"golang.org/x/tools/go/analysis"
+
 	"github.com/luaweave/luaweave/bridgecatalog"
 	"github.com/luaweave/luaweave/internal/script"
 )
@@ -111,6 +113,8 @@ type Interface struct {
 	Decl
 	Name *types.TypeName
 	Type *bridgecatalog.Type
+
+	syntax *ast.TypeSpec
 }
 
 // An ExportKind is the sort of thing that an [Export] is.
@@ -136,6 +140,9 @@ type Export struct {
 	// it: it is bool, string, int64, uint64 or float64.
 	Type     *bridgecatalog.Type
 	ReadOnly bool // a const, or a var that crosses only to Lua
+
+	at     analysis.Range // its name, in its declaration or in a list
+	syntax *ast.FuncType  // of a func of this package
 }
 
 // A Hotfix is a function or method whose body a patch can replace.

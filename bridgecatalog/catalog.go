@@ -7,9 +7,6 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// RuntimePath is the import path of the package that declares Registry and Object.
-const RuntimePath = "github.com/luaweave/luaweave/siteregistry"
-
 // A Mark is what a directive says of a named type.
 type Mark uint8
 
@@ -141,6 +138,11 @@ func isStruct(t types.Type) bool {
 var errorType = types.Universe.Lookup("error").Type()
 
 func isError(t types.Type) bool { return types.Identical(t, errorType) }
+
+// isReflected reports whether t is the type behind siteregistry.Object.
+func isReflected(t types.Type) bool {
+	return is(t, "github.com/luaweave/luaweave/internal/core", "Reflected")
+}
 
 // IsContext reports whether t is context.Context.
 func IsContext(t types.Type) bool { return is(t, "context", "Context") }

@@ -67,7 +67,9 @@ func (g *Graph) AddType(n *Type) {
 	}
 	g.printf(" {\n")
 	g.AddType(n.Key)
-	g.AddType(n.Elem)
+	if n.Kind != Object { // its class has it
+		g.AddType(n.Elem)
+	}
 	g.AddType(n.Fallback)
 	g.AddSignature(n.Signature)
 	g.AddClass(n.Class)

@@ -7,7 +7,11 @@
 // by a file generated into that package.
 package bridgecatalog
 
-import "go/types"
+import (
+	"go/types"
+	"strings"
+	"unicode"
+)
 
 // A Direction is a set of the ways in which values cross.
 type Direction uint8
@@ -70,7 +74,9 @@ type Type struct {
 	// Used holds the directions that some declaration needs.
 	Used Direction
 
-	Elem *Type // Slice, Array, Map, Pointer
+	// Elem is that of a Slice, Array, Map or Pointer. For a used Object it is
+	// Class.Value, if that can come from Lua and so stand in for the pointer.
+	Elem *Type
 	// Key.For gives a String, Int, Uint or Text node. Marshalers rank
 	// differently in keys, so it may not be the node of the same type as a value.
 	Key *Type
@@ -144,6 +150,22 @@ type Signature struct {
 type Method struct {
 	Func      *types.Func // has the name and the parameter names
 	Signature *Signature  // without the receiver
+}
+
+// Lower returns the other name under which a table may have the method: the Go
+// name with its first word in lower case, as in "onTick", "url" and "httpGet".
+func (m *Method) Lower() string {
+	name := []rune(m.Func.Name())
+	end := 0
+	for end < len(name) && unicode.IsUpper(name[end]) {
+		end++
+	}
+	// The last capital of a run starts the next word, unless a plural s follows.
+	plural := end < len(name) && name[end] == 's' && (end+1 == len(name) || !unicode.IsLower(name[end+1]))
+	if end > 1 && end < len(name) && unicode.IsLower(name[end]) && !plural {
+		end--
+	}
+	return strings.ToLower(string(name[:end])) + string(name[end:])
 }
 
 // A Class is a named type whose values Lua holds as objects.

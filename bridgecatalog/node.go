@@ -29,7 +29,7 @@ func (c *Catalog) node(t types.Type) *Type {
 
 	named, _ := types.Unalias(t).(*types.Named)
 	switch {
-	case is(t, RuntimePath, "Object"):
+	case isReflected(t):
 		n.Kind = Reflected
 	case named != nil && c.copiedAsObject(named):
 		n.Kind, n.Class = ObjectValue, c.class(named)

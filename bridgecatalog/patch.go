@@ -15,7 +15,7 @@ func (c *Catalog) textual(t types.Type) bool {
 
 // patchedInPlace reports whether patches get a pointer to named by reference.
 func (c *Catalog) patchedInPlace(named *types.Named) bool {
-	return isStruct(named) && !is(named, RuntimePath, "Object") && (named.Obj().Pkg() == c.pkg || !c.textual(named))
+	return isStruct(named) && !isReflected(named) && (named.Obj().Pkg() == c.pkg || !c.textual(named))
 }
 
 // lossy reports whether a struct could come back changed from a patch that only

@@ -18,6 +18,10 @@ func use(n *Type, d Direction) {
 		if n.Class != nil {
 			useClass(n.Class)
 		}
+		if n.Kind == Object && n.Class.catalog.directions(n.Class.Value).Has(FromLua) {
+			n.Elem = n.Class.Value
+			use(n.Elem, FromLua)
+		}
 		if n.Kind == ObjectValue && way == FromLua {
 			for _, f := range n.Fields {
 				use(f.Type, FromLua)

@@ -1,0 +1,208 @@
+package analysis
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/module"
+)
+
+// DefinitionSuffix ends the names of files that hold only type definitions for
+// editors. They are not scripts.
+const DefinitionSuffix = ".d.lua"
+
+// A folder is what was found in a folder of scripts. Paths are relative to it,
+// with slashes.
+type folder struct {
+	*Scripts
+	root    string            // absolute
+	scripts []string          // sorted
+	leftOut map[string]string // why a file or a folder is not among the scripts
+	linked  []string          // symbolic links, which only a folder that is not embedded follows
+	broken  bool              // it could not be read, which was reported
+}
+
+func (c *checker) checkFolders() {
+	var main, test *directive
+	for _, d := range c.all("scripts") {
+		slot := &main
+		if c.isTest(d.file) {
+			slot = &test
+		}
+		if *slot != nil {
+			c.errorf(d, "duplicate //lua:scripts: the scripts are already in %s", (*slot).args[0].text)
+		} else {
+			*slot = d
+		}
+	}
+	switch first := slices.IndexFunc(c.directives, func(d *directive) bool { return !c.isTest(d.file) }); {
+	case main != nil:
+		c.addFolder(main, true)
+	case first >= 0:
+		c.addFolder(c.directives[first], false)
+	case test == nil:
+		c.addFolder(c.directives[0], false)
+	}
+	if test != nil && (len(c.folders) == 0 || path.Clean(test.args[0].text) != c.folders[0].Dir) {
+		c.addFolder(test, true)
+	}
+}
+
+// addFolder adds the folder that d names, or else the package's own.
+func (c *checker) addFolder(d *directive, explicit bool) {
+	s := &Scripts{Decl: c.decl(d.file, d.Pos()), Explicit: explicit, Dir: "."}
+	at := span{d.Pos(), d.End()}
+	if explicit {
+		s.Dir, at = path.Clean(d.args[0].text), d.args[0].span
+	}
+	s.Embedded = fs.ValidPath(s.Dir)
+	f := &folder{Scripts: s, root: filepath.Join(c.result.Dir, filepath.FromSlash(s.Dir)), leftOut: map[string]string{}}
+	c.folders, c.result.Scripts = append(c.folders, f), append(c.result.Scripts, s)
+
+	err := f.checkRoot(c.result.Dir)
+	if err == nil {
+		err = f.scan(".")
+	}
+	if err != nil {
+		c.errorf(at, "scripts folder %s: %v", s.Dir, err)
+		f.broken = true
+		return
+	}
+	if !s.Embedded && !c.wantsRegistry() {
+		c.errorf(at, "scripts folder %s is outside the package, so it cannot be embedded; add a //lua:registry whose Options.Scripts supplies it", s.Dir)
+	}
+	slices.Sort(f.scripts)
+	s.stamp("scripts "+strconv.Quote(s.Dir), nil)
+	if s.Embedded {
+		for _, name := range f.scripts {
+			s.Files = append(s.Files, path.Join(s.Dir, name))
+			s.Stamps = append(s.Stamps, scriptStamp(s.Files[len(s.Files)-1]))
+		}
+	}
+}
+
+// checkRoot returns why the folder cannot hold the scripts of the package in dir.
+func (f *folder) checkRoot(dir string) error {
+	if path.IsAbs(f.Dir) || filepath.VolumeName(f.Dir) != "" || strings.Contains(f.Dir, `\`) {
+		return errors.New("want a path relative to the package, with slashes")
+	}
+	switch info, err := os.Stat(f.root); {
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.New("no such folder")
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return errors.New("not a folder")
+	}
+	for name := f.Dir; f.Embedded && name != "."; name = path.Dir(name) {
+		file := filepath.Join(dir, filepath.FromSlash(name))
+		info, err := os.Lstat(file)
+		if err != nil {
+			return err
+		}
+		if why := unembeddable(file, info.Mode()); why != "" {
+			return errors.New(name + " " + why)
+		}
+	}
+	return nil
+}
+
+// unembeddable returns why go:embed refuses a file or folder, or "".
+func unembeddable(file string, mode fs.FileMode) string {
+	switch name := filepath.Base(file); {
+	case mode&fs.ModeSymlink != 0:
+		return "is a symbolic link, which go:embed cannot take"
+	case !mode.IsDir() && !mode.IsRegular():
+		return "is no regular file, which go:embed cannot take"
+	case module.CheckFilePath(name) != nil || slices.Contains([]string{".bzr", ".git", ".hg", ".svn"}, name):
+		return "has a name that go:embed cannot take"
+	case mode.IsDir() && exists(filepath.Join(file, "go.mod")):
+		return "is another Go module, which go:embed cannot reach into"
+	}
+	return ""
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+// scan adds the scripts at and below dir.
+func (f *folder) scan(dir string) error {
+	entries, err := os.ReadDir(f.file(dir))
+	if err != nil {
+		return err
+	}
+	isGo := func(e fs.DirEntry) bool { return !e.IsDir() && strings.HasSuffix(e.Name(), ".go") }
+	if f.Dir == "." && dir != "." && slices.ContainsFunc(entries, isGo) {
+		f.leftOut[dir] = "is another Go package"
+		return nil
+	}
+	for _, e := range entries {
+		name, mode := path.Join(dir, e.Name()), e.Type()
+		isScript := !e.IsDir() && strings.HasSuffix(name, ".lua")
+		if !isScript && !e.IsDir() && mode&fs.ModeSymlink == 0 {
+			continue
+		}
+		switch why := f.excludes(name, mode); {
+		case why != "":
+			f.leftOut[name] = why
+		case isScript:
+			f.scripts = append(f.scripts, name)
+		case e.IsDir():
+			// A stray folder, such as a database's volume, need not be readable.
+			if err := f.scan(name); errors.Is(err, fs.ErrPermission) && !f.Explicit {
+				f.leftOut[name] = "cannot be read"
+			} else if err != nil {
+				return err
+			}
+		default:
+			f.linked = append(f.linked, name)
+		}
+	}
+	return nil
+}
+
+// excludes returns why a file or folder is not among the scripts, or "".
+func (f *folder) excludes(name string, mode fs.FileMode) string {
+	switch base := path.Base(name); {
+	case strings.HasPrefix(base, "."):
+		return "is hidden"
+	case strings.HasSuffix(base, DefinitionSuffix):
+		return "holds definitions for editors"
+	case f.Dir == "." && base == "testdata":
+		return "is left out unless //lua:scripts names it"
+	case base == "vendor" && exists(filepath.Join(f.file(name), "modules.txt")):
+		return "holds other Go modules"
+	case f.Embedded:
+		return unembeddable(f.file(name), mode)
+	}
+	return ""
+}
+
+func (f *folder) file(name string) string { return filepath.Join(f.root, filepath.FromSlash(name)) }
+
+// has reports whether name is one of the scripts. Case matters, as it does to
+// go:embed, whatever the file system thinks.
+func (f *folder) has(name string) bool {
+	if _, found := slices.BinarySearch(f.scripts, name); found {
+		return true
+	}
+	return slices.ContainsFunc(f.linked, func(link string) bool { return strings.HasPrefix(name, link+"/") }) && exists(f.file(name))
+}
+
+// whyLeftOut explains a file that is on disk but not among the scripts, or returns "".
+func (f *folder) whyLeftOut(name string) string {
+	for part := name; part != "." && exists(f.file(name)); part = path.Dir(part) {
+		if why := f.leftOut[part]; why != "" {
+			return path.Join(f.Dir, part) + " " + why
+		}
+	}
+	return ""
+}

@@ -1,0 +1,63 @@
+package analysis
+
+import (
+	"bytes"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/luaweave/luaweave/internal/spell"
+)
+
+// lookalike matches the start of a directive, or of a comment that may have been
+// meant as one. Its group is the name.
+var lookalike = regexp.MustCompile(`^(?i)(?://+|/\*) *lua *: *(\w*)`)
+
+// MayHaveDirectives reports whether Go source is worth analyzing for directives,
+// misspelt ones included. If it is false for all files, the package has none.
+func MayHaveDirectives(source []byte) bool {
+	for {
+		slash := bytes.IndexByte(source, '/')
+		if slash < 0 {
+			return false
+		}
+		if lookalike.Match(source[slash:]) {
+			return true
+		}
+		source = source[slash+1:]
+	}
+}
+
+// checkLookalike reports a comment that starts with head, if it was meant as a
+// directive. Prose such as "// Lua: run the tests first" was not.
+func (c *checker) checkLookalike(d *directive, head string, targets []ast.Node) {
+	name := spell.Nearest(d.name, directiveNames)
+	rest := strings.TrimSuffix(d.Text[len(head):], "*/")
+	words := strings.Fields(withoutRemark(rest))
+	var onBodiless bool
+	if len(targets) > 0 {
+		fn, ok := targets[0].(*ast.FuncDecl)
+		onBodiless = ok && fn.Body == nil
+	}
+	shaped := name != "" && forms[name].takes(len(words)) &&
+		(name != "export" || !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(strings.Trim(w, "."), ".") }))
+	tight := strings.HasSuffix(head, "lua:"+d.name)
+
+	at := span{d.Pos(), d.Pos() + token.Pos(len(head))}
+	fix := replace("Write "+prefix+name, at, prefix+name)
+	if strings.HasPrefix(head, "/*") {
+		fix = replace(fix.Message, d, strings.Join(append([]string{prefix + name}, words...), " "))
+	}
+	switch {
+	case d.name != "" && head == prefix+d.name && name == "":
+		c.errorf(at, "unknown directive %s; want one of %s", head, strings.Join(directiveNames, ", "))
+	case d.name != "" && head == prefix+d.name:
+		c.report("", at, fmt.Sprintf("unknown directive %s; did you mean %s%s?", head, prefix, name), fix)
+	case onBodiless && (name == string(Invoke) || name == string(Run)) && (tight || shaped),
+		shaped && (tight || len(words) == 0 && len(targets) > 0):
+		c.report("", at, fmt.Sprintf("%q is only a comment; did you mean %s%s?", head, prefix, name), fix)
+	}
+}
