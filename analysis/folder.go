@@ -24,6 +24,7 @@ type folder struct {
 	root    string            // absolute
 	scripts []string          // sorted
 	leftOut map[string]string // why a file or a folder is not among the scripts
+	refused []string          // the files that are left out only because go:embed cannot take them
 	linked  []string          // symbolic links, which only a folder that is not embedded follows
 	broken  bool              // it could not be read, which was reported
 }
@@ -153,6 +154,9 @@ func (f *folder) scan(dir string) error {
 		switch why := f.excludes(name, mode); {
 		case why != "":
 			f.leftOut[name] = why
+			if isScript && why == unembeddable(f.file(name), mode) {
+				f.refused = append(f.refused, name)
+			}
 		case isScript:
 			f.scripts = append(f.scripts, name)
 		case e.IsDir():
@@ -199,7 +203,8 @@ func (f *folder) has(name string) bool {
 
 // whyLeftOut explains a file that is on disk but not among the scripts, or returns "".
 func (f *folder) whyLeftOut(name string) string {
-	for part := name; part != "." && exists(f.file(name)); part = path.Dir(part) {
+	_, err := os.Lstat(f.file(name))
+	for part := name; part != "." && err == nil; part = path.Dir(part) {
 		if why := f.leftOut[part]; why != "" {
 			return path.Join(f.Dir, part) + " " + why
 		}

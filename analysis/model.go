@@ -100,8 +100,8 @@ type Site struct {
 	// Signature lacks the parameter that names the module.
 	Signature *bridgecatalog.Signature
 
-	// Script is the absolute path of the module's file, if it is known at build
-	// time, and Line is where that defines the function, or 0.
+	// Script and Line say where the function is defined, by an absolute path. If
+	// that is not known, Line is 0 and Script is the module's file, or empty.
 	Script string
 	Line   int
 

@@ -121,7 +121,7 @@ func (c *checker) checkModuleParam(s *Site, param string) bool {
 			return true
 		case v.Name() == param:
 			c.errorf(arg, "%s: parameter %s names the module, so it must be a string, not %s",
-				s.Func.Name(), param, types.TypeString(v.Type(), types.RelativeTo(c.Pkg)))
+				s.Func.Name(), param, types.TypeString(v.Type(), shortNames(c.Pkg)))
 			return false
 		case isString:
 			strs = append(strs, v.Name())

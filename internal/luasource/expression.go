@@ -1,0 +1,234 @@
+package luasource
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yuin/gopher-lua/ast"
+)
+
+var (
+	builtins = strings.Fields("require setmetatable getmetatable pairs ipairs next rawget type tostring print rawequal pcall xpcall")
+	// The globals that are there before any script runs, other than builtins and modules.
+	standard = strings.Fields("Go _VERSION assert collectgarbage error rawlen rawset select tonumber unpack")
+	// These load code that is out of sight.
+	loaders = strings.Fields("load loadstring loadfile dofile")
+	// These reach or replace the table of globals.
+	environment = strings.Fields("_ENV getfenv setfenv module")
+)
+
+// global returns what a global may be apart from what the scripts assign to it.
+func (w *World) global(name string) values {
+	switch {
+	case name == "_G":
+		return values{w.globals}
+	case slices.Contains(builtins, name):
+		return values{builtin(name)}
+	case slices.Contains(loaders, name):
+		w.raise(&w.hiddenGlobals)
+	case slices.Contains(environment, name):
+		w.escape(values{w.globals})
+	case IsBuiltIn(name) || slices.Contains(standard, name):
+	case !w.settled || w.globals.fields[name] != nil:
+		return nil
+	}
+	return values{unknown}
+}
+
+// list reads expressions, and returns the values of the first n that they give.
+func (r *reader) list(exprs []ast.Expr, n int) []values {
+	results := make([]values, max(n, len(exprs)))
+	for i, e := range exprs {
+		results[i] = r.expr(e)
+	}
+	if len(exprs) > 0 && isMultiple(exprs[len(exprs)-1]) {
+		for i := len(exprs); i < n; i++ {
+			results[i] = values{unknown}
+		}
+	}
+	return results[:n]
+}
+
+func isMultiple(e ast.Expr) bool {
+	switch e.(type) {
+	case *ast.FuncCallExpr, *ast.Comma3Expr:
+		return true
+	}
+	return false
+}
+
+// key reads the key of a table, and returns it if it is a constant string.
+func (r *reader) key(e ast.Expr) string {
+	if s, ok := e.(*ast.StringExpr); ok {
+		return s.Value
+	}
+	r.escape(r.expr(e))
+	return ""
+}
+
+func (r *reader) expr(expr ast.Expr) values {
+	switch e := expr.(type) {
+	case nil, *ast.NilExpr:
+		return nil
+	case *ast.TrueExpr, *ast.FalseExpr:
+		return values{literal("boolean")}
+	case *ast.NumberExpr:
+		return values{literal("number")}
+	case *ast.StringExpr:
+		return values{literal("string")}
+	case *ast.FunctionExpr:
+		return values{r.function(e, e.Line(), false)}
+	case *ast.FuncCallExpr:
+		return r.call(e)
+	case *ast.IdentExpr:
+		if local := r.local(e.Value); local != nil {
+			return *local
+		}
+		if slices.Contains(builtins, e.Value) && r.globals.fields[e.Value] == nil {
+			return values{builtin(e.Value)}
+		}
+		return r.get(values{r.globals}, e.Value)
+	case *ast.AttrGetExpr:
+		holders, key := r.expr(e.Object), r.key(e.Key)
+		if slices.Contains(holders, unknown) && (key == "loaded" || slices.Contains(environment, key) && key != "module") {
+			r.escape(values{r.globals}) // package.loaded can stand in for a script's result
+		}
+		return r.get(holders, key)
+	case *ast.TableExpr:
+		if r.tables[e] == nil {
+			r.tables[e] = newTable()
+		}
+		t := values{r.tables[e]}
+		for _, field := range e.Fields {
+			r.store(t, field.Key, r.expr(field.Value))
+		}
+		return t
+	case *ast.LogicalOpExpr:
+		left, conditional := r.expr(e.Lhs), r.inner()
+		conditional.guarded = true
+		right := conditional.expr(e.Rhs)
+		if e.Operator == "and" {
+			return right
+		}
+		// "Lib = Lib or {}" expects that another script may have been there first.
+		if r.startsAtGlobal(e.Lhs) {
+			left = union(left, values{unknown})
+		}
+		return union(left, right)
+	case *ast.RelationalOpExpr:
+		r.list([]ast.Expr{e.Lhs, e.Rhs}, 0)
+	case *ast.StringConcatOpExpr:
+		r.operands(e.Lhs, e.Rhs)
+	case *ast.ArithmeticOpExpr:
+		r.operands(e.Lhs, e.Rhs)
+	case *ast.UnaryMinusOpExpr:
+		r.operands(e.Expr)
+	case *ast.UnaryNotOpExpr:
+		r.expr(e.Expr)
+	case *ast.UnaryLenOpExpr:
+		r.expr(e.Expr)
+	}
+	return values{unknown}
+}
+
+// operands reads what an operator may hand to a metamethod.
+func (r *reader) operands(exprs ...ast.Expr) {
+	for _, e := range exprs {
+		r.escape(r.expr(e))
+	}
+}
+
+func (r *reader) startsAtGlobal(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.IdentExpr:
+		return r.local(e.Value) == nil
+	case *ast.AttrGetExpr:
+		return r.startsAtGlobal(e.Object)
+	}
+	return false
+}
+
+func (r *reader) call(e *ast.FuncCallExpr) values {
+	var (
+		callees, results values
+		args             []values
+	)
+	if e.Func != nil {
+		callees = r.expr(e.Func)
+	} else {
+		self := r.expr(e.Receiver)
+		callees, args = r.get(self, e.Method), []values{self}
+	}
+	arguments := r.inner()
+	if slices.Contains(callees, value(builtin("pcall"))) || slices.Contains(callees, value(builtin("xpcall"))) {
+		arguments.guarded = true
+	}
+	args = append(args, arguments.list(e.Args, len(e.Args))...)
+
+	for _, callee := range callees {
+		switch callee := callee.(type) {
+		case *Function:
+			for i, arg := range args {
+				if i < len(callee.params) {
+					r.add(callee.params[i], arg)
+				} else if callee.Vararg {
+					r.escape(arg)
+				}
+			}
+			results = union(results, callee.results)
+		case builtin:
+			results = union(results, r.callBuiltin(callee, e, append(slices.Clip(args), nil, nil)))
+		default:
+			r.escape(append(slices.Concat(args...), callee))
+			results = union(results, values{unknown})
+		}
+	}
+	return results
+}
+
+// callBuiltin reads a call that has at least two args, which may be empty.
+func (r *reader) callBuiltin(name builtin, e *ast.FuncCallExpr, args []values) values {
+	for _, v := range args[0] {
+		t, ok := v.(*table)
+		switch {
+		case !ok:
+		case name == "setmetatable":
+			r.add(&t.metas, args[1])
+		case name == "getmetatable":
+			r.escape(t.metas)
+		case name == "pairs", name == "next", name == "rawget":
+			r.leak(t)
+		}
+	}
+	switch name {
+	case "require":
+		return r.require(e)
+	case "setmetatable":
+		return args[0]
+	case "pcall", "xpcall":
+		r.escape(slices.Concat(args...))
+	}
+	return values{unknown}
+}
+
+func (r *reader) require(e *ast.FuncCallExpr) values {
+	var module string
+	if len(e.Args) > 0 {
+		module = r.key(e.Args[0])
+	}
+	if module == "_G" {
+		return values{r.globals}
+	}
+	if IsBuiltIn(module) {
+		return values{unknown}
+	}
+	to := r.resolve(module)
+	if to == nil {
+		r.raise(&r.hiddenGlobals)
+		return values{unknown}
+	}
+	if edge := (Require{r.chunk.Script, to, e.Line(), r.guarded}); !slices.Contains(r.chunk.requires, edge) {
+		r.chunk.requires = append(r.chunk.requires, edge)
+	}
+	return r.World.chunk(to).results
+}

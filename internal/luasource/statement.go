@@ -1,0 +1,205 @@
+package luasource
+
+import (
+	"slices"
+
+	"github.com/yuin/gopher-lua/ast"
+)
+
+// A reader goes once through a block, and adds what it finds to the World. An
+// inner block gets a copy, so its locals and its guard end with it.
+type reader struct {
+	*World
+	chunk   *chunk
+	scope   *scope
+	results *values // of the function or chunk being read
+	guarded bool
+}
+
+// A scope is one local variable, and those that were in scope before it.
+type scope struct {
+	name   string
+	values *values
+	outer  *scope
+}
+
+func (r *reader) declare(name string, declaration ast.PositionHolder, index int) *values {
+	key := localKey{declaration, index}
+	if r.locals[key] == nil {
+		r.locals[key] = new(values)
+	}
+	r.scope = &scope{name, r.locals[key], r.scope}
+	return r.locals[key]
+}
+
+func (r *reader) local(name string) *values {
+	for s := r.scope; s != nil; s = s.outer {
+		if s.name == name {
+			return s.values
+		}
+	}
+	return nil
+}
+
+func (r *reader) inner() *reader {
+	inner := *r
+	return &inner
+}
+
+// block reads statements, and reports whether one of them may return.
+func (r *reader) block(stmts []ast.Stmt) (returns bool) {
+	for _, stmt := range stmts {
+		if r.statement(stmt) {
+			returns, r.guarded = true, true
+		}
+	}
+	return returns
+}
+
+func (r *reader) statement(stmt ast.Stmt) (returns bool) {
+	switch s := stmt.(type) {
+	case *ast.LocalAssignStmt:
+		r.localAssignment(s)
+	case *ast.AssignStmt:
+		for i, vs := range r.list(s.Rhs, len(s.Lhs)) {
+			r.assign(s.Lhs[i], vs)
+		}
+	case *ast.FuncDefStmt:
+		if s.Name.Func != nil {
+			r.assign(s.Name.Func, values{r.function(s.Func, s.Line(), false)})
+		} else {
+			r.set(r.expr(s.Name.Receiver), s.Name.Method, values{r.function(s.Func, s.Line(), true)})
+		}
+	case *ast.FuncCallStmt:
+		r.expr(s.Expr)
+	case *ast.ReturnStmt:
+		for i, e := range s.Exprs {
+			if i == 0 {
+				r.add(r.results, r.expr(e))
+			} else {
+				r.escape(r.expr(e))
+			}
+		}
+		return true
+	case *ast.DoBlockStmt:
+		return r.inner().block(s.Stmts)
+	case *ast.IfStmt:
+		r.expr(s.Condition)
+		then, otherwise := r.inner(), r.inner()
+		then.guarded, otherwise.guarded = true, true
+		returns = then.block(s.Then)
+		return otherwise.block(s.Else) || returns
+	case *ast.WhileStmt:
+		r.expr(s.Condition)
+		return r.inner().block(s.Stmts)
+	case *ast.RepeatStmt:
+		body := r.inner()
+		returns = body.block(s.Stmts)
+		body.expr(s.Condition)
+	case *ast.NumberForStmt:
+		r.list([]ast.Expr{s.Init, s.Limit, s.Step}, 0)
+		body := r.inner()
+		r.add(body.declare(s.Name, s, 0), values{literal("number")})
+		return body.block(s.Stmts)
+	case *ast.GenericForStmt:
+		for _, e := range s.Exprs {
+			r.escape(r.expr(e))
+		}
+		body := r.inner()
+		for i, name := range s.Names {
+			r.add(body.declare(name, s, i), values{unknown})
+		}
+		return body.block(s.Stmts)
+	}
+	return returns
+}
+
+func (r *reader) localAssignment(s *ast.LocalAssignStmt) {
+	if len(s.Names) == 1 && len(s.Exprs) == 1 {
+		// The parser gives "local function f" this form too, and there f is in scope.
+		// In "local f = function" it is not, so f may also be what it was before.
+		if f, ok := s.Exprs[0].(*ast.FunctionExpr); ok {
+			var before values
+			if outer := r.local(s.Names[0]); outer != nil {
+				before = *outer
+			} else if global := r.globals.fields[s.Names[0]]; global != nil {
+				before = *global
+			}
+			body := r.inner()
+			inside := body.declare(s.Names[0], f, -1)
+			r.add(inside, before)
+			defined := values{body.function(f, s.Line(), false)}
+			r.add(inside, defined)
+			r.add(r.declare(s.Names[0], s, 0), defined)
+			r.chunk.localFunctions[s.Names[0]] = true
+			return
+		}
+	}
+	for i, vs := range r.list(s.Exprs, len(s.Names)) {
+		r.add(r.declare(s.Names[i], s, i), vs)
+		if s.Names[i] == "_ENV" {
+			r.changeEnvironment(vs)
+		}
+	}
+}
+
+// changeEnvironment records that global names may mean the fields of other tables.
+func (r *reader) changeEnvironment(to values) {
+	r.escape(append(slices.Clip(to), r.globals))
+}
+
+func (r *reader) assign(target ast.Expr, vs values) {
+	switch target := target.(type) {
+	case *ast.IdentExpr:
+		if local := r.local(target.Value); local != nil {
+			r.add(local, vs)
+		} else {
+			r.set(values{r.globals}, target.Value, vs)
+		}
+		if target.Value == "_ENV" {
+			r.changeEnvironment(vs)
+		}
+	case *ast.AttrGetExpr:
+		r.store(r.expr(target.Object), target.Key, vs)
+	}
+}
+
+// store records holder[key] = vs. A nil key is the next position in a constructor.
+func (r *reader) store(holders values, key ast.Expr, vs values) {
+	if _, numeric := key.(*ast.NumberExpr); numeric || key == nil {
+		r.escape(vs) // no method is named by a number, so the holders stay closed
+	} else {
+		r.set(holders, r.key(key), vs)
+	}
+}
+
+// function reads a function that starts on the line.
+func (r *reader) function(e *ast.FunctionExpr, line int, method bool) *Function {
+	f := r.functions[e]
+	if f == nil {
+		f = &Function{Script: r.chunk.Script, Line: line, Params: e.ParList.Names, Vararg: e.ParList.HasVargs, alone: true}
+		if method {
+			f.Params = append([]string{"self"}, f.Params...)
+		}
+		f.params = make([]*values, len(f.Params))
+		r.functions[e] = f
+		if other := r.chunk.functionsAt[line]; other != nil {
+			f.alone, other.alone = false, false
+		}
+		r.chunk.functionsAt[line] = f
+	}
+	body := r.inner()
+	body.results = &f.results
+	for i, name := range f.Params {
+		f.params[i] = body.declare(name, e, i)
+		r.add(f.params[i], values{unknown}) // Go may call it
+		if name == "_ENV" {
+			r.changeEnvironment(*f.params[i])
+		}
+	}
+	body.block(e.Stmts)
+	if f.escaped {
+		r.escape(f.results)
+	}
+	return f
+}

@@ -1,0 +1,188 @@
+package luasource
+
+import "slices"
+
+// A value is a *table, a *Function, a builtin, a literal or unknown.
+type value interface{ isValue() }
+
+// A table stands for all the tables that one constructor makes.
+type table struct {
+	fields  map[string]*values
+	metas   values
+	open    bool // it may have fields that no statement in sight names
+	leaky   bool // code out of sight may get the values of its fields
+	escaped bool // code out of sight may get the table itself
+}
+
+// A builtin is a standard function whose effect on tables is known.
+type builtin string
+
+// A literal is the type name of a string, number or boolean.
+type literal string
+
+type unknownValue struct{}
+
+// unknown stands for any value at all.
+var unknown value = unknownValue{}
+
+func (*table) isValue()       {}
+func (*Function) isValue()    {}
+func (builtin) isValue()      {}
+func (literal) isValue()      {}
+func (unknownValue) isValue() {}
+
+// values is a set of what an expression may be. Nil is left out.
+type values []value
+
+func newTable() *table { return &table{fields: map[string]*values{}} }
+
+func union(a, b values) values {
+	a = slices.Clip(a)
+	for _, v := range b {
+		if !slices.Contains(a, v) {
+			a = append(a, v)
+		}
+	}
+	return a
+}
+
+// add puts more in a set. All that a World knows only grows, so reading ends.
+func (w *World) add(set *values, more values) {
+	if grown := union(*set, more); len(grown) > len(*set) {
+		*set, w.changed = grown, true
+	}
+}
+
+// raise sets a flag, and reports whether it was clear.
+func (w *World) raise(flag *bool) bool {
+	if *flag {
+		return false
+	}
+	*flag, w.changed = true, true
+	return true
+}
+
+// escape records that code out of sight may get the values.
+func (w *World) escape(vs values) {
+	for _, v := range vs {
+		switch v := v.(type) {
+		case *table:
+			if w.raise(&v.escaped) {
+				v.open = true
+				w.leak(v)
+			}
+		case *Function:
+			if w.raise(&v.escaped) {
+				w.escape(v.results)
+			}
+		case builtin:
+			if v == "require" { // as in pcall(require, name)
+				w.raise(&w.hiddenGlobals)
+			}
+		}
+	}
+}
+
+// leak records that code out of sight may get the values of t's fields.
+func (w *World) leak(t *table) {
+	if !w.raise(&t.leaky) {
+		return
+	}
+	for _, field := range t.fields {
+		w.escape(*field)
+	}
+	parents, _ := t.parents()
+	for _, parent := range parents {
+		w.leak(parent)
+	}
+}
+
+// parents returns the tables that t inherits from, and whether its metatable
+// does nothing else to its fields.
+func (t *table) parents() (parents []*table, plain bool) {
+	plain = true
+	for _, meta := range t.metas {
+		meta, ok := meta.(*table)
+		plain = plain && ok && !meta.open && meta.fields["__newindex"] == nil
+		if !ok || meta.fields["__index"] == nil {
+			continue
+		}
+		for _, index := range *meta.fields["__index"] {
+			if parent, ok := index.(*table); ok {
+				parents = append(parents, parent)
+			} else {
+				plain = false
+			}
+		}
+	}
+	return parents, plain
+}
+
+// lineage returns t and all that it inherits from, and whether they have only
+// the fields that are in sight.
+func (t *table) lineage() (tables []*table, closed bool) {
+	tables, closed = []*table{t}, true
+	for i := 0; i < len(tables); i++ {
+		parents, plain := tables[i].parents()
+		closed = closed && plain && !tables[i].open
+		for _, parent := range parents {
+			if !slices.Contains(tables, parent) {
+				tables = append(tables, parent)
+			}
+		}
+	}
+	return tables, closed
+}
+
+// get returns what holder[key] may be. An empty key is one that is not known.
+func (w *World) get(holders values, key string) values {
+	var result values
+	for _, holder := range holders {
+		t, ok := holder.(*table)
+		if !ok {
+			result = union(result, values{unknown})
+			continue
+		}
+		if t == w.globals && key != "" {
+			result = union(result, w.global(key))
+		}
+		tables, closed := t.lineage()
+		for _, t := range tables {
+			if key == "" {
+				w.leak(t)
+			} else if field := t.fields[key]; field != nil {
+				result = union(result, *field)
+			}
+		}
+		if !closed || key == "" {
+			result = union(result, values{unknown})
+		}
+	}
+	return result
+}
+
+// set records holder[key] = vs. An empty key is one that is not known.
+func (w *World) set(holders values, key string, vs values) {
+	for _, holder := range holders {
+		t, ok := holder.(*table)
+		if ok && key == "" {
+			w.raise(&t.open)
+		}
+		if !ok || key == "" || t.leaky {
+			w.escape(vs)
+		}
+		if !ok || key == "" {
+			continue
+		}
+		if t.fields[key] == nil {
+			t.fields[key], w.changed = new(values), true
+		}
+		w.add(t.fields[key], vs)
+		for _, v := range vs {
+			// Go may call a method with its table as self, and no script need.
+			if f, ok := v.(*Function); ok && f.IsMethod() && t != w.globals {
+				w.add(f.params[0], values{t})
+			}
+		}
+	}
+}

@@ -1,0 +1,233 @@
+package luasource
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/yuin/gopher-lua/ast"
+)
+
+// A World is what is known of some scripts and of those that they require.
+type World struct {
+	resolve func(module string) *Script
+	chunks  []*chunk
+	globals *table
+
+	tables    map[*ast.TableExpr]*table
+	functions map[*ast.FunctionExpr]*Function
+	locals    map[localKey]*values
+
+	hiddenGlobals bool // a script that is out of sight may define globals
+	settled       bool // every assignment to a global has been seen
+	changed       bool
+}
+
+// A localKey identifies a local variable by its place in its declaration.
+type localKey struct {
+	declaration ast.PositionHolder
+	index       int
+}
+
+// A chunk is a script within a World.
+type chunk struct {
+	*Script
+	results        values
+	requires       []Require
+	localFunctions map[string]bool
+	functionsAt    map[int]*Function // the first that starts on each line
+}
+
+// A Require is a call that loads another script.
+type Require struct {
+	From, To *Script
+	Line     int
+	// Guarded says that the call is under a condition or in a protected call, so
+	// the script may be meant for another engine.
+	Guarded bool
+}
+
+// Read reads the roots and all that they require by a constant name. The
+// function resolve returns the same Script for a module each time, or nil if it
+// is not there.
+func Read(resolve func(module string) *Script, roots ...*Script) *World {
+	w := &World{
+		resolve:   resolve,
+		globals:   newTable(),
+		tables:    map[*ast.TableExpr]*table{},
+		functions: map[*ast.FunctionExpr]*Function{},
+		locals:    map[localKey]*values{},
+	}
+	for _, root := range roots {
+		w.chunk(root)
+	}
+	for w.changed || w.raise(&w.settled) {
+		w.changed = false
+		for i := 0; i < len(w.chunks); i++ {
+			c := w.chunks[i]
+			(&reader{World: w, chunk: c, results: &c.results}).block(c.block)
+		}
+	}
+	return w
+}
+
+func (w *World) chunk(s *Script) *chunk {
+	if i := slices.IndexFunc(w.chunks, func(c *chunk) bool { return c.Script == s }); i >= 0 {
+		return w.chunks[i]
+	}
+	c := &chunk{Script: s, localFunctions: map[string]bool{}, functionsAt: map[int]*Function{}}
+	if s.Err != nil {
+		c.results, w.hiddenGlobals = values{unknown}, true
+	}
+	w.chunks, w.changed = append(w.chunks, c), true
+	return c
+}
+
+// Requires returns, for each script that root loads directly or through others,
+// the call that does. It is Guarded only if every way there is.
+func (w *World) Requires(root *Script) []Require {
+	var found []Require
+	reached := []*Script{root}
+	for _, guarded := range []bool{false, true} {
+		for i := 0; i < len(reached); i++ {
+			for _, r := range w.chunk(reached[i]).requires {
+				if (guarded || !r.Guarded) && !slices.Contains(reached, r.To) {
+					r.Guarded = guarded
+					found, reached = append(found, r), append(reached, r.To)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// A Finding is what a World knows of a function that is asked for by its path.
+// The zero value says nothing.
+type Finding struct {
+	// Function is the one definition that the path can lead to, if there is one.
+	Function *Function
+
+	// Missing says that the path cannot lead to a function, and Step which of its
+	// keys is at fault.
+	Missing bool
+	Step    int
+	Type    string   // of what the key holds instead, or "" if it is absent
+	Names   []string // the keys that could have been meant
+	// Local and Global say that the script has a function of that name, which its
+	// module does not offer.
+	Local, Global bool
+}
+
+// Global looks for a global function of root, one of the World's scripts.
+func (w *World) Global(root *Script, name string) Finding {
+	return w.find(w.chunk(root), values{w.globals}, []string{name})
+}
+
+// Method looks for a function in the module that root is: the table that it
+// returns, or else its globals.
+func (w *World) Method(root *Script, path []string) Finding {
+	c := w.chunk(root)
+	holders := slices.DeleteFunc(slices.Clone(c.results), func(v value) bool { return v != unknown && !isTable(v) })
+	var returns bool
+	if n := len(c.block); n > 0 {
+		_, returns = c.block[n-1].(*ast.ReturnStmt)
+	}
+	if !returns || len(holders) == 0 || len(holders) < len(c.results) {
+		holders = append(holders, w.globals)
+	}
+	return w.find(c, holders, path)
+}
+
+// Assigns reports whether a statement in sight puts a value at the path in a
+// table that root returns.
+func (w *World) Assigns(root *Script, path []string) bool {
+	holders := w.chunk(root).results
+	for _, key := range path {
+		var held values
+		for _, holder := range holders {
+			if t, ok := holder.(*table); ok && t.fields[key] != nil {
+				held = union(held, *t.fields[key])
+			}
+		}
+		holders = held
+	}
+	return len(holders) > 0 && mismatch(holders, true) == ""
+}
+
+func isTable(v value) bool {
+	_, ok := v.(*table)
+	return ok
+}
+
+func (w *World) find(c *chunk, holders values, path []string) Finding {
+	for step, key := range path {
+		var (
+			held    values
+			present bool
+			names   = map[string]bool{}
+			last    = step == len(path)-1
+		)
+		for _, holder := range holders {
+			t, ok := holder.(*table)
+			if !ok {
+				return Finding{}
+			}
+			tables, closed := t.lineage()
+			if !closed || t == w.globals && t.fields[key] == nil && w.hiddenGlobals {
+				return Finding{}
+			}
+			if t.fields[key] != nil {
+				tables = tables[:1]
+			}
+			for _, t := range tables {
+				for name, field := range t.fields {
+					if name == key {
+						held, present = union(held, *field), true
+					} else if mismatch(*field, last) == "" {
+						names[name] = true
+					}
+				}
+			}
+		}
+		if !present {
+			global := w.globals.fields[key]
+			return Finding{
+				Missing: true, Step: step, Names: slices.Sorted(maps.Keys(names)),
+				Local:  last && c.localFunctions[key],
+				Global: last && global != nil && mismatch(*global, true) == "",
+			}
+		}
+		if len(held) == 0 {
+			return Finding{}
+		}
+		if actual := mismatch(held, last); actual != "" {
+			return Finding{Missing: true, Step: step, Type: actual}
+		}
+		holders = held
+	}
+	if f, ok := holders[0].(*Function); ok && len(holders) == 1 {
+		return Finding{Function: f}
+	}
+	return Finding{}
+}
+
+// mismatch returns the type of the values, if none of them can be called (or, if
+// call is false, indexed).
+func mismatch(vs values, call bool) (actual string) {
+	for _, v := range vs {
+		switch v := v.(type) {
+		case literal:
+			actual = string(v)
+		case *table:
+			if actual = "table"; !call || v.open || len(v.metas) > 0 {
+				return ""
+			}
+		case *Function:
+			if actual = "function"; call {
+				return ""
+			}
+		default:
+			return ""
+		}
+	}
+	return actual
+}
