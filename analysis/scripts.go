@@ -90,10 +90,7 @@ func (l *library) module(s *Site) *luasource.Script {
 		}
 		return nil
 	}
-	if s.Kind == Invoke && luasource.IsBuiltIn(s.Module) {
-		return nil
-	}
-	if root := l.resolve(s.Module); root != nil {
+	if root := l.resolve(s.Module); root != nil || s.Kind == Invoke && luasource.IsBuiltIn(s.Module) {
 		return root
 	}
 	if l.wantsRegistry() && !slices.ContainsFunc(l.folders, func(f *folder) bool { return f.Explicit }) {

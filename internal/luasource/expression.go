@@ -219,11 +219,11 @@ func (r *reader) require(e *ast.FuncCallExpr) values {
 	if module == "_G" {
 		return values{r.globals}
 	}
-	if IsBuiltIn(module) {
+	to := r.resolve(module)
+	if to == nil && IsBuiltIn(module) {
 		return values{unknown}
 	}
-	to := r.resolve(module)
-	if to == nil {
+	if to == nil || IsBuiltIn(module) { // then the engine decides whether the script is loaded
 		r.raise(&r.hiddenGlobals)
 		return values{unknown}
 	}
