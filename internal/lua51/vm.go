@@ -1,136 +1,158 @@
-// Package lua51 runs Lua 5.1 on gopher-lua, and corrects the answers that
-// gopher-lua gets wrong.
+// Package lua51 runs Lua 5.1 on gopher-lua, with the answers that Lua 5.1 gives.
+//
+// It keeps gopher-lua's values, calls and closures, so Go functions are plain
+// lua.LGFunction values. It brings its own compiler and libraries, and executes
+// the instructions that gopher-lua gets wrong. docs/lua51.md lists what still
+// differs from Lua 5.1, and the limits.
+//
+// On the threads and tables of a VM, use the methods of VM in place of
+// gopher-lua's own for protected calls, coroutines, contexts, loading code, and
+// table keys other than strings and the indexes of a sequence.
 package lua51
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"strconv"
-	"strings"
+	"math/rand/v2"
+	"os"
+	"weak"
 
+	"github.com/luaweave/luaweave/internal/lua51/number"
+	"github.com/luaweave/luaweave/internal/lua51/pattern"
+	"github.com/luaweave/luaweave/internal/lua51/private"
+	"github.com/luaweave/luaweave/internal/lua51/table"
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/ast"
-	"github.com/yuin/gopher-lua/parse"
 )
 
+// The limits of a running script. Past one, it gets an error.
+const (
+	maxString    = 256 << 20
+	maxCallDepth = 20000
+	maxNesting   = 1000    // calls from Go under way: metamethods, pcall, coroutines
+	maxResults   = 1000000 // of unpack and string.byte
+	maxRegisters = 8 << 20 // of one thread
+)
+
+// A Config configures a VM.
 type Config struct {
-	Stdout  io.Writer
+	// Stdout receives one Write for each print. Nil means os.Stdout.
+	Stdout io.Writer
+	// Trusted opens io, debug, package, dofile, loadfile and the rest of os.
 	Trusted bool
 }
 
+// A VM is one Lua world. One goroutine at a time may use it.
 type VM struct {
-	root  *lua.LState
-	ctx   context.Context
-	array *lua.LTable
-	idle  []*lua.LState
+	root   *lua.LState // never runs; other threads are made from it
+	idle   []*thread
+	stdout io.Writer
+
+	globals, stringMeta *lua.LTable
+	typeMeta            [lua.LTChannel + 1]*lua.LTable // of the other types that have one for all their values
+
+	done    <-chan struct{} // of ctx, or nil
+	ctx     context.Context
+	nesting int
+
+	numbers  private.Numbers
+	random   *rand.Rand
+	matcher  pattern.Matcher
+	patterns map[patternKey]*pattern.Pattern
+	files    []weak.Pointer[file]
+
+	// The iterators that a for loop runs without a call.
+	next, ipairsNext *lua.LFunction
 }
 
-type Chunk struct{ proto *lua.FunctionProto }
-
-type SyntaxError struct {
-	Name         string
-	Line, Column int
-	Message      string
+// New returns a VM with its libraries open.
+func New(config Config) *VM {
+	root := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 1, RegistrySize: 128})
+	root.Options = lua.Options{CallStackSize: 1, RegistrySize: 32, RegistryGrowStep: 64, RegistryMaxSize: maxRegisters}
+	root.G.MainThread = root
+	vm := &VM{root: root, stdout: config.Stdout, patterns: map[patternKey]*pattern.Pattern{}}
+	if vm.stdout == nil {
+		vm.stdout = os.Stdout
+	}
+	vm.matcher.Poll = vm.poll
+	vm.SetWorld(root.Env, root.CreateTable(0, 1))
+	vm.openLibraries(config.Trusted)
+	return vm
 }
 
-func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Name, e.Line, e.Message) }
-
-type Error struct {
-	Value       lua.LValue
-	Frames      []Frame
-	Interrupted bool
-}
-
-type Frame struct {
-	File     string
-	Line     int
-	Function string
-}
-
-func New(c Config) *VM {
-	L := lua.NewState()
-	for _, name := range strings.Fields("dofile loadfile newproxy module require _printregs channel io package") {
-		if !c.Trusted {
-			L.SetGlobal(name, lua.LNil)
+// Close closes the files that scripts left open.
+func (vm *VM) Close() {
+	for _, p := range vm.files {
+		if f := p.Value(); f != nil {
+			f.close() // writes are not buffered, so a failure loses nothing
 		}
 	}
-	return &VM{root: L, array: L.NewTable()}
+	vm.files, vm.idle = nil, nil
 }
 
-func (vm *VM) Close() { vm.root.Close() }
+// Globals returns the current table of globals.
+func (vm *VM) Globals() *lua.LTable { return vm.globals }
 
-func Parse(source []byte, name string) ([]ast.Stmt, error) {
-	block, err := parse.Parse(bytes.NewReader(source), name)
-	if e, ok := errors.AsType[*parse.Error](err); ok {
-		return nil, &SyntaxError{name, max(e.Pos.Line, 1), e.Pos.Column, e.Message}
-	}
-	return block, err
-}
+// StringMetatable returns the current metatable of strings.
+func (vm *VM) StringMetatable() *lua.LTable { return vm.stringMeta }
 
-func Compile(source []byte, name string) (*Chunk, error) {
-	block, err := Parse(source, name)
-	if err != nil {
-		return nil, err
-	}
-	proto, err := lua.Compile(block, name)
-	return &Chunk{proto}, err
-}
-
-func (vm *VM) Load(c *Chunk) *lua.LFunction { return vm.root.NewFunctionFromProto(c.proto) }
-func (vm *VM) Globals() *lua.LTable         { return vm.root.Env }
-func (vm *VM) StringMetatable() *lua.LTable {
-	return vm.root.GetMetatable(lua.LString("")).(*lua.LTable)
-}
+// SetWorld replaces the globals that newly loaded code gets, and the metatable
+// of strings. Functions that exist keep their environments.
 func (vm *VM) SetWorld(globals, stringMetatable *lua.LTable) {
-	vm.root.Env, vm.root.G.Global = globals, globals
-	vm.root.SetMetatable(lua.LString(""), stringMetatable)
+	vm.globals, vm.root.G.Global = globals, globals
+	if stringMetatable != vm.stringMeta {
+		vm.setMetatable(lua.LString(""), stringMetatable)
+	}
 }
 
+// foreign stands for the userdata that are not *lua.LUserData.
 type foreign struct{}
 
 func (foreign) String() string       { return "userdata" }
 func (foreign) Type() lua.LValueType { return lua.LTUserData }
 
-func (vm *VM) SetForeignMetatable(mt *lua.LTable) { vm.root.SetMetatable(foreign{}, mt) }
+// SetForeignMetatable sets the metatable shared by all values that report
+// lua.LTUserData but are not *lua.LUserData. Their types must be comparable.
+func (vm *VM) SetForeignMetatable(mt *lua.LTable) { vm.setMetatable(foreign{}, mt) }
 
-func (vm *VM) Thread() *lua.LState {
-	if n := len(vm.idle); n > 0 {
-		L := vm.idle[n-1]
-		vm.idle = vm.idle[:n-1]
-		return L
+// SetContext makes ctx bound the Lua code that runs from now on, on any thread.
+// Nil removes the bound.
+func (vm *VM) SetContext(ctx context.Context) {
+	vm.ctx, vm.done = ctx, nil
+	if ctx != nil {
+		vm.done = ctx.Done()
 	}
-	L, _ := vm.root.NewThread()
-	return L
 }
 
-func (vm *VM) Call(L *lua.LState, nargs int) *Error {
-	L.RemoveContext()
-	if vm.ctx != nil {
-		L.SetContext(vm.ctx)
+// Number returns f as a Lua value, and seldom allocates.
+func (vm *VM) Number(f float64) lua.LValue { return vm.numbers.Box(f) }
+
+// RawGet returns t[k], ignoring metamethods.
+func (vm *VM) RawGet(t *lua.LTable, k lua.LValue) lua.LValue { return table.Get(t, k) }
+
+// RawSet sets t[k], ignoring metamethods. The key must not be nil or NaN.
+func (vm *VM) RawSet(t *lua.LTable, k, v lua.LValue) { table.Set(t, k, v) }
+
+// Len returns #t.
+func (vm *VM) Len(t *lua.LTable) int { return table.Len(t) }
+
+// Next returns the entry of t after the key k, or the first for lua.LNil. It
+// returns two lua.LNil at the end, and for a key that t never held.
+func (vm *VM) Next(t *lua.LTable, k lua.LValue) (lua.LValue, lua.LValue) {
+	cursor, ok := table.After(t, k)
+	if !ok {
+		return lua.LNil, lua.LNil
 	}
-	if e, ok := errors.AsType[*lua.ApiError](L.PCall(nargs, lua.MultRet, nil)); ok {
-		return &Error{Value: e.Object, Interrupted: vm.ctx != nil && vm.ctx.Err() != nil}
-	}
-	return nil
+	return table.Next(t, cursor, &vm.numbers)
 }
 
-func (vm *VM) Release(L *lua.LState)          { L.SetTop(0); vm.idle = append(vm.idle, L) }
-func (vm *VM) SetContext(ctx context.Context) { vm.ctx = ctx }
-func (vm *VM) Number(f float64) lua.LValue    { return lua.LNumber(f) }
+// Metatable returns the metatable of t, or nil.
+func (vm *VM) Metatable(t *lua.LTable) *lua.LTable { return table.Metatable(t) }
 
-func (vm *VM) RawGet(t *lua.LTable, k lua.LValue) lua.LValue             { return t.RawGet(k) }
-func (vm *VM) RawSet(t *lua.LTable, k, v lua.LValue)                     { t.RawSet(k, v) }
-func (vm *VM) Next(t *lua.LTable, k lua.LValue) (lua.LValue, lua.LValue) { return t.Next(k) }
-func (vm *VM) Metatable(t *lua.LTable) *lua.LTable {
-	if mt, ok := t.Metatable.(*lua.LTable); ok && mt != vm.array {
-		return mt
-	}
-	return nil
-}
-func (vm *VM) MarkArray(t *lua.LTable)    { t.Metatable = vm.array }
-func (vm *VM) IsArray(t *lua.LTable) bool { return t.Metatable == vm.array }
+// MarkArray gives t a mark that scripts can neither see nor remove.
+func (vm *VM) MarkArray(t *lua.LTable) { table.MarkArray(t) }
 
-func FormatNumber(f float64) string { return strconv.FormatFloat(f, 'g', 14, 64) }
+// IsArray reports whether MarkArray marked t.
+func (vm *VM) IsArray(t *lua.LTable) bool { return table.IsArray(t) }
+
+// FormatNumber returns f as tostring prints it.
+func FormatNumber(f float64) string { return number.Format(f) }

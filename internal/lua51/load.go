@@ -1,0 +1,119 @@
+package lua51
+
+import (
+	"strings"
+
+	"github.com/luaweave/luaweave/internal/lua51/table"
+	lua "github.com/yuin/gopher-lua"
+)
+
+// displayName returns what error messages call a chunk that was loaded under
+// name: the name itself after "=" or "@", and otherwise the start of the source.
+func displayName(name string) string {
+	if strings.HasPrefix(name, "=") || strings.HasPrefix(name, "@") {
+		return name[1:]
+	}
+	end := min(len(name), 43)
+	if i := strings.IndexAny(name[:end], "\r\n"); i >= 0 {
+		end = i
+	}
+	if end < len(name) {
+		return `[string "` + name[:end] + `..."]`
+	}
+	return `[string "` + name + `"]`
+}
+
+// load compiles source as a function of the thread's globals.
+func (t *thread) load(source, name string) (*lua.LFunction, error) {
+	if strings.HasPrefix(source, "\x1b") {
+		return nil, &SyntaxError{Name: name, Line: 1, Message: "attempt to load a binary chunk"}
+	}
+	chunk, err := compile(source, name)
+	if err != nil {
+		return nil, err
+	}
+	fn := t.vm.Load(chunk)
+	fn.Env = t.currentGlobals()
+	return fn, nil
+}
+
+// pushLoaded returns as load does.
+func (t *thread) pushLoaded(fn *lua.LFunction, err error) int {
+	if err != nil {
+		return t.push(lua.LNil, lua.LString(err.Error()))
+	}
+	return t.push(fn)
+}
+
+func baseLoadString(t *thread) int {
+	source := t.checkString(1)
+	return t.pushLoaded(t.load(source, displayName(t.optString(2, source))))
+}
+
+func baseLoad(t *thread) int {
+	name := displayName(t.optString(2, "=(load)"))
+	reader := t.checkFunction(1)
+	var source []byte
+	for {
+		t.push(reader)
+		entry := t.checkpoint(0)
+		if failure := t.try(0, 1); failure != nil {
+			t.vm.poll()
+			t.unwind(entry)
+			return t.push(lua.LNil, failure.value)
+		}
+		result := t.L.Get(-1)
+		t.L.Pop(1)
+		piece, ok := toString(result)
+		if !ok && !table.IsNil(result) {
+			return t.push(lua.LNil, lua.LString(t.where(1)+"reader function must return a string"))
+		}
+		if piece == "" {
+			return t.pushLoaded(t.load(string(source), name))
+		}
+		source = t.grow(source, piece)
+	}
+}
+
+// checkFunctionOrLevel returns the function that the first argument is, or that
+// runs at that level.
+func (t *thread) checkFunctionOrLevel(optional bool) *lua.LFunction {
+	if fn, ok := t.arg(1).(*lua.LFunction); ok {
+		return fn
+	}
+	level := 1
+	if !optional || !t.lacks(1) {
+		level = t.checkInt(1)
+	}
+	if level < 0 {
+		t.argError(1, "level must be non-negative")
+	}
+	f, exists := t.level(level)
+	if !exists {
+		t.argError(1, "invalid level")
+	}
+	if f == nil {
+		t.errorf("no function environment for tail call at level %d", level)
+	}
+	return f.Fn
+}
+
+func baseGetfenv(t *thread) int {
+	if fn := t.checkFunctionOrLevel(true); !fn.IsG {
+		return t.push(fn.Env)
+	}
+	return t.push(t.currentGlobals())
+}
+
+func baseSetfenv(t *thread) int {
+	env, fn := t.checkTable(2), t.checkFunctionOrLevel(false)
+	if level, ok := toNumber(t.arg(1)); ok && level == 0 {
+		t.globals = env
+		return 0
+	}
+	if fn.IsG {
+		t.errorf("'setfenv' cannot change environment of given object")
+	}
+	fn.Env = env
+	return t.push(fn)
+}

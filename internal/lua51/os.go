@@ -1,0 +1,103 @@
+package lua51
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+func (vm *VM) openOS() {
+	vm.open("os", library{
+		"execute": osExecute,
+		"exit":    func(t *thread) int { t.errorf("os.exit is not allowed: a script cannot end the process"); return 0 },
+		"getenv":  osGetenv,
+		"remove":  func(t *thread) int { return t.pushOutcome(os.Remove(t.checkString(1)), t.checkString(1)) },
+		"rename": func(t *thread) int {
+			return t.pushOutcome(os.Rename(t.checkString(1), t.checkString(2)), t.checkString(1))
+		},
+		"setlocale": osSetLocale,
+		"tmpname":   osTmpName,
+	})
+}
+
+// describeError words err as C's strerror would, after the path if there is one.
+func describeError(err error, path string) (message string, code syscall.Errno) {
+	message = err.Error()
+	if errors.As(err, &code) {
+		message = code.Error()
+		message = strings.ToUpper(message[:1]) + message[1:]
+	}
+	if path != "" {
+		message = path + ": " + message
+	}
+	return message, code
+}
+
+// pushOutcome returns true, or else nil, a message and an error number.
+func (t *thread) pushOutcome(err error, path string) int {
+	if err == nil {
+		return t.push(lua.LTrue)
+	}
+	message, code := describeError(err, path)
+	return t.push(lua.LNil, lua.LString(message), t.integer(int(code)))
+}
+
+// shell returns a command that the end of ctx kills.
+func shell(ctx context.Context, command string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	if runtime.GOOS == "windows" {
+		cmd = exec.CommandContext(ctx, "cmd.exe", "/c", command)
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return cmd
+}
+
+// osExecute returns the status as C's system does: on Unix, the exit code times
+// 256.
+func osExecute(t *thread) int {
+	if t.lacks(1) {
+		return t.push(t.integer(1))
+	}
+	ctx := t.vm.ctx
+	if ctx == nil {
+		ctx = context.Background()
+	}
+	cmd := shell(ctx, t.checkString(1))
+	cmd.Run() // the exit code, -1 if there is none, tells the outcome
+	t.vm.poll()
+	code := cmd.ProcessState.ExitCode()
+	if code > 0 && runtime.GOOS != "windows" {
+		code <<= 8
+	}
+	return t.push(t.integer(code))
+}
+
+func osGetenv(t *thread) int {
+	if value, ok := os.LookupEnv(t.checkString(1)); ok {
+		return t.pushString(value)
+	}
+	return t.push(lua.LNil)
+}
+
+func osSetLocale(t *thread) int {
+	locale := t.optString(1, "")
+	t.checkOption(2, "all", "collate", "ctype", "monetary", "numeric", "time")
+	if locale == "" || locale == "C" || locale == "POSIX" {
+		return t.pushString("C")
+	}
+	return t.push(lua.LNil)
+}
+
+func osTmpName(t *thread) int {
+	f, err := os.CreateTemp("", "lua_")
+	if err != nil || f.Close() != nil {
+		t.errorf("unable to generate a unique filename")
+	}
+	return t.pushString(f.Name())
+}

@@ -1,0 +1,39 @@
+package private
+
+import (
+	"math"
+	"unsafe"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// small holds boxed whole numbers, which are the usual indexes and counts.
+var small = func() (values [1024]lua.LValue) {
+	for i := range values {
+		values[i] = lua.LNumber(i)
+	}
+	return values
+}()
+
+// Numbers boxes numbers in slabs. Unlike gopher-lua's allocator, it keeps the
+// sign of zero.
+type Numbers struct {
+	slab *[32]float64
+	left uint
+}
+
+// Box returns f as a Lua value.
+func (n *Numbers) Box(f float64) lua.LValue {
+	if i := int(f); uint(i) < uint(len(small)) && math.Float64bits(float64(i)) == math.Float64bits(f) {
+		return small[i]
+	}
+	if n.left == 0 {
+		n.slab, n.left = new([32]float64), 32
+	}
+	n.left--
+	slot := &n.slab[n.left%32]
+	*slot = f
+	v := small[0]
+	(*[2]unsafe.Pointer)(unsafe.Pointer(&v))[1] = unsafe.Pointer(slot)
+	return v
+}

@@ -1,0 +1,110 @@
+package lua51
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/luaweave/luaweave/internal/lua51/format"
+	"github.com/luaweave/luaweave/internal/lua51/number"
+	"github.com/luaweave/luaweave/internal/lua51/table"
+	lua "github.com/yuin/gopher-lua"
+)
+
+var (
+	started = time.Now()
+	gmt     = time.FixedZone("GMT", 0)
+)
+
+func (vm *VM) openTime() {
+	vm.open("os", library{
+		"clock":    func(t *thread) int { return t.pushNumber(time.Since(started).Seconds()) },
+		"date":     osDate,
+		"difftime": func(t *thread) int { return t.pushNumber(float64(t.checkInt(1) - t.optInt(2, 0))) },
+		"time":     osTime,
+	})
+}
+
+func osDate(t *thread) int {
+	layout, utc := strings.CutPrefix(t.optString(1, "%c"), "!")
+	when := time.Now()
+	if !t.lacks(2) {
+		seconds := t.checkNumber(2)
+		if !(math.Abs(seconds) < 6.7e16) { // the year must fit in 32 bits
+			return t.push(lua.LNil)
+		}
+		when = time.Unix(number.Int(seconds), 0)
+	}
+	if utc {
+		when = when.In(gmt)
+	}
+	if layout == "*t" {
+		return t.push(t.dateTable(when))
+	}
+	var built []byte
+	for {
+		text, rest, _ := strings.Cut(layout, "%")
+		if rest == "" {
+			return t.push(lua.LString(t.grow(built, layout)))
+		}
+		t.vm.poll()
+		built, layout = format.AppendDate(t.grow(built, text), rest[0], when), rest[1:]
+	}
+}
+
+func (t *thread) dateTable(when time.Time) *lua.LTable {
+	date := t.L.CreateTable(0, 9)
+	values := [...]int{
+		when.Year(), int(when.Month()), when.Day(), when.Hour(), when.Minute(), when.Second(),
+		int(when.Weekday()) + 1, when.YearDay(),
+	}
+	for i, name := range [...]string{"year", "month", "day", "hour", "min", "sec", "wday", "yday"} {
+		date.RawSetString(name, t.integer(values[i]))
+	}
+	date.RawSetString("isdst", lua.LBool(when.IsDST()))
+	return date
+}
+
+func osTime(t *thread) int {
+	if t.lacks(1) {
+		return t.pushNumber(float64(time.Now().Unix()))
+	}
+	const required = -1
+	date := t.checkTable(1)
+	get := func(name string, otherwise int) int {
+		if n, ok := toNumber(t.field(date, lua.LString(name), noRegister)); ok {
+			return toInt(n)
+		}
+		if otherwise == required {
+			t.errorf("field '%s' missing in date table", name)
+		}
+		return otherwise
+	}
+	second, minute, hour := get("sec", 0), get("min", 0), get("hour", 12)
+	day, month, year := get("day", required), get("month", required), get("year", required)
+	when := time.Date(year, time.Month(month), day, hour, minute, second, 0, time.Local)
+	if isDST := t.field(date, lua.LString("isdst"), noRegister); !table.IsNil(isDST) {
+		clock := time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC)
+		when = clock.Add(-zoneOffset(when, lua.LVAsBool(isDST)))
+	}
+	return t.pushNumber(float64(when.Unix()))
+}
+
+// zoneOffset returns the offset from UTC of summer time or of winter time around
+// when. Like C's mktime, it takes them to be an hour apart in a zone with only one.
+func zoneOffset(when time.Time, summer bool) time.Duration {
+	offset := func(t time.Time) time.Duration {
+		_, seconds := t.Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	start, end := when.ZoneBounds()
+	for _, near := range [...]time.Time{when, start.Add(-time.Second), end} {
+		if near.IsDST() == summer && near.Sub(when).Abs() < 366*24*time.Hour {
+			return offset(near)
+		}
+	}
+	if summer {
+		return offset(when) + time.Hour
+	}
+	return offset(when) - time.Hour
+}
