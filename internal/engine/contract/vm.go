@@ -40,8 +40,8 @@ type VM[V, R, C any] interface {
 	Maker[V, R, C]
 	Reader[V, R]
 
-	// Boot returns the chunk as a function of one argument, which is always
-	// the value of Primitives. It is called once, before anything else.
+	// Boot returns the chunk as a function, with the base globals. It is called
+	// once, before anything else.
 	Boot(C) (R, error)
 
 	// Begin opens a frame to call a function.

@@ -1,0 +1,122 @@
+package core
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+
+	"github.com/luaweave/luaweave/internal/engine"
+	"github.com/luaweave/luaweave/internal/engine/contract"
+)
+
+// Any makes a value by its dynamic type. The types that encoding/json gives need
+// no reflection.
+func (c *Call) Any(value any) Value {
+	switch value := value.(type) {
+	case nil:
+		return c.Nil()
+	case bool:
+		return c.Bool(value)
+	case string:
+		return c.String(value)
+	case int:
+		return c.Int(int64(value))
+	case int64:
+		return c.Int(value)
+	case float64:
+		return c.wholeOrFloat(value)
+	case json.Number:
+		return c.jsonNumber(value)
+	case []any:
+		t := c.NewList(len(value))
+		for _, item := range value {
+			t.Append(c.Any(item))
+		}
+		return t.Done()
+	case map[string]any:
+		var key string
+		var item any
+		t := c.NewMap(len(value), &key)
+		for key, item = range value {
+			t.Put(c.String(key), c.Any(item))
+		}
+		return t.Done()
+	}
+	return c.reflectDynamic(reflect.ValueOf(value))
+}
+
+// wholeOrFloat makes an integer of a whole number, where the engine has both,
+// since JSON does not tell 1 from 1.0.
+func (c *Call) wholeOrFloat(f float64) Value {
+	if engine.HasIntegers && f == math.Trunc(f) && math.Abs(f) < exactLimit && (f != 0 || !math.Signbit(f)) {
+		return c.lua.Integer(int64(f))
+	}
+	return c.lua.Float(f)
+}
+
+// ReadAny reads a value as encoding/json would give it.
+func (c *Call) ReadAny(v Value) any {
+	switch c.lua.Kind(v) {
+	case contract.KindNil:
+		return nil
+	case contract.KindBool:
+		return c.lua.AsBool(v)
+	case contract.KindFloat:
+		return c.lua.AsFloat(v)
+	case contract.KindInteger:
+		n := c.lua.AsInteger(v)
+		if -exactLimit < n && n < exactLimit {
+			return float64(n)
+		}
+		return n
+	case contract.KindString:
+		s, _ := c.ReadString(v)
+		return s
+	case contract.KindTable:
+		return c.readAnyTable(v)
+	case contract.KindObject:
+		switch object := c.lua.AsObject(v).(type) {
+		case null:
+			return nil
+		case id:
+			if object.fitsInt64() {
+				return int64(object.bits)
+			}
+			return object.bits
+		case *goError:
+			return object.err
+		case place:
+			return c.goValue(object)
+		}
+	}
+	c.mismatch(v, "data for an any")
+	return nil
+}
+
+func (c *Call) readAnyTable(table Value) any {
+	if n, ok := c.lua.Items(table); ok && (n > 0 || c.lua.IsArray(table)) {
+		t := c.openItems(table, n)
+		items := make([]any, n)
+		for i := range items {
+			items[i] = c.ReadAny(t.Item(i))
+		}
+		t.Done()
+		return items
+	}
+	entries := map[string]any{}
+	for key, value := range c.Entries(table) {
+		name, ok := c.ReadString(key)
+		if !ok {
+			_, isInt := c.ReadInt(key)
+			if _, isID := objectAs[id](c, key); !isInt && !isID {
+				c.mismatch(key, "a string or an integer as the key")
+			}
+			name = c.show(key)
+		}
+		before := len(entries)
+		if entries[name] = c.ReadAny(value); len(entries) == before {
+			c.Fail(ErrSameKey)
+		}
+	}
+	return entries
+}

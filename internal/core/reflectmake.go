@@ -1,0 +1,183 @@
+package core
+
+import (
+	"encoding"
+	"encoding/json"
+	"reflect"
+
+	"github.com/luaweave/luaweave/internal/engine/contract"
+)
+
+// reflectValue makes a value whose type is known only at run time.
+func (c *Call) reflectValue(v reflect.Value) Value {
+	t := v.Type()
+	switch kind := t.Kind(); {
+	case (kind == reflect.Pointer || kind == reflect.Interface || kind == reflect.Func) && v.IsNil():
+		return c.Nil()
+	case t == errorType:
+		return c.Error(v.Interface().(error))
+	case t == reflectedType:
+		return c.Reflected(v.Interface().(Reflected))
+	}
+	if object, ok := c.exported(v); ok {
+		return object
+	}
+	p := planOf(t)
+	switch {
+	case p.toJSON:
+		return c.JSON(addressOf(v).(json.Marshaler))
+	case p.toText:
+		return c.Text(addressOf(v).(encoding.TextMarshaler))
+	case v.CanInt():
+		return c.Int(v.Int())
+	case v.CanUint():
+		return c.Uint(v.Uint())
+	case v.CanFloat():
+		return c.Float(v.Float())
+	}
+	switch t.Kind() {
+	case reflect.Bool:
+		return c.Bool(v.Bool())
+	case reflect.String:
+		return c.String(v.String())
+	case reflect.Slice, reflect.Array:
+		return c.reflectList(v)
+	case reflect.Map:
+		return c.reflectMap(v)
+	case reflect.Func:
+		return c.Function(NewCallback("Go function", p.serve(), func(c *Call) { c.reflectServe(v) }))
+	case reflect.Pointer, reflect.Interface:
+		return c.reflectIndirect(v)
+	case reflect.Struct:
+		if !p.opaque {
+			return c.reflectStruct(v, p)
+		}
+	}
+	c.failf("%s cannot cross to Lua", t)
+	return c.Nil()
+}
+
+// reflectDynamic makes the value in an any, where an error stays an error.
+func (c *Call) reflectDynamic(v reflect.Value) Value {
+	if err, ok := v.Interface().(error); ok && (v.Kind() != reflect.Pointer || !v.IsNil()) {
+		if object, ok := c.exported(v); ok {
+			return object
+		}
+		return c.Error(err)
+	}
+	return c.reflectValue(v)
+}
+
+// exported makes an object, if v is of an exported struct type or points to any
+// exported type.
+func (c *Call) exported(v reflect.Value) (object Value, ok bool) {
+	t := v.Type()
+	byValue := t.Kind() == reflect.Struct
+	if !byValue {
+		if t.Kind() != reflect.Pointer || v.IsNil() {
+			return object, false
+		}
+		t = t.Elem()
+	}
+	class := c.vm.class(t)
+	if class.typ == nil || class.foreign {
+		return object, false
+	}
+	if byValue {
+		v = copyOf(v)
+	}
+	return c.lua.Object(instance{class.typ, v.Interface(), byValue}), true
+}
+
+// copyOf returns a pointer to a copy of v.
+func copyOf(v reflect.Value) reflect.Value {
+	p := reflect.New(v.Type())
+	p.Elem().Set(v)
+	return p
+}
+
+// addressOf returns a pointer to v, or to a copy if v has no address.
+func addressOf(v reflect.Value) any {
+	if v.CanAddr() {
+		return v.Addr().Interface()
+	}
+	return copyOf(v).Interface()
+}
+
+func (c *Call) reflectIndirect(v reflect.Value) (made Value) {
+	c.hop()
+	if v.Kind() == reflect.Interface {
+		made = c.Any(v.Interface())
+	} else {
+		made = c.reflectValue(v.Elem())
+	}
+	c.hops--
+	return made
+}
+
+// hop follows a pointer. Pointers can form a cycle that has no table in it.
+func (c *Call) hop() {
+	if c.hops++; c.hops > 4*contract.MaxDepth {
+		c.failWhole(errTooDeep)
+	}
+}
+
+func (c *Call) reflectList(v reflect.Value) Value {
+	if v.Kind() == reflect.Slice && v.Type().Elem() == byteType {
+		return c.Bytes(v.Bytes())
+	}
+	t := c.NewList(v.Len())
+	for i := range v.Len() {
+		t.Append(c.reflectValue(v.Index(i)))
+	}
+	return t.Done()
+}
+
+func (c *Call) reflectMap(v reflect.Value) Value {
+	key := reflect.New(v.Type().Key())
+	t := c.NewMap(v.Len(), key.Interface())
+	for entries := v.MapRange(); entries.Next(); {
+		key.Elem().SetIterKey(entries)
+		t.Put(c.reflectKey(key.Elem()), c.reflectValue(entries.Value()))
+	}
+	return t.Done()
+}
+
+func (c *Call) reflectKey(key reflect.Value) Value {
+	switch {
+	case key.Kind() == reflect.String:
+		return c.String(key.String())
+	case planOf(key.Type()).toText:
+		return c.Text(addressOf(key).(encoding.TextMarshaler))
+	case key.CanInt():
+		return c.Int(key.Int())
+	case key.CanUint():
+		return c.Uint(key.Uint())
+	case key.Kind() == reflect.Interface && !key.IsNil(): // as YAML decoders give
+		return c.reflectKey(key.Elem())
+	}
+	c.failf("%s cannot be a map key", key.Type())
+	return c.Nil()
+}
+
+func (c *Call) reflectStruct(v reflect.Value, p *plan) Value {
+	t := c.NewRecord(&p.names)
+	for i, f := range p.fields {
+		// The only error is a nil embedded pointer, whose fields are absent.
+		if field, err := v.FieldByIndexErr(f.Index); err == nil && !(f.OmitEmpty && isEmpty(field)) {
+			t.Field(i).Set(c.reflectValue(field))
+		}
+	}
+	return t.Done()
+}
+
+// isEmpty is encoding/json's rule for omitempty.
+func isEmpty(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Array, reflect.Map, reflect.Slice:
+		return v.Len() == 0
+	case reflect.Struct:
+		return false
+	}
+	return v.IsZero()
+}

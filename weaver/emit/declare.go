@@ -1,0 +1,55 @@
+package emit
+
+import (
+	"github.com/luaweave/luaweave/bridgecatalog"
+)
+
+// A key identifies a declaration that is written once: what it is, and for what.
+type key struct {
+	role      string
+	node      *bridgecatalog.Type
+	signature *bridgecatalog.Signature
+	class     *bridgecatalog.Class
+}
+
+// A portableKey is the same for every build that the package is loaded in.
+type portableKey struct{ role, graph string }
+
+func (k key) portable() portableKey {
+	var g bridgecatalog.Graph
+	g.AddType(k.node)
+	g.AddSignature(k.signature)
+	g.AddClass(k.class)
+	return portableKey{k.role, g.String()}
+}
+
+// declare returns the name of a declaration. Unless this file or the first has
+// it already, write is queued.
+func (f *file) declare(k key, word string, s section, write func(name string)) string {
+	name, ok := f.declared[k]
+	if ok {
+		return name
+	}
+	if name, ok = f.borrow(k); !ok {
+		name = f.names.fresh(k.role, word)
+		f.later(s, func() { write(name) })
+	}
+	f.declared[k] = name
+	return name
+}
+
+func (f *file) borrow(k key) (string, bool) {
+	if f == f.base {
+		return "", false
+	}
+	if f.borrowed == nil {
+		f.borrowed = map[portableKey]string{}
+		for k, name := range f.base.declared {
+			if p := k.portable(); f.borrowed[p] == "" || name < f.borrowed[p] {
+				f.borrowed[p] = name
+			}
+		}
+	}
+	name, ok := f.borrowed[k.portable()]
+	return name, ok
+}
