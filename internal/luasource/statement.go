@@ -116,20 +116,12 @@ func (r *reader) statement(stmt ast.Stmt) (returns bool) {
 
 func (r *reader) localAssignment(s *ast.LocalAssignStmt) {
 	if len(s.Names) == 1 && len(s.Exprs) == 1 {
-		// The parser gives "local function f" this form too, and there f is in scope.
-		// In "local f = function" it is not, so f may also be what it was before.
 		if f, ok := s.Exprs[0].(*ast.FunctionExpr); ok {
-			var before values
-			if outer := r.local(s.Names[0]); outer != nil {
-				before = *outer
-			} else if global := r.globals.fields[s.Names[0]]; global != nil {
-				before = *global
+			// Only "local function f", in whose body f is in scope, has a last line.
+			if s.LastLine() != 0 {
+				r.declare(s.Names[0], s, 0)
 			}
-			body := r.inner()
-			inside := body.declare(s.Names[0], f, -1)
-			r.add(inside, before)
-			defined := values{body.function(f, s.Line(), false)}
-			r.add(inside, defined)
+			defined := values{r.function(f, s.Line(), false)}
 			r.add(r.declare(s.Names[0], s, 0), defined)
 			r.chunk.localFunctions[s.Names[0]] = true
 			return

@@ -1,0 +1,3 @@
+package hidden
+
+type T struct{ N int }
