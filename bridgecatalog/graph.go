@@ -36,15 +36,6 @@ func (g *Graph) first(node any) bool {
 	return !seen
 }
 
-// qualify leaves the path of a main package out, since it depends on how the
-// package was named to the go command.
-func qualify(p *types.Package) string {
-	if p.Name() == "main" {
-		return "main"
-	}
-	return p.Path()
-}
-
 // AddType adds n, unless it is nil, and all that it reaches.
 func (g *Graph) AddType(n *Type) {
 	if n == nil {
@@ -58,7 +49,8 @@ func (g *Graph) AddType(n *Type) {
 		return
 	}
 	g.Types = append(g.Types, n)
-	g.printf("%s %s %t %t", n.Kind, types.TypeString(n.Go, qualify), n.Marshals, n.Unmarshals)
+	// A package's path depends on how it was named to the go command.
+	g.printf("%s %s %t %t", n.Kind, types.TypeString(n.Go, (*types.Package).Name), n.Marshals, n.Unmarshals)
 	switch u := n.Go.Underlying().(type) {
 	case *types.Basic:
 		g.printf(" %s", types.Typ[u.Kind()])

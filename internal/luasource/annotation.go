@@ -32,13 +32,12 @@ func (f *Function) Annotations() Annotations {
 		first--
 	}
 	a := Annotations{Params: map[string]Annotation{}}
-	named := f.Script.namedTypes()
 	for line := first; line < f.Line; line++ {
 		match := tag.FindStringSubmatch(f.Script.lines[line-1])
 		if match == nil {
 			continue
 		}
-		p := &typeParser{rest: match[3], named: named}
+		p := &typeParser{rest: match[3], named: f.Script.namedTypes()}
 		switch name := match[1]; {
 		case name == "overload", name == "return" && match[2] == "": // LDoc's @return[2] is an alternative too
 			return Annotations{}
@@ -65,7 +64,11 @@ func (p *typeParser) annotation(line int) Annotation {
 // namedTypes returns the script's own ---@class and ---@alias types. Those that
 // extend others are left out, since their parents may be anything.
 func (s *Script) namedTypes() map[string]Type {
+	if s.named != nil {
+		return s.named
+	}
 	named := map[string]Type{}
+	s.named = named
 	var class *Alternative
 	// A class is made before any type is parsed, since types refer to each other.
 	for pass := range 2 {

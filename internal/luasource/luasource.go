@@ -37,6 +37,7 @@ type Script struct {
 
 	block []ast.Stmt
 	lines []string
+	named map[string]Type // made when first needed
 }
 
 // Parse parses the contents of a file. A syntax error is left in Err.

@@ -116,6 +116,13 @@ func TestNoFalseAlarms(t *testing.T) {
 	}
 }
 
+func TestTableLostInACrowdIsOpen(t *testing.T) {
+	source := `local M = {} local function item(t) t.f = print return t end ` + strings.Repeat(`item { name = "x" } `, 5000) + `item(M) return M`
+	if found := find(t, source, "f"); found.Missing {
+		t.Errorf("got %+v, want nothing", found)
+	}
+}
+
 func TestTwoDefinitionsGiveNone(t *testing.T) {
 	source := `local M = {} if x then function M.f(a) end else function M.f(a, b) end end return M`
 	if found := find(t, source, "f"); found.Function != nil || found.Missing {

@@ -46,10 +46,20 @@ func union(a, b values) values {
 	return a
 }
 
+// maxValues bounds a set, so that a data file that passes thousands of tables to
+// one function is read quickly.
+const maxValues = 16
+
 // add puts more in a set. All that a World knows only grows, so reading ends.
 func (w *World) add(set *values, more values) {
-	if grown := union(*set, more); len(grown) > len(*set) {
-		*set, w.changed = grown, true
+	for _, v := range more {
+		if len(*set) >= maxValues && !slices.Contains(*set, v) {
+			w.escape(values{v})
+			v = unknown
+		}
+		if !slices.Contains(*set, v) {
+			*set, w.changed = append(slices.Clip(*set), v), true
+		}
 	}
 }
 

@@ -1,0 +1,4 @@
+---@type luaweave.Patch
+return {
+  ["shop.Cart.Count"] = function(orig, cart) return orig(cart) + #cart.items end,
+}
