@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"os"
 	"slices"
 
@@ -89,10 +90,14 @@ func (p *Package) Units() []*Unit {
 type Unit struct {
 	*analysis.Package
 	sources map[*ast.File][]byte
+	folders map[string]string // of all the build's packages, by import path
 }
 
 // Source returns the text from which one of the unit's files was parsed.
 func (u *Unit) Source(file *ast.File) []byte { return u.sources[file] }
+
+// Folder returns the folder of the unit's package, or of one that it depends on.
+func (u *Unit) Folder(p *types.Package) string { return u.folders[p.Path()] }
 
 // Path returns the name of the file that holds pos, whatever its //line comments say.
 func (u *Unit) Path(pos token.Pos) string { return u.Fset.File(pos).Name() }
@@ -116,7 +121,9 @@ func Load(config Config) (*Program, error) {
 func (g *graph) program() *Program {
 	program := new(Program)
 	byPath := map[string]*Package{}
+	folders := map[string]string{}
 	for _, n := range g.nodes {
+		folders[n.path()] = n.Dir
 		if n.Error != nil && !n.DepOnly && len(n.files)+len(n.generated)+len(n.IgnoredGoFiles)+len(n.TestGoFiles)+len(n.XTestGoFiles) == 0 {
 			program.Unmatched = append(program.Unmatched, Problem{Message: n.Error.Err, Category: CategoryGo})
 		}
@@ -124,13 +131,16 @@ func (g *graph) program() *Program {
 		case !n.marked:
 		case !n.editable():
 			program.Unwoven = append(program.Unwoven, n.unwoven()...)
-		case n.ForTest == "" || n.isTest() || n.isExternalTest():
-			path := cmp.Or(n.ForTest, n.ImportPath)
+		default:
+			path := n.path()
+			if n.isExternalTest() {
+				path = n.ForTest
+			}
 			if byPath[path] == nil {
 				byPath[path] = &Package{Path: path, Dir: n.Dir}
 				program.Packages = append(program.Packages, byPath[path])
 			}
-			byPath[path].add(n)
+			byPath[path].add(n, folders)
 		}
 	}
 	for _, p := range program.Packages {
@@ -140,7 +150,7 @@ func (g *graph) program() *Program {
 	return program
 }
 
-func (p *Package) add(n *node) {
+func (p *Package) add(n *node, folders map[string]string) {
 	p.Root = p.Root || !n.DepOnly
 	p.Cgo = p.Cgo || len(n.CgoFiles) > 0
 	p.IllTyped = p.IllTyped || len(n.errors) > 0
@@ -149,13 +159,13 @@ func (p *Package) add(n *node) {
 	if n.model == nil || n.model.Empty() {
 		return
 	}
-	unit := &Unit{n.model, n.sources}
+	unit := &Unit{n.model, n.sources, folders}
 	switch {
 	case n.isTest():
 		p.Test = unit
 	case n.isExternalTest():
 		p.External = unit
-	default:
+	case p.Plain == nil: // it may be compiled again for another package's test, or only for that
 		p.Plain = unit
 	}
 }

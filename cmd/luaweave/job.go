@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/luaweave/luaweave/internal/gocmd"
+	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/overlay"
+	"github.com/luaweave/luaweave/stubs"
+)
+
+// loadFlags are the go command's flags that bear on which files a build has, or
+// that let loading share the build's cached work.
+var loadFlags = []string{"tags", "mod", "modfile", "modcacherw", "overlay", "race", "msan", "asan", "trimpath"}
+
+// A job is one run of a command.
+type job struct {
+	line    *gocmd.Line
+	env     *gocmd.Env
+	engine  *stubs.Engine // nil for gopher-lua
+	overlay load.Overlay  // the user's own
+}
+
+func newJob(line *gocmd.Line) (*job, error) {
+	if dir := line.Get("C"); dir != "" {
+		if err := os.Chdir(dir); err != nil {
+			return nil, misuse(err.Error())
+		}
+		line.Delete("C")
+	}
+	env, err := gocmd.ReadEnv()
+	if err != nil {
+		return nil, err
+	}
+	line.SetDefaults(env.GOFLAGS)
+
+	j := &job{line: line, env: env}
+	if path := line.Get("overlay"); path != "" {
+		if j.overlay, err = overlay.Read(path); err != nil {
+			return nil, err
+		}
+	}
+	return j, j.chooseEngine()
+}
+
+func (j *job) config() load.Config {
+	return load.Config{
+		Patterns: j.line.Packages,
+		Flags:    j.line.Select(loadFlags...),
+		Arch:     j.env.GOARCH,
+		Overlay:  j.overlay,
+		Tests:    !slices.Contains([]string{"build", "run", "install"}, j.line.Verb),
+	}
+}
+
+// roots loads the packages that the patterns match, which must have no faults.
+func (j *job) roots() ([]*load.Package, error) {
+	program, err := load.Load(j.config())
+	if err != nil {
+		return nil, err
+	}
+	roots := program.Roots()
+	return roots, report(slices.Concat(program.Unmatched, load.Faults(roots)))
+}
+
+// report prints problems, and fails if there are any.
+func report(problems []load.Problem) error {
+	for _, p := range load.Sorted(problems) {
+		if p.Position.IsValid() {
+			p.Position.Filename = short(p.Position.Filename)
+			fmt.Fprintf(os.Stderr, "%s: ", p.Position)
+		}
+		fmt.Fprintln(os.Stderr, p.Message)
+	}
+	if len(problems) > 0 {
+		return findings
+	}
+	return nil
+}
+
+// short returns a path relative to the working directory, if that is shorter.
+func short(path string) string {
+	wd, _ := os.Getwd() // without it, Rel fails
+	if rel, err := filepath.Rel(wd, path); err == nil && (len(rel) < len(path) || !strings.HasPrefix(rel, "..")) {
+		return rel
+	}
+	return path
+}

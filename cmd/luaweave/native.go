@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/luaweave/luaweave/analysis"
+	"github.com/luaweave/luaweave/internal/gocmd"
+	"github.com/luaweave/luaweave/stubs"
+)
+
+// chooseEngine reads -native and the engines' tags, and makes the line's tags
+// and the analyzer agree with them.
+func (j *job) chooseEngine() error {
+	engines, name := stubs.Engines(), j.line.Get("native")
+	j.line.Delete("native")
+	if j.line.Verb == "generate" && name == "true" {
+		// One set of stubs serves every engine, so any will do.
+		j.engine, name = &engines[0], ""
+	}
+
+	var names, chosen []string
+	for _, e := range engines {
+		names = append(names, e.Name)
+		if e.Name == name || slices.Contains(j.line.Tags(), e.Tag) {
+			j.engine, chosen = &e, append(chosen, e.Name)
+		}
+	}
+	switch {
+	case name != "" && !slices.Contains(names, name):
+		return misusef("unknown engine %q; use -native=%s", name, strings.Join(names, " or -native="))
+	case len(chosen) > 1:
+		return misusef("a build has one engine, but -native, -tags and GOFLAGS choose %s", strings.Join(chosen, " and "))
+	case j.engine == nil:
+		return nil
+	case j.line.Verb != "generate":
+		j.addTag(j.engine.Tag)
+	}
+	return analysis.Analyzer.Flags.Set("native", j.engine.Name)
+}
+
+func (j *job) addTag(tag string) {
+	if tags := j.line.Tags(); tag != "" && !slices.Contains(tags, tag) {
+		j.line.Set("tags", strings.Join(append(tags, tag), ","))
+	}
+}
+
+// findEngine checks that this machine can build the job's engine, and adds the
+// tag for the name that pkg-config knows it by.
+func (j *job) findEngine() error {
+	if j.engine == nil {
+		return nil
+	}
+	for _, tool := range []struct{ what, command string }{{"a C compiler", j.env.CC}, {"pkg-config", j.env.PkgConfig}} {
+		words := append(gocmd.Split(tool.command), "")
+		if _, err := exec.LookPath(words[0]); err != nil {
+			return j.missing("%s, and %q was not found", tool.what, words[0])
+		}
+	}
+	if j.env.CgoEnabled != "1" {
+		return fmt.Errorf("-native=%s needs cgo, which is off; run\n\tCGO_ENABLED=1 luaweave %s -native=%[1]s ...", j.engine.Name, j.line.Verb)
+	}
+
+	libraries := j.engine.Libraries
+	if i := slices.IndexFunc(libraries, func(l stubs.Library) bool { return slices.Contains(j.line.Tags(), l.Tag) }); i >= 0 {
+		libraries = libraries[i : i+1]
+	}
+	var tried []string
+	for _, library := range libraries {
+		words := append(gocmd.Split(j.env.PkgConfig), "--modversion", library.PkgConfig)
+		version, err := exec.Command(words[0], words[1:]...).Output()
+		if err == nil && strings.HasPrefix(strings.TrimSpace(string(version))+".", j.engine.Version) {
+			j.addTag(library.Tag)
+			return nil
+		}
+		tried = append(tried, library.PkgConfig)
+	}
+	return j.missing("%s, which pkg-config did not find as %s", j.engine.Title, strings.Join(tried, ", "))
+}
+
+// missing returns an error that says what the engine needs, and how to install it.
+func (j *job) missing(format string, args ...any) error {
+	var commands strings.Builder
+	for _, install := range j.engine.Install {
+		fmt.Fprintf(&commands, "\n\t%-15s %s", install.System+":", install.Command)
+	}
+	return fmt.Errorf("-native=%s needs %s; install it with%s", j.engine.Name, fmt.Sprintf(format, args...), &commands)
+}

@@ -1,0 +1,98 @@
+package weaver
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/luaweave/luaweave/internal/buildtag"
+	"github.com/luaweave/luaweave/internal/load"
+)
+
+// A folder is all that a package's folder holds, whichever build would take it.
+type folder struct {
+	dir, path, name string // the last two are the package's
+
+	fset      *token.FileSet
+	sources   []*source       // sorted by path
+	generated []string        // the paths of luaweave's files
+	occupied  map[string]bool // the names of all others, in lower case for the file systems that ignore it
+	taken     map[string]bool // every identifier in sources
+}
+
+// A source is a Go file of the user's.
+type source struct {
+	path       string
+	syntax     *ast.File
+	constraint buildtag.Expr
+	marked     bool // it has directives
+}
+
+func (s *source) isTest() bool { return strings.HasSuffix(s.path, "_test.go") }
+
+func readFolder(p *load.Package, base load.Overlay) (*folder, error) {
+	f := &folder{
+		dir: p.Dir, path: p.Path, name: p.Name,
+		fset: token.NewFileSet(), occupied: map[string]bool{}, taken: map[string]bool{},
+	}
+	entries, err := os.ReadDir(f.dir)
+	if err != nil {
+		return nil, err
+	}
+	isFile := map[string]bool{}
+	for _, entry := range entries {
+		isFile[entry.Name()] = !entry.IsDir()
+	}
+	for path, actual := range base {
+		if filepath.Dir(path) == f.dir {
+			isFile[filepath.Base(path)] = actual != ""
+		}
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(isFile)) {
+		path, ext := filepath.Join(f.dir, name), filepath.Ext(name)
+		var src []byte
+		if isFile[name] && (ext == ".go" || ext == ".c") && name[0] != '_' && name[0] != '.' {
+			src, _ = base.ReadFile(path) // a build that needs the file will say what is wrong
+		}
+		if load.IsGenerated(path, src) {
+			f.generated = append(f.generated, path)
+			continue
+		}
+		f.occupied[strings.ToLower(name)] = true
+		if src != nil && ext == ".go" {
+			syntax, _ := parser.ParseFile(f.fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
+			f.sources = append(f.sources, &source{path, syntax, buildtag.Of(name, syntax), load.HasDirectives(src)})
+			maps.Copy(f.taken, identifiers(syntax))
+		}
+	}
+	return f, nil
+}
+
+// source returns the file with the path, or nil.
+func (f *folder) source(path string) *source {
+	if i := slices.IndexFunc(f.sources, func(s *source) bool { return s.path == path }); i >= 0 {
+		return f.sources[i]
+	}
+	return nil
+}
+
+// enclosing returns the range of offsets of the top-level declaration, with its
+// comment, that holds p. Outside any, the range is p alone.
+func (f *folder) enclosing(p token.Position) (from, to int) {
+	if s := f.source(p.Filename); s != nil {
+		offset := f.fset.File(s.syntax.FileStart).Offset
+		for _, decl := range s.syntax.Decls {
+			if to = offset(decl.End()); to > p.Offset {
+				return from, to
+			}
+			from = to
+		}
+	}
+	return p.Offset, p.Offset
+}

@@ -1,0 +1,138 @@
+// Package weaver turns analysed packages into files: the user's own with bodies
+// and prologues woven in, and the generated Go and C beside them.
+//
+// [Weave] serves one build, through an overlay. [Generate] serves every build,
+// with files to commit. Neither writes to disk.
+package weaver
+
+import (
+	"fmt"
+	"go/ast"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/luaweave/luaweave/analysis"
+	"github.com/luaweave/luaweave/internal/load"
+)
+
+// A File is one change to the source tree.
+type File struct {
+	Path    string // absolute
+	Package string // the import path
+	Source  []byte // nil if the file is to go
+
+	Changes []Change // those that made Source, if the file is the user's
+	// Origin is the file on disk that Source should claim to be, if any.
+	Origin string
+}
+
+// Weave returns the overlay that builds packages as they were loaded. They must
+// have no faults. The files that luaweave generate wrote are replaced or removed.
+func Weave(packages []*load.Package, base load.Overlay, native bool) ([]File, error) {
+	var files []File
+	for _, p := range packages {
+		f, err := readFolder(p, base)
+		if err != nil {
+			return nil, err
+		}
+		o := newOutput(f, native, false)
+		if err := o.weave(p); err != nil {
+			return nil, fmt.Errorf("%s: %w", p.Path, err)
+		}
+		files = append(files, o.finish()...)
+	}
+	return files, nil
+}
+
+func (o *output) weave(p *load.Package) error {
+	var groups []*group
+	for _, unit := range p.Units() {
+		g := &group{unit: unit, part: partOf(p, unit)}
+		for _, d := range declarations(unit, g.part) {
+			g.decls = append(g.decls, d.Decl)
+		}
+		if len(g.decls) > 0 {
+			groups = append(groups, g)
+		}
+	}
+	for _, g := range groups {
+		woven, err := o.emit(g)
+		if err != nil {
+			return err
+		}
+		changes := changeSet{}
+		for site, call := range woven.Sites {
+			changes.add(site.File, site.Syntax, Change{Call: call})
+		}
+		for hotfix, prologue := range woven.Hotfixes {
+			changes.add(hotfix.File, hotfix.Syntax, Change{Call: prologue.Call, Guard: prologue.Guard})
+		}
+		for file, byFunc := range changes {
+			if err := o.rewrite(g.unit, file, byFunc); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A changeSet holds changes by file and function.
+type changeSet map[*ast.File]map[*ast.FuncDecl]Change
+
+func (s changeSet) add(file *ast.File, decl *ast.FuncDecl, change Change) {
+	if s[file] == nil {
+		s[file] = map[*ast.FuncDecl]Change{}
+	}
+	s[file][decl] = change
+}
+
+func (o *output) rewrite(unit *load.Unit, file *ast.File, byFunc map[*ast.FuncDecl]Change) error {
+	var changes []Change
+	for i, decl := range functions(file) {
+		if change, ok := byFunc[decl]; ok {
+			change.Index = i
+			changes = append(changes, change)
+		}
+	}
+	path := unit.Path(file.Package)
+	src, err := Rewrite(path, unit.Source(file), changes)
+	o.files[path] = File{Source: src, Changes: changes, Origin: path}
+	return err
+}
+
+// Excuse returns an overlay under which packages compile as they are written,
+// which is all that go vet needs. The compiler lets a function lack a body if its
+// package has cgo or an assembly file, even an empty one.
+func Excuse(packages []*load.Package, base load.Overlay) ([]File, error) {
+	var files []File
+	for _, p := range packages {
+		f, err := readFolder(p, base)
+		if err != nil {
+			return nil, err
+		}
+		o := newOutput(f, false, false)
+		if !p.Cgo {
+			o.add("", "_gen.s", []byte(analysis.Header+"\n"))
+		}
+		files = append(files, o.finish()...)
+	}
+	return files, nil
+}
+
+// finish returns the package's files, sorted by path.
+func (o *output) finish() []File {
+	o.addStubs()
+	for _, path := range o.folder.generated {
+		if _, replaced := o.files[path]; !replaced {
+			o.files[path] = File{}
+		}
+	}
+	var files []File
+	for _, path := range slices.SortedFunc(maps.Keys(o.files), strings.Compare) {
+		file := o.files[path]
+		file.Path, file.Package = path, o.folder.path
+		files = append(files, file)
+	}
+	return files
+}
