@@ -1,0 +1,104 @@
+// Package watch reloads a registry when the scripts in a folder change.
+//
+// It is a package of its own so that only programs that use it link fsnotify.
+package watch
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"github.com/luaweave/luaweave/siteregistry"
+)
+
+// quiet is how long the folder must be left alone before it is read, since a
+// save is several steps, between which a file may be missing or half written.
+const quiet = 100 * time.Millisecond
+
+// A Watcher reloads a registry until it is closed.
+type Watcher struct {
+	dir    string
+	events *fsnotify.Watcher
+	stop   context.CancelFunc
+	done   chan struct{}
+}
+
+// Dir watches the .lua files at or below dir, which should be the folder behind
+// the registry's Options.Scripts, and calls Reload when their contents change.
+// It follows editors that save by renaming, and symbolic links that are swapped,
+// as a Kubernetes ConfigMap's are.
+//
+// After each reload, report gets its result, on the watcher's goroutine. A failed
+// reload leaves the old scripts serving, so report is the only place where it shows.
+func Dir(registry *siteregistry.Registry, dir string, report func(error)) (*Watcher, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	events, err := fsnotify.NewWatcher()
+	if err != nil {
+		return nil, err
+	}
+	w := &Watcher{dir: dir, events: events, done: make(chan struct{})}
+	seen, err := w.survey()
+	if err != nil {
+		events.Close()
+		return nil, err
+	}
+	if report == nil {
+		report = func(error) {}
+	}
+	var ctx context.Context
+	ctx, w.stop = context.WithCancel(context.Background())
+	go w.run(ctx, registry, seen, report)
+	return w, nil
+}
+
+func (w *Watcher) run(ctx context.Context, registry *siteregistry.Registry, seen digest, report func(error)) {
+	defer close(w.done)
+	var settled <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-w.events.Events:
+			if w.matters(event) {
+				settled = time.After(quiet)
+			}
+		case <-w.events.Errors: // events were lost, so look anyway
+			settled = time.After(quiet)
+		case <-settled:
+			now, err := w.survey()
+			if err == nil && now == seen {
+				continue // a reload would only lose the modules' state
+			}
+			if seen = now; err == nil {
+				err = registry.Reload(ctx)
+			}
+			if ctx.Err() == nil {
+				report(err)
+			}
+		}
+	}
+}
+
+// matters leaves out what could keep the folder from ever being quiet: its
+// neighbours, and writes to files that are not scripts.
+func (w *Watcher) matters(event fsnotify.Event) bool {
+	switch {
+	case strings.HasSuffix(event.Name, ".lua") || event.Name == w.dir:
+		return true
+	case filepath.Dir(event.Name) == filepath.Dir(w.dir):
+		return false
+	}
+	return event.Has(fsnotify.Create | fsnotify.Rename | fsnotify.Remove)
+}
+
+// Close stops the watcher, and waits for it. It must not be called from report.
+func (w *Watcher) Close() error {
+	w.stop()
+	<-w.done
+	return w.events.Close()
+}
