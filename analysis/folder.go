@@ -192,8 +192,8 @@ func (f *folder) excludes(name string, mode fs.FileMode) string {
 
 func (f *folder) file(name string) string { return filepath.Join(f.root, filepath.FromSlash(name)) }
 
-// has reports whether name is one of the scripts. Case matters, as it does to
-// go:embed, whatever the file system thinks.
+// has reports whether name is one of the scripts. Case matters, as it does once
+// they are embedded, whatever the file system thinks.
 func (f *folder) has(name string) bool {
 	if _, found := slices.BinarySearch(f.scripts, name); found {
 		return true
