@@ -18,6 +18,7 @@ func (vm *VM) openDebug() {
 		"getregistry":  func(t *thread) int { return t.push(t.L.G.Registry) },
 		"getupvalue":   debugGetUpvalue,
 		"setfenv":      debugSetfenv,
+		"sethook":      debugSetHook,
 		"setlocal":     debugSetLocal,
 		"setmetatable": func(t *thread) int { vm.setMetatable(t.arg(1), t.checkMetatable(2)); return t.push(lua.LTrue) },
 		"setupvalue":   debugSetUpvalue,
@@ -168,6 +169,14 @@ func debugGetUpvalue(t *thread) int {
 func debugSetUpvalue(t *thread) int {
 	if name := t.L.SetUpvalue(t.checkFunction(1), t.checkInt(2), t.checkAny(3)); name != "" {
 		return t.pushString(name)
+	}
+	return 0
+}
+
+// debugSetHook can only turn hooks off, which libraries do to be safe.
+func debugSetHook(t *thread) int {
+	if _, skipped := t.subject(); !t.lacks(skipped + 1) {
+		t.errorf("debug hooks are not supported on this engine")
 	}
 	return 0
 }

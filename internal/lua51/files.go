@@ -45,7 +45,7 @@ func (t *thread) loadFile(path string) (*lua.LFunction, error) {
 		message, _ := describeError(err, path)
 		return nil, fmt.Errorf("cannot open %s", message)
 	}
-	return t.load(string(script.Source(source)), path)
+	return t.load(string(script.Source(source)), "@"+path)
 }
 
 func baseDoFile(t *thread) int {

@@ -19,10 +19,19 @@ type Frame struct {
 	Function string // as its caller named it, or else as declared; may be empty
 }
 
+// innermost returns the frame at level 0. gopher-lua drops the frame of a yield,
+// so a suspended coroutine gets a stand-in.
+func (t *thread) innermost() *private.Frame {
+	if t.coroutine.status == suspended {
+		return &private.Frame{Fn: t.vm.function(coroutineYield), Parent: t.frame()}
+	}
+	return t.frame()
+}
+
 // level returns the frame at a level of the stack, where 0 is the running
 // function. The frame is nil at a level that a tail call replaced.
 func (t *thread) level(n int) (frame *private.Frame, exists bool) {
-	for f := t.frame(); f != nil && n >= 0; f = f.Parent {
+	for f := t.innermost(); f != nil && n >= 0; f = f.Parent {
 		if n == 0 {
 			return f, true
 		}
@@ -106,7 +115,7 @@ func debugTraceback(t *thread) int {
 		first = 1
 	}
 	levels := 0
-	for f := subject.frame(); f != nil; f = f.Parent {
+	for f := subject.innermost(); f != nil; f = f.Parent {
 		levels += 1 + f.TailCall
 	}
 	text.WriteString("stack traceback:")

@@ -1,19 +1,26 @@
 package lua51
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/luaweave/luaweave/internal/lua51/table"
 	lua "github.com/yuin/gopher-lua"
 )
 
+// How much of a chunk's source Lua quotes in its errors.
+const (
+	runTimeExcerpt = 43
+	syntaxExcerpt  = 63
+)
+
 // displayName returns what error messages call a chunk that was loaded under
 // name: the name itself after "=" or "@", and otherwise the start of the source.
-func displayName(name string) string {
+func displayName(name string, excerpt int) string {
 	if strings.HasPrefix(name, "=") || strings.HasPrefix(name, "@") {
 		return name[1:]
 	}
-	end := min(len(name), 43)
+	end := min(len(name), excerpt)
 	if i := strings.IndexAny(name[:end], "\r\n"); i >= 0 {
 		end = i
 	}
@@ -26,11 +33,12 @@ func displayName(name string) string {
 // load compiles source as a function of the thread's globals.
 func (t *thread) load(source, name string) (*lua.LFunction, error) {
 	if strings.HasPrefix(source, "\x1b") {
-		return nil, &SyntaxError{Name: name, Line: 1, Message: "attempt to load a binary chunk"}
+		return nil, &SyntaxError{Name: displayName(name, syntaxExcerpt), Line: 1, Message: "attempt to load a binary chunk"}
 	}
-	chunk, err := compile(source, name)
-	if err != nil {
-		return nil, err
+	chunk, err := compile(source, displayName(name, runTimeExcerpt))
+	if e, ok := errors.AsType[*SyntaxError](err); ok {
+		e.Name = displayName(name, syntaxExcerpt)
+		return nil, e
 	}
 	fn := t.vm.Load(chunk)
 	fn.Env = t.currentGlobals()
@@ -47,11 +55,11 @@ func (t *thread) pushLoaded(fn *lua.LFunction, err error) int {
 
 func baseLoadString(t *thread) int {
 	source := t.checkString(1)
-	return t.pushLoaded(t.load(source, displayName(t.optString(2, source))))
+	return t.pushLoaded(t.load(source, t.optString(2, source)))
 }
 
 func baseLoad(t *thread) int {
-	name := displayName(t.optString(2, "=(load)"))
+	name := t.optString(2, "=(load)")
 	reader := t.checkFunction(1)
 	var source []byte
 	for {

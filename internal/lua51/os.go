@@ -45,6 +45,9 @@ func (t *thread) pushOutcome(err error, path string) int {
 		return t.push(lua.LTrue)
 	}
 	message, code := describeError(err, path)
+	if code == 0 {
+		return t.push(lua.LNil, lua.LString(message))
+	}
 	return t.push(lua.LNil, lua.LString(message), t.integer(int(code)))
 }
 
