@@ -127,9 +127,8 @@ func (c *checker) checkHotfix(h *Hotfix, explicit bool) {
 			return
 		}
 	}
-	var graph bridgecatalog.Graph
-	graph.AddType(h.Receiver)
-	graph.AddSignature(h.Signature)
-	h.stamp("hotfix "+h.Target, &graph)
+	// Only a woven build has a target's bridges. Generated files hold its name, and
+	// must not go stale as the types that it reaches change with the Go version.
+	h.stamp("hotfix "+h.Target, nil)
 	c.result.Hotfixes = append(c.result.Hotfixes, h)
 }

@@ -138,7 +138,9 @@ func TestStaleCode(t *testing.T) {
 		{"Level int8", "Level int8\nfunc (Level) MarshalText() ([]byte, error) { return nil, nil }", order},
 		{"m :f", "m.lua :f", []string{stale("invoke Price")}},
 		{"obj any", "object any", []string{stale("run Health")}},
-		{"total int }", "total, count int }", []string{stale("hotfix p.Cart.Total")}},
+		{"total int }", "total, count int }", nil},
+		{"Owner string;", "Owner []byte;", []string{stale("export p.Cart")}},
+		{"//lua:hotfix\n", "", []string{"the generated code still has hotfix p.Cart.Total, which is gone"}},
 		{"Low, High = 1, 2.5", "Low, Top = 1, 2.5", []string{"there is no generated code for export p.Top", "the generated code still has export p.High, which is gone"}},
 		{"-- p/p.go --", "-- p/lib/new.lua --\n-- p/p.go --", []string{`script "lib/new.lua" is not embedded yet`}},
 	} {
