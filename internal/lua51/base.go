@@ -11,9 +11,9 @@ import (
 
 func (vm *VM) openBase() {
 	vm.next, vm.ipairsNext = vm.function(baseNext), vm.function(ipairsNext)
-	vm.globals.RawSetString("_G", vm.globals)
-	vm.globals.RawSetString("_VERSION", lua.LString("Lua 5.1"))
-	vm.globals.RawSetString("next", vm.next)
+	table.SetString(vm.globals, "_G", vm.globals)
+	table.SetString(vm.globals, "_VERSION", lua.LString("Lua 5.1"))
+	table.SetString(vm.globals, "next", vm.next)
 	vm.open("_G", library{
 		"assert":         baseAssert,
 		"collectgarbage": baseCollectGarbage,
@@ -149,7 +149,7 @@ func (t *thread) traverse(event string, iterator *lua.LFunction, start lua.LValu
 	if v := t.arg(1); v.Type() == lua.LTUserData {
 		if method := t.vm.metamethod(v, event); method != nil {
 			t.push(method, v)
-			t.L.Call(1, 3)
+			t.invoke(1, 3)
 			return 3
 		}
 	}
@@ -162,7 +162,7 @@ func baseNext(t *thread) int {
 	if !ok {
 		t.faultf("invalid key to 'next'")
 	}
-	key, value := table.Next(subject, cursor, &t.vm.numbers)
+	key, value := cursor.Next(subject, &t.vm.numbers)
 	if table.IsNil(key) {
 		return t.push(key)
 	}

@@ -64,12 +64,27 @@ func coroutineRunning(t *thread) int {
 }
 
 func coroutineResume(t *thread) int {
-	co := t.checkCoroutine()
-	t.args()[0] = lua.LTrue
-	if failure := t.resume(co, 1); failure != nil {
+	if failure := t.resumeArgument(); failure != nil {
 		return t.push(lua.LFalse, failure.value)
 	}
 	return len(t.args())
+}
+
+// Resume is a Lua function like coroutine.resume, except that an error in the
+// coroutine goes on unchanged, with the coroutine's frames.
+func Resume(L *lua.LState) int {
+	t := threadOf(L)
+	if failure := t.resumeArgument(); failure != nil {
+		panic(failure)
+	}
+	return len(t.args())
+}
+
+// resumeArgument resumes the first argument, and replaces it with true.
+func (t *thread) resumeArgument() *failure {
+	co := t.checkCoroutine()
+	t.args()[0] = lua.LTrue
+	return t.resume(co, 1)
 }
 
 func coroutineWrap(t *thread) int {
@@ -97,7 +112,7 @@ func (t *thread) resume(co *thread, skip int) *failure {
 		t.coroutine.status = normal
 	}
 	failure := co.advance(t, skip)
-	t.coroutine.status, c.resumer = own, nil
+	t.coroutine.status, c.resumer, co.L.Parent = own, nil, nil
 	if failure != nil {
 		c.status = dead
 		failure.frames = co.trace(failure.frames)
@@ -125,7 +140,7 @@ func (t *thread) advance(resumer *thread, skip int) (caught *failure) {
 
 	switch {
 	case starting:
-		t.L.Call(len(args), lua.MultRet)
+		t.invoke(len(args), lua.MultRet)
 	case t.frame() != nil: // there is none after a tail call of yield by the body
 		t.run(t.L, nil)
 	}
@@ -145,6 +160,6 @@ func coroutineYield(t *thread) int {
 	c.resumer.push(t.args()...)
 	t.setTop(t.frame().LocalBase)
 	c.status, c.wanted = suspended, t.frame().NRet
-	t.L.Parent = c.resumer.L // without one, gopher-lua refuses to yield
+	t.L.Parent = c.resumer.L // without one, gopher-lua refuses to yield in a tail call
 	return -1
 }

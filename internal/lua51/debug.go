@@ -5,6 +5,7 @@ import (
 
 	"github.com/luaweave/luaweave/internal/lua51/codegen"
 	"github.com/luaweave/luaweave/internal/lua51/private"
+	"github.com/luaweave/luaweave/internal/lua51/table"
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -65,7 +66,7 @@ func debugGetInfo(t *thread) int {
 	if strings.Trim(options, "flnSuL") != "" {
 		t.argError(skipped+2, "invalid option")
 	}
-	info := t.L.CreateTable(0, 12)
+	info := table.New(0, 12)
 	for _, option := range options {
 		t.addInfo(info, option, fn, frame)
 	}
@@ -86,35 +87,35 @@ func (t *thread) addInfo(info *lua.LTable, option rune, fn *lua.LFunction, frame
 				what = "main"
 			}
 		}
-		info.RawSetString("what", lua.LString(what))
-		info.RawSetString("source", lua.LString(source))
-		info.RawSetString("short_src", lua.LString(source[1:]))
-		info.RawSetString("linedefined", t.integer(first))
-		info.RawSetString("lastlinedefined", t.integer(last))
+		table.SetString(info, "what", lua.LString(what))
+		table.SetString(info, "source", lua.LString(source))
+		table.SetString(info, "short_src", lua.LString(source[1:]))
+		table.SetString(info, "linedefined", t.integer(first))
+		table.SetString(info, "lastlinedefined", t.integer(last))
 	case option == 'l':
 		line := -1
 		if isLua(frame) {
 			line = currentLine(frame)
 		}
-		info.RawSetString("currentline", t.integer(line))
+		table.SetString(info, "currentline", t.integer(line))
 	case option == 'n':
 		var name codegen.Name
 		if frame != nil {
 			name = calledAs(frame)
 		}
-		if info.RawSetString("namewhat", lua.LString(name.Kind)); name.Kind != "" {
-			info.RawSetString("name", lua.LString(name.Text))
+		if table.SetString(info, "namewhat", lua.LString(name.Kind)); name.Kind != "" {
+			table.SetString(info, "name", lua.LString(name.Text))
 		}
 	case option == 'u' && fn != nil:
-		info.RawSetString("nups", t.integer(len(fn.Upvalues)))
+		table.SetString(info, "nups", t.integer(len(fn.Upvalues)))
 	case option == 'f' && fn != nil:
-		info.RawSetString("func", fn)
+		table.SetString(info, "func", fn)
 	case option == 'L' && fn != nil && !fn.IsG:
-		lines := t.L.CreateTable(0, 0)
+		lines := table.New(0, 0)
 		for _, line := range fn.Proto.DbgSourcePositions {
-			t.vm.RawSet(lines, t.integer(line), lua.LTrue)
+			table.Set(lines, t.integer(line), lua.LTrue)
 		}
-		info.RawSetString("activelines", lines)
+		table.SetString(info, "activelines", lines)
 	}
 }
 

@@ -99,11 +99,7 @@ func (vm *VM) catch(nesting int, caught **failure) {
 // try makes a protected call. After a failure the caller must unwind.
 func (t *thread) try(nargs, nresults int) (caught *failure) {
 	defer t.vm.catch(t.vm.nesting, &caught)
-	fn := t.Registers.Array[t.Registers.Top-nargs-1]
-	if _, ok := fn.(*lua.LFunction); !ok {
-		t.checkCallable(fn, noRegister)
-	}
-	t.L.Call(nargs, nresults)
+	t.invoke(nargs, nresults)
 	return nil
 }
 

@@ -7,21 +7,6 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// run is the thread's main loop, which gopher-lua enters for each call from Go.
-func (t *thread) run(L *lua.LState, base *private.Frame) {
-	vm := t.vm
-	if vm.nesting++; vm.nesting > maxNesting {
-		t.faultf("stack overflow (more than %d nested calls through Go)", maxNesting)
-	}
-	vm.poll()
-	if t.frame().Fn.IsG {
-		t.StockLoop(L, base)
-	} else {
-		t.execute(base)
-	}
-	vm.nesting--
-}
-
 // execute runs instructions until base returns or the thread yields. It hands
 // them to gopher-lua, but for those that gopher-lua gets wrong:
 //
@@ -31,6 +16,8 @@ func (t *thread) run(L *lua.LState, base *private.Frame) {
 //   - the length of a table takes linear time, and heeds __len
 //   - a numeric for refuses strings
 //   - none of their errors names the variable at fault
+//
+// It also takes the commonest moves, jumps and calls itself, for speed.
 //
 // Every loop passes a jump or a call, and only those look at the context.
 func (t *thread) execute(base *private.Frame) {
@@ -42,6 +29,15 @@ func (t *thread) execute(base *private.Frame) {
 		a := f.LocalBase + in.A()
 
 		switch op := in.Op(); op {
+		case lua.OP_MOVE:
+			t.set(a, r.Array[f.LocalBase+in.B()])
+			continue
+		case lua.OP_LOADK:
+			t.set(a, f.Fn.Proto.Constants[in.Bx()])
+			continue
+		case lua.OP_NEWTABLE:
+			t.set(a, table.New(in.B(), in.C()))
+			continue
 		case lua.OP_GETGLOBAL:
 			t.set(a, t.field(f.Fn.Env, f.Fn.Proto.Constants[in.Bx()], noRegister))
 			continue
@@ -99,12 +95,37 @@ func (t *thread) execute(base *private.Frame) {
 			if t.iterate(f, in) {
 				continue
 			}
-		case lua.OP_JMP, lua.OP_FORLOOP:
+		case lua.OP_FORLOOP:
 			vm.poll()
-		case lua.OP_CALL, lua.OP_TAILCALL:
+			t.stepFor(f, in)
+			continue
+		case lua.OP_JMP:
 			vm.poll()
-			if _, ok := r.Array[a].(*lua.LFunction); !ok {
+			f.Pc += in.Jump()
+			continue
+
+		case lua.OP_CALL:
+			vm.poll()
+			nargs := in.B() - 1
+			if nargs == lua.MultRet {
+				nargs = r.Top - a - 1
+			}
+			if callee := t.enter(a, nargs, in.C()-1); callee == nil {
 				t.checkCallable(r.Array[a], in.A())
+			} else if !callee.Fn.IsG || t.callGo(callee) {
+				continue
+			} else {
+				return
+			}
+		case lua.OP_TAILCALL:
+			vm.poll()
+			t.checkCallable(r.Array[a], in.A())
+		case lua.OP_RETURN:
+			if in.C() == codegen.NoUpvalues && in.B() > 0 {
+				if t.leave(f, a, in.B()-1); f == base || f.Parent == nil {
+					return
+				}
+				continue
 			}
 		}
 		if private.Handlers[in.Op()](t.L, uint32(in), base) == 1 {
@@ -132,52 +153,4 @@ func (t *thread) setList(f *private.Frame, in codegen.Instruction) {
 		end = r.Top
 	}
 	table.SetList(r.Array[a].(*lua.LTable), (batch-1)*codegen.ListBatch+1, r.Array[a+1:end])
-}
-
-// prepareFor makes numbers of the three values that control a numeric for.
-func (t *thread) prepareFor(first int) {
-	for i, what := range [...]string{"initial value", "limit", "step"} {
-		v := &t.Registers.Array[first+i]
-		if _, ok := (*v).(lua.LNumber); ok {
-			continue
-		}
-		n, ok := toNumber(*v)
-		if !ok {
-			t.faultf("'for' %s must be a number", what)
-		}
-		*v = t.vm.Number(n)
-	}
-}
-
-// iterate takes one step of a loop over pairs or ipairs, without a call. It
-// reports false for another iterator, which it leaves for gopher-lua to call.
-func (t *thread) iterate(f *private.Frame, in codegen.Instruction) bool {
-	vm, a := t.vm, f.LocalBase+in.A()
-	loop := t.Registers.Array[a : a+3]
-	fn, _ := loop[0].(*lua.LFunction)
-	subject, isTable := loop[1].(*lua.LTable)
-	var key, value lua.LValue
-	if isTable && fn == vm.next {
-		if cursor, ok := table.After(subject, loop[2]); ok {
-			key, value = table.Next(subject, cursor, &vm.numbers)
-		}
-	} else if i, ok := loop[2].(lua.LNumber); ok && isTable && fn == vm.ipairsNext {
-		next := toInt(float64(i)) + 1
-		key, value = vm.Number(float64(next)), table.GetInt(subject, next)
-	}
-	if key == nil {
-		t.checkCallable(loop[0], noRegister)
-		return false
-	}
-	if !table.IsNil(value) {
-		loop[2] = key
-		t.set(a+3, key)
-		t.set(a+4, value)
-		for i := 2; i < in.C(); i++ {
-			t.set(a+3+i, lua.LNil)
-		}
-		f.Pc += codegen.Instruction(f.Fn.Proto.Code[f.Pc]).Jump()
-	}
-	f.Pc++
-	return true
 }

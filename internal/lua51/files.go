@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/luaweave/luaweave/internal/lua51/table"
 	"github.com/luaweave/luaweave/internal/script"
 	lua "github.com/yuin/gopher-lua"
 )
@@ -23,12 +24,12 @@ func (vm *VM) openFiles() {
 		path = strings.ReplaceAll(fromEnv, ";;", ";"+defaultPath+";")
 	}
 	pkg := vm.open("package", library{"seeall": packageSeeAll})
-	loaders := vm.root.CreateTable(1, 0)
-	loaders.Append(vm.function(func(t *thread) int { return t.searchDisk(pkg) }))
-	pkg.RawSetString("loaders", loaders)
-	pkg.RawSetString("path", lua.LString(path))
-	pkg.RawSetString("cpath", lua.LString(""))
-	pkg.RawSetString("config", lua.LString(string(os.PathSeparator)+"\n;\n?\n!\n-"))
+	loaders := table.New(1, 0)
+	table.SetInt(loaders, 1, vm.function(func(t *thread) int { return t.searchDisk(pkg) }))
+	table.SetString(pkg, "loaders", loaders)
+	table.SetString(pkg, "path", lua.LString(path))
+	table.SetString(pkg, "cpath", lua.LString(""))
+	table.SetString(pkg, "config", lua.LString(string(os.PathSeparator)+"\n;\n?\n!\n-"))
 }
 
 // loadFile loads a file, or the standard input if path is empty.
@@ -55,7 +56,7 @@ func baseDoFile(t *thread) int {
 	}
 	t.L.SetTop(0)
 	t.push(fn)
-	t.L.Call(0, lua.MultRet)
+	t.invoke(0, lua.MultRet)
 	return len(t.args())
 }
 
@@ -90,8 +91,8 @@ func (t *thread) searchDisk(original *lua.LTable) int {
 func packageSeeAll(t *thread) int {
 	module := t.checkTable(1)
 	if t.vm.metatable(module) == nil {
-		t.vm.setMetatable(module, t.L.CreateTable(0, 1))
+		t.vm.setMetatable(module, table.New(0, 1))
 	}
-	t.vm.metatable(module).RawSetString("__index", t.currentGlobals())
+	table.SetString(t.vm.metatable(module), "__index", t.currentGlobals())
 	return 0
 }

@@ -46,10 +46,29 @@ func isLua(f *private.Frame) bool { return f != nil && !f.Fn.IsG }
 
 func currentLine(f *private.Frame) int { return f.Fn.Proto.DbgSourcePositions[max(f.Pc-1, 0)] }
 
+func prefix(f *private.Frame) string {
+	return fmt.Sprintf("%s:%d: ", f.Fn.Proto.SourceName, currentLine(f))
+}
+
 // where returns the prefix of an error message that blames a level.
 func (t *thread) where(level int) string {
 	if f, _ := t.level(level); isLua(f) {
-		return fmt.Sprintf("%s:%d: ", f.Fn.Proto.SourceName, currentLine(f))
+		return prefix(f)
+	}
+	return ""
+}
+
+func (vm *VM) isScript(f *private.Frame) bool { return isLua(f) && f.Fn.Proto.SourceName != vm.hidden }
+
+// Where returns the position of the innermost script that is running on L or has
+// resumed it, as the prefix of a message, or "".
+func Where(L *lua.LState) string {
+	for t := threadOf(L); t != nil; t = t.coroutine.resumer {
+		for f := t.frame(); f != nil; f = f.Parent {
+			if t.vm.isScript(f) {
+				return prefix(f)
+			}
+		}
 	}
 	return ""
 }
@@ -76,7 +95,7 @@ func calledAs(f *private.Frame) codegen.Name {
 // trace appends the thread's Lua frames.
 func (t *thread) trace(frames []Frame) []Frame {
 	for f := t.frame(); f != nil && len(frames) < maxErrorFrames; f = f.Parent {
-		if isLua(f) {
+		if t.vm.isScript(f) {
 			name := calledAs(f).Text
 			if name == "?" {
 				name = ""

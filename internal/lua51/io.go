@@ -22,7 +22,7 @@ type ioLibrary struct {
 }
 
 func (vm *VM) openIO() {
-	lib := &ioLibrary{metatable: vm.fill(vm.root.CreateTable(0, 9), library{
+	lib := &ioLibrary{metatable: vm.fill(table.New(0, 9), library{
 		"__tostring": fileToString,
 		"close":      func(t *thread) int { return t.pushOutcome(t.checkFile().close(), "") },
 		"flush":      func(t *thread) int { t.checkFile(); return t.push(lua.LTrue) },
@@ -32,7 +32,7 @@ func (vm *VM) openIO() {
 		"setvbuf":    func(t *thread) int { t.checkFile(); t.checkOption(2, "no", "full", "line"); return t.push(lua.LTrue) },
 		"write":      func(t *thread) int { return t.write(t.checkFile(), 2) },
 	})}
-	lib.metatable.RawSetString("__index", lib.metatable)
+	table.SetString(lib.metatable, "__index", lib.metatable)
 	lib.input = lib.wrap(vm, &file{reader: bufio.NewReader(os.Stdin)})
 	lib.output = lib.wrap(vm, &file{writer: vm.stdout})
 
@@ -49,9 +49,9 @@ func (vm *VM) openIO() {
 		"type":    ioType,
 		"write":   func(t *thread) int { return t.write(t.defaultFile(lib.output, "output"), 1) },
 	})
-	functions.RawSetString("stdin", lib.input)
-	functions.RawSetString("stdout", lib.output)
-	functions.RawSetString("stderr", lib.wrap(vm, &file{writer: os.Stderr}))
+	table.SetString(functions, "stdin", lib.input)
+	table.SetString(functions, "stdout", lib.output)
+	table.SetString(functions, "stderr", lib.wrap(vm, &file{writer: os.Stderr}))
 }
 
 // wrap returns f as a Lua value. The VM holds it weakly, so that Go closes a

@@ -21,7 +21,7 @@ func (vm *VM) function(fn builtin) *lua.LFunction {
 // fill adds functions to t, in a fixed order so that pairs has one too.
 func (vm *VM) fill(t *lua.LTable, functions library) *lua.LTable {
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
-		t.RawSetString(name, vm.function(functions[name]))
+		table.SetString(t, name, vm.function(functions[name]))
 	}
 	return t
 }
@@ -30,8 +30,8 @@ func (vm *VM) fill(t *lua.LTable, functions library) *lua.LTable {
 func (vm *VM) open(name string, functions library) *lua.LTable {
 	t, ok := vm.globals.RawGetString(name).(*lua.LTable)
 	if !ok {
-		t = vm.root.CreateTable(0, len(functions))
-		vm.globals.RawSetString(name, t)
+		t = table.New(0, len(functions))
+		table.SetString(vm.globals, name, t)
 	}
 	return vm.fill(t, functions)
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/luaweave/luaweave/internal/lua51/number"
+	"github.com/luaweave/luaweave/internal/lua51/table"
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -46,9 +47,9 @@ func (vm *VM) openMath() {
 		"tan":        unary(number.Tan),
 		"tanh":       unary(math.Tanh),
 	})
-	functions.RawSetString("mod", functions.RawGetString("fmod"))
-	functions.RawSetString("huge", lua.LNumber(math.Inf(1)))
-	functions.RawSetString("pi", lua.LNumber(math.Pi))
+	table.SetString(functions, "mod", functions.RawGetString("fmod"))
+	table.SetString(functions, "huge", lua.LNumber(math.Inf(1)))
+	table.SetString(functions, "pi", lua.LNumber(math.Pi))
 	vm.random = rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
 }
 

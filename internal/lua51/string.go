@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/internal/lua51/format"
+	"github.com/luaweave/luaweave/internal/lua51/table"
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -25,8 +26,8 @@ func (vm *VM) openString() {
 		"sub":     stringSub,
 		"upper":   func(t *thread) int { return t.pushString(flipCase(t.checkString(1), 'a')) },
 	})
-	functions.RawSetString("gfind", functions.RawGetString("gmatch"))
-	vm.stringMeta.RawSetString("__index", functions)
+	table.SetString(functions, "gfind", functions.RawGetString("gmatch"))
+	table.SetString(vm.stringMeta, "__index", functions)
 }
 
 // grow appends text to a string that is being built.

@@ -55,7 +55,7 @@ func tableConcat(t *thread) int {
 
 func tableForEach(t *thread) int {
 	subject, fn := t.checkTable(1), t.checkFunction(2)
-	for k, v := t.vm.Next(subject, lua.LNil); !table.IsNil(k); k, v = t.vm.Next(subject, k) {
+	for k, v := range t.vm.Entries(subject) {
 		if result := t.call(fn, k, v); !table.IsNil(result) {
 			return t.push(result)
 		}
@@ -75,7 +75,7 @@ func tableForEachI(t *thread) int {
 
 func tableMaxN(t *thread) int {
 	subject, largest := t.checkTable(1), 0.0
-	for k, _ := t.vm.Next(subject, lua.LNil); !table.IsNil(k); k, _ = t.vm.Next(subject, k) {
+	for k := range t.vm.Entries(subject) {
 		if n, ok := k.(lua.LNumber); ok {
 			largest = max(largest, float64(n))
 		}

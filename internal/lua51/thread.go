@@ -53,6 +53,18 @@ func (vm *VM) Release(L *lua.LState) {
 	}
 }
 
+// Push pushes v on L's stack. Unlike L.Push it takes constant time, and cannot
+// fail outside a call: a stack past its limit is an error in the call to come.
+func Push(L *lua.LState, v lua.LValue) {
+	r := private.RegistersOf(L)
+	if r.Top == len(r.Array) {
+		r.Array = append(r.Array, nil)
+		r.Array = r.Array[:cap(r.Array)]
+	}
+	r.Array[r.Top] = v
+	r.Top++
+}
+
 // Call calls the function that lies below nargs arguments on L's stack, and
 // replaces them all with its results, or with nothing if it fails. A Go function
 // that Lua called may use Call again, on another thread.
@@ -105,25 +117,16 @@ func (t *thread) reserve(n int) {
 
 // push pushes values and returns their number, as a Go function's result.
 func (t *thread) push(values ...lua.LValue) int {
+	if r := t.Registers; r.Top+len(values) <= len(r.Array) {
+		for _, v := range values {
+			r.Array[r.Top] = v
+			r.Top++
+		}
+		return len(values)
+	}
 	t.reserve(len(values))
 	for _, v := range values {
 		t.L.Push(v)
 	}
 	return len(values)
-}
-
-// call calls fn, unprotected, and returns its first result.
-func (t *thread) call(fn lua.LValue, args ...lua.LValue) lua.LValue {
-	t.checkCallable(fn, noRegister)
-	t.L.Push(fn)
-	return t.callPushed(t.push(args...))
-}
-
-// callPushed is call for a function and arguments that are on the stack.
-func (t *thread) callPushed(nargs int) lua.LValue {
-	t.L.Call(nargs, 1)
-	r := t.Registers
-	result := r.Array[r.Top-1]
-	t.setTop(r.Top - 1)
-	return result
 }

@@ -53,15 +53,15 @@ func osDate(t *thread) int {
 }
 
 func (t *thread) dateTable(when time.Time) *lua.LTable {
-	date := t.L.CreateTable(0, 9)
+	date := table.New(0, 9)
 	values := [...]int{
 		when.Year(), int(when.Month()), when.Day(), when.Hour(), when.Minute(), when.Second(),
 		int(when.Weekday()) + 1, when.YearDay(),
 	}
 	for i, name := range [...]string{"year", "month", "day", "hour", "min", "sec", "wday", "yday"} {
-		date.RawSetString(name, t.integer(values[i]))
+		table.SetString(date, name, t.integer(values[i]))
 	}
-	date.RawSetString("isdst", lua.LBool(when.IsDST()))
+	table.SetString(date, "isdst", lua.LBool(when.IsDST()))
 	return date
 }
 

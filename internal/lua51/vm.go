@@ -5,19 +5,19 @@
 // the instructions that gopher-lua gets wrong. docs/lua51.md lists what still
 // differs from Lua 5.1, and the limits.
 //
-// On the threads and tables of a VM, use the methods of VM in place of
-// gopher-lua's own for protected calls, coroutines, contexts, loading code, and
-// table keys other than strings and the indexes of a sequence.
+// On the threads of a VM, use this package in place of gopher-lua's own methods
+// for protected calls, coroutines, contexts and loading code. On its tables, use
+// package table.
 package lua51
 
 import (
 	"context"
 	"io"
+	"iter"
 	"math/rand/v2"
 	"os"
 	"weak"
 
-	"github.com/luaweave/luaweave/internal/lua51/number"
 	"github.com/luaweave/luaweave/internal/lua51/pattern"
 	"github.com/luaweave/luaweave/internal/lua51/private"
 	"github.com/luaweave/luaweave/internal/lua51/table"
@@ -39,6 +39,8 @@ type Config struct {
 	Stdout io.Writer
 	// Trusted opens io, debug, package, dofile, loadfile and the rest of os.
 	Trusted bool
+	// Hidden names a chunk that Error.Frames and Where leave out.
+	Hidden string
 }
 
 // A VM is one Lua world. One goroutine at a time may use it.
@@ -46,6 +48,7 @@ type VM struct {
 	root   *lua.LState // never runs; other threads are made from it
 	idle   []*thread
 	stdout io.Writer
+	hidden string
 
 	globals, stringMeta *lua.LTable
 	typeMeta            [lua.LTChannel + 1]*lua.LTable // of the other types that have one for all their values
@@ -55,6 +58,7 @@ type VM struct {
 	nesting int
 
 	numbers  private.Numbers
+	strings  private.Strings
 	random   *rand.Rand
 	matcher  pattern.Matcher
 	patterns map[patternKey]*pattern.Pattern
@@ -69,12 +73,12 @@ func New(config Config) *VM {
 	root := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 1, RegistrySize: 128})
 	root.Options = lua.Options{CallStackSize: 1, RegistrySize: 32, RegistryGrowStep: 64, RegistryMaxSize: maxRegisters}
 	root.G.MainThread = root
-	vm := &VM{root: root, stdout: config.Stdout, patterns: map[patternKey]*pattern.Pattern{}}
+	vm := &VM{root: root, stdout: config.Stdout, hidden: config.Hidden, patterns: map[patternKey]*pattern.Pattern{}}
 	if vm.stdout == nil {
 		vm.stdout = os.Stdout
 	}
 	vm.matcher.Poll = vm.poll
-	vm.SetWorld(root.Env, root.CreateTable(0, 1))
+	vm.SetWorld(root.Env, table.New(0, 1))
 	vm.openLibraries(config.Trusted)
 	return vm
 }
@@ -126,33 +130,16 @@ func (vm *VM) SetContext(ctx context.Context) {
 // Number returns f as a Lua value, and seldom allocates.
 func (vm *VM) Number(f float64) lua.LValue { return vm.numbers.Box(f) }
 
-// RawGet returns t[k], ignoring metamethods.
-func (vm *VM) RawGet(t *lua.LTable, k lua.LValue) lua.LValue { return table.Get(t, k) }
+// String returns s as a Lua value, and seldom allocates if s is short.
+func (vm *VM) String(s string) lua.LValue { return vm.strings.Box(s) }
 
-// RawSet sets t[k], ignoring metamethods. The key must not be nil or NaN.
-func (vm *VM) RawSet(t *lua.LTable, k, v lua.LValue) { table.Set(t, k, v) }
-
-// Len returns #t.
-func (vm *VM) Len(t *lua.LTable) int { return table.Len(t) }
-
-// Next returns the entry of t after the key k, or the first for lua.LNil. It
-// returns two lua.LNil at the end, and for a key that t never held.
-func (vm *VM) Next(t *lua.LTable, k lua.LValue) (lua.LValue, lua.LValue) {
-	cursor, ok := table.After(t, k)
-	if !ok {
-		return lua.LNil, lua.LNil
+// Entries yields the keys and values of t, ignoring metamethods.
+func (vm *VM) Entries(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
+	return func(yield func(lua.LValue, lua.LValue) bool) {
+		for cursor := (table.Cursor{}); ; {
+			if key, value := cursor.Next(t, &vm.numbers); table.IsNil(key) || !yield(key, value) {
+				return
+			}
+		}
 	}
-	return table.Next(t, cursor, &vm.numbers)
 }
-
-// Metatable returns the metatable of t, or nil.
-func (vm *VM) Metatable(t *lua.LTable) *lua.LTable { return table.Metatable(t) }
-
-// MarkArray gives t a mark that scripts can neither see nor remove.
-func (vm *VM) MarkArray(t *lua.LTable) { table.MarkArray(t) }
-
-// IsArray reports whether MarkArray marked t.
-func (vm *VM) IsArray(t *lua.LTable) bool { return table.IsArray(t) }
-
-// FormatNumber returns f as tostring prints it.
-func FormatNumber(f float64) string { return number.Format(f) }

@@ -1,12 +1,15 @@
 package gopher
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	"github.com/luaweave/luaweave/internal/lua51"
+	"github.com/luaweave/luaweave/internal/lua51/table"
+	lua "github.com/yuin/gopher-lua"
+)
 
 func (vm *VM) Primitives() Value {
-	t := newTable(0, 8)
-	t.RawSetString("globals", vm.lua.Globals())
-	t.RawSetString("objects", vm.objects)
-	resume := vm.lua.Globals().RawGetString("coroutine").(*lua.LTable).RawGetString("resume")
+	t := table.New(0, 8)
+	table.SetString(t, "globals", vm.lua.Globals())
+	table.SetString(t, "objects", vm.objects)
 	for name, f := range map[string]lua.LGFunction{
 		"enter": func(L *lua.LState) int {
 			vm.enter(L.CheckTable(1))
@@ -17,39 +20,30 @@ func (vm *VM) Primitives() Value {
 			return 1
 		},
 		"array": func(L *lua.LState) int {
-			vm.lua.MarkArray(L.CheckTable(1))
+			table.MarkArray(L.CheckTable(1))
 			L.SetTop(1)
 			return 1
 		},
-		"copy":  vm.copyTable,
-		"guard": vm.guard,
+		"copy": func(L *lua.LState) int {
+			L.Push(table.Copy(L.CheckTable(1)))
+			return 1
+		},
+		"guard": guard,
 		"resume": func(L *lua.LState) int {
-			L.Insert(resume, 1)
-			L.Call(1, 2)
-			if L.Get(1) == lua.LFalse {
-				L.Error(L.Get(2), 0)
-			}
+			lua51.Resume(L)
+			L.SetTop(2)
 			return 2
 		},
 	} {
-		t.RawSetString(name, newFunction(f))
+		table.SetString(t, name, newFunction(f))
 	}
 	return t
 }
 
-func (vm *VM) copyTable(L *lua.LState) int {
-	from, to := L.CheckTable(1), newTable(0, 8)
-	for key, value := range vm.Entries(from) {
-		vm.lua.RawSet(to, key, value)
-	}
-	L.Push(to)
-	return 1
-}
-
-func (vm *VM) guard(L *lua.LState) int {
+func guard(L *lua.LState) int {
 	t, key := L.CheckTable(1), L.Get(2)
-	vm.lua.RawSet(t, key, lua.LTrue)
-	defer vm.lua.RawSet(t, key, lua.LNil)
+	table.Set(t, key, lua.LTrue)
+	defer table.Set(t, key, lua.LNil)
 	L.Call(L.GetTop()-3, lua.MultRet)
 	return L.GetTop() - 2
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/lua51/table"
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -48,41 +49,21 @@ func (vm *VM) AsString(v Value) string          { return string(v.(lua.LString))
 func (vm *VM) AsBytes(v Value) []byte           { return []byte(v.(lua.LString)) }
 func (vm *VM) AsObject(v Value) contract.Object { return v.(object).Object }
 
-func (vm *VM) Items(table Value) (n int, ok bool) {
-	var greatest lua.LNumber
-	for key := range vm.Entries(table) {
-		i, isNumber := key.(lua.LNumber)
-		if !isNumber || i < 1 || i != lua.LNumber(int64(i)) {
-			return 0, false
-		}
-		n, greatest = n+1, max(greatest, i)
-	}
-	return n, greatest == lua.LNumber(n)
-}
+func (vm *VM) Items(t Value) (n int, ok bool)          { return table.Sequence(t.(*lua.LTable)) }
+func (vm *VM) Item(t Value, i int) Value               { return table.GetInt(t.(*lua.LTable), i+1) }
+func (vm *VM) IsArray(t Value) bool                    { return table.IsArray(t.(*lua.LTable)) }
+func (vm *VM) Entries(t Value) iter.Seq2[Value, Value] { return vm.lua.Entries(t.(*lua.LTable)) }
 
-func (vm *VM) Item(table Value, i int) Value { return table.(*lua.LTable).RawGetInt(i + 1) }
-
-func (vm *VM) IsArray(table Value) bool { return vm.lua.IsArray(table.(*lua.LTable)) }
-
-func (vm *VM) Entries(table Value) iter.Seq2[Value, Value] {
-	return func(yield func(Value, Value) bool) {
-		t := table.(*lua.LTable)
-		for key, value := vm.lua.Next(t, lua.LNil); key != lua.LNil && yield(key, value); {
-			key, value = vm.lua.Next(t, key)
-		}
-	}
-}
-
-func (vm *VM) Field(table Value, s *contract.Struct, i int) (Value, *contract.Failure[Value]) {
-	t, name := table.(*lua.LTable), s.Names[i]
-	value := t.RawGetString(name)
-	if value == lua.LNil && vm.lua.Metatable(t) != nil {
+func (vm *VM) Field(record Value, s *contract.Struct, i int) (Value, *contract.Failure[Value]) {
+	t, name := record.(*lua.LTable), s.Names[i]
+	value := table.GetString(t, name)
+	if table.IsNil(value) && table.Metatable(t) != nil {
 		var failure *contract.Failure[Value]
 		if value, failure = vm.inherited(t, name); failure != nil {
 			return lua.LNil, failure
 		}
 	}
-	if value != lua.LNil {
+	if !table.IsNil(value) {
 		return value, nil
 	}
 	var least string

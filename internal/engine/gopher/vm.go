@@ -4,10 +4,10 @@ package gopher
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/luaweave/luaweave/internal/engine/contract"
 	"github.com/luaweave/luaweave/internal/lua51"
+	"github.com/luaweave/luaweave/internal/lua51/table"
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -31,6 +31,7 @@ type VM struct {
 	serve   func(*contract.Function) *contract.Raise
 	objects *lua.LTable
 	lasting map[*contract.Function]*lua.LFunction
+	layouts []*table.Layout // by the ID of a struct
 
 	frame
 	outer []outerFrame
@@ -65,15 +66,15 @@ func Compile(source []byte, name string) (*Chunk, error) { return lua51.Compile(
 // New returns a VM.
 func New(config contract.Config) *VM {
 	vm := &VM{
-		lua:     lua51.New(lua51.Config{Stdout: config.Stdout, Trusted: config.Trusted}),
+		lua:     lua51.New(lua51.Config{Stdout: config.Stdout, Trusted: config.Trusted, Hidden: contract.Prelude}),
 		serve:   config.Serve,
-		objects: newTable(0, 32),
+		objects: table.New(0, 32),
 		lasting: map[*contract.Function]*lua.LFunction{},
 	}
 	vm.lua.SetForeignMetatable(vm.objects)
-	vm.world = newTable(2, 0)
-	vm.world.RawSetInt(1, vm.lua.Globals())
-	vm.world.RawSetInt(2, vm.lua.StringMetatable())
+	vm.world = table.New(2, 0)
+	table.SetInt(vm.world, 1, vm.lua.Globals())
+	table.SetInt(vm.world, 2, vm.lua.StringMetatable())
 	return vm
 }
 
@@ -96,10 +97,10 @@ func (vm *VM) Begin(callee *Ref) {
 	vm.outer = append(vm.outer, outerFrame{vm.frame, vm.world})
 	vm.enter(callee.world)
 	vm.frame = frame{thread: vm.lua.Thread()}
-	vm.thread.Push(callee.value)
+	vm.Push(callee.value)
 }
 
-func (vm *VM) Push(v Value) { vm.thread.Push(v) }
+func (vm *VM) Push(v Value) { lua51.Push(vm.thread, v) }
 
 func (vm *VM) Call(ctx context.Context, _ *contract.Stub) *contract.Failure[Value] {
 	L, outer := vm.thread, vm.ctx
@@ -123,9 +124,7 @@ func (vm *VM) setContext(ctx context.Context) {
 func failureOf(err *lua51.Error) *contract.Failure[Value] {
 	failure := &contract.Failure[Value]{Value: err.Value, Interrupted: err.Interrupted}
 	for _, f := range err.Frames {
-		if f.File != contract.Prelude {
-			failure.Frames = append(failure.Frames, contract.Frame(f))
-		}
+		failure.Frames = append(failure.Frames, contract.Frame(f))
 	}
 	return failure
 }
@@ -152,20 +151,16 @@ func (vm *VM) served(f *contract.Function) *lua.LFunction {
 		if raise.Object != nil {
 			L.Error(object{raise.Object}, 0)
 		}
-		L.Error(lua.LString(where(L)+raise.Message), 0)
+		L.Error(lua.LString(vm.where(L)+raise.Message), 0)
 		return 0
 	})
 }
 
 // where returns the position of the innermost script, as a message's prefix.
-func where(L *lua.LState) string {
-	for level := 0; ; level++ {
-		frame, ok := L.GetStack(level)
-		if !ok {
-			return ""
-		}
-		if _, err := L.GetInfo("Sl", frame, lua.LNil); err == nil && frame.CurrentLine > 0 && frame.Source != contract.Prelude {
-			return fmt.Sprintf("%s:%d: ", frame.Source, frame.CurrentLine)
-		}
+func (vm *VM) where(L *lua.LState) string {
+	prefix := lua51.Where(L)
+	for i := len(vm.outer) - 1; prefix == "" && i >= 0 && vm.outer[i].thread != nil; i-- {
+		prefix = lua51.Where(vm.outer[i].thread)
 	}
+	return prefix
 }

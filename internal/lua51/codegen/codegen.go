@@ -51,6 +51,9 @@ type function struct {
 	free      int // the first unused register
 	hasLabels bool
 
+	hasCaptures bool  // whether a closure refers to any local
+	returns     []int // the positions of OP_RETURN
+
 	arg        *local // Lua 5.0's table of the variable arguments
 	usesVararg bool
 }
@@ -84,11 +87,16 @@ func (f *function) compile(e *ast.FunctionExpr, implicit []string) {
 	}
 	f.statements(e.Stmts, true)
 	f.line = max(f.line, e.LastLine())
-	f.emit(lua.OP_RETURN, 0, 1, 0)
+	f.emitReturn(0, 0)
 	f.closeScope()
 
 	if f.arg != nil && f.arg.used && !f.usesVararg {
 		p.IsVarArg |= lua.VarArgHasArg | lua.VarArgNeedsArg
+	}
+	if !f.hasCaptures {
+		for _, pc := range f.returns {
+			p.Code[pc] |= uint32(Encode(0, 0, 0, NoUpvalues))
+		}
 	}
 	p.NumUpvalues = uint8(len(f.upvalues))
 	p.Constants = append(p.Constants, f.names)

@@ -60,7 +60,7 @@ func (f *function) returnStmt(s *ast.ReturnStmt) {
 	first := f.free
 	if len(s.Exprs) == 1 {
 		if !isMultiple(s.Exprs[0]) {
-			f.emit(lua.OP_RETURN, f.register(s.Exprs[0]), 2, 0)
+			f.emitReturn(f.register(s.Exprs[0]), 1)
 			return
 		}
 		if call, ok := s.Exprs[0].(*ast.FuncCallExpr); ok {
@@ -68,7 +68,11 @@ func (f *function) returnStmt(s *ast.ReturnStmt) {
 			return
 		}
 	}
-	f.emit(lua.OP_RETURN, first, f.pushAll(s.Exprs)+1, 0)
+	f.emitReturn(first, f.pushAll(s.Exprs))
+}
+
+func (f *function) emitReturn(first, count int) {
+	f.returns = append(f.returns, f.emit(lua.OP_RETURN, first, count+1, 0))
 }
 
 func (f *function) ifStmt(s *ast.IfStmt) {

@@ -112,13 +112,14 @@ func at[T any](L *lua.LState, f *reflect.StructField) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(L), f.Offset))
 }
 
+// RegistersOf returns the view of L's stack of values.
+func RegistersOf(L *lua.LState) *Registers { return *at[*Registers](L, &registersField) }
+
 // A Thread is a view of a lua.LState.
 type Thread struct {
 	Registers *Registers
 	Frames    *Stack
 	Current   **Frame // the innermost frame, or nil
-	// StockLoop is gopher-lua's own loop, which also runs Go functions.
-	StockLoop func(L *lua.LState, base *Frame)
 }
 
 // Adopt takes over a new thread, and gives it ctx. Each call that Go makes on it
@@ -126,14 +127,12 @@ type Thread struct {
 // Raising an error no longer closes the upvalues of frames that will survive it,
 // and yielding hands over nothing but the values on the stack.
 func Adopt(L *lua.LState, ctx context.Context, loop func(L *lua.LState, base *Frame)) Thread {
-	mainLoop := at[func(*lua.LState, *Frame)](L, &mainLoopField)
 	t := Thread{
-		Registers: *at[*Registers](L, &registersField),
+		Registers: RegistersOf(L),
 		Current:   at[*Frame](L, &currentFrameField),
-		StockLoop: *mainLoop,
 	}
 	L.SetContext(ctx)
-	*mainLoop = loop
+	*at[func(*lua.LState, *Frame)](L, &mainLoopField) = loop
 	*at[bool](L, &hasErrorFuncField) = true
 	*at[bool](L, &wrappedField) = true
 

@@ -25,9 +25,20 @@ func (s *Stack) Top() *Frame {
 	return s.frames[s.Depth-1]
 }
 
+// Add returns a new innermost frame to fill in, or nil if the stack must first
+// grow or is at its limit.
+func (s *Stack) Add() *Frame {
+	if s.Depth >= len(s.frames) || s.Depth >= s.Limit {
+		return nil
+	}
+	s.Depth++
+	return s.frames[s.Depth-1]
+}
+
 func (s *Stack) grow() {
 	more := make([]Frame, max(len(s.frames), 4))
 	for i := range more {
+		more[i].Idx = len(s.frames)
 		s.frames = append(s.frames, &more[i])
 	}
 	// Registers grow by a fixed step, which would make deep recursion quadratic.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/luaweave/luaweave/internal/lua51/private"
 	lua "github.com/yuin/gopher-lua"
@@ -32,8 +33,10 @@ func setHashed[K comparable](t *private.Table, m *map[K]lua.LValue, k K, key, v 
 	if (*m)[k] = v; len(*m) == size {
 		return
 	}
-	if _, listed := t.K2I[key]; listed {
-		return
+	if hasRemovedKeys := len(t.Keys) >= len(t.Dict)+len(t.StrDict); hasRemovedKeys {
+		if _, listed := position(t, key); listed {
+			return
+		}
 	}
 	full := len(t.Keys) == cap(t.Keys) && len(t.Keys) > 0
 	list(t, key)
@@ -45,10 +48,33 @@ func setHashed[K comparable](t *private.Table, m *map[K]lua.LValue, k K, key, v 
 
 func list(t *private.Table, key lua.LValue) {
 	if t.Keys == nil {
-		t.Keys, t.K2I = make([]lua.LValue, 0, 4), map[lua.LValue]int{}
+		t.Keys = make([]lua.LValue, 0, 4)
 	}
-	t.K2I[key] = len(t.Keys)
+	if t.K2I != nil {
+		t.K2I[key] = len(t.Keys)
+	}
 	t.Keys = append(t.Keys, key)
+}
+
+// position returns where key is in t.Keys.
+func position(t *private.Table, key lua.LValue) (int, bool) {
+	if len(t.Keys) <= 8 {
+		i := slices.Index(t.Keys, key)
+		return i, i >= 0
+	}
+	i, ok := keyIndex(t)[key]
+	return i, ok
+}
+
+// keyIndex returns t.K2I, which is either nil or complete.
+func keyIndex(t *private.Table) map[lua.LValue]int {
+	if t.K2I == nil {
+		t.K2I = make(map[lua.LValue]int, len(t.Keys))
+		for i, key := range t.Keys {
+			t.K2I[key] = i
+		}
+	}
+	return t.K2I
 }
 
 // push adds the entry that follows the array.
@@ -94,7 +120,7 @@ func spill(t *private.Table, array []lua.LValue) {
 		if !IsNil(array[i]) {
 			key := lua.LValue(lua.LNumber(i + 1))
 			t.Dict[key] = array[i]
-			if _, listed := t.K2I[key]; !listed {
+			if _, listed := position(t, key); !listed {
 				list(t, key)
 			}
 		}
@@ -152,10 +178,10 @@ func dropRemovedKeys(t *private.Table) {
 		return
 	}
 	keys, marked := t.Keys, hasMarkKey(t)
-	t.Keys, t.K2I = make([]lua.LValue, 0, max(2*live, 8)), make(map[lua.LValue]int, live)
+	t.Keys, t.K2I = make([]lua.LValue, 0, max(2*live, 8)), nil
 	for _, key := range keys {
 		if _, ok := lookup(t, key); ok {
-			list(t, key)
+			t.Keys = append(t.Keys, key)
 		}
 	}
 	if marked {

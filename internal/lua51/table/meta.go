@@ -14,16 +14,14 @@ func (mark) String() string       { return "array" }
 func (mark) Type() lua.LValueType { return lua.LTNil }
 
 func hasMarkKey(t *private.Table) bool {
+	if t.K2I == nil {
+		return false
+	}
 	_, ok := t.K2I[mark{}]
 	return ok
 }
 
-func addMarkKey(t *private.Table) {
-	if t.Keys == nil {
-		t.Keys, t.K2I = []lua.LValue{}, map[lua.LValue]int{}
-	}
-	t.K2I[mark{}] = 0
-}
+func addMarkKey(t *private.Table) { keyIndex(t)[mark{}] = 0 }
 
 // MarkArray marks t, invisibly to scripts.
 func MarkArray(t *lua.LTable) {

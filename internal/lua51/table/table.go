@@ -4,11 +4,17 @@
 // gopher-lua keeps every integer key below 2^26 in the array part, and never
 // forgets a key of the hash part. Here an integer key is in the array part only
 // if it is at most the array's length, and the hash part never holds the key
-// after that. So a sequence lies wholly in the array, where gopher-lua's own
-// RawGetInt finds it, and its RawGetString and RawSetString stay valid too.
+// after that, so a sequence lies wholly in the array. The list of the hash
+// part's keys may be shared, and is indexed only when it must be searched.
+//
+// gopher-lua's own RawGetString stays valid, as does RawGetInt in a sequence.
+// None of its ways to write or to traverse a table do.
 package table
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/luaweave/luaweave/internal/lua51/private"
 	lua "github.com/yuin/gopher-lua"
 )
@@ -17,6 +23,56 @@ import (
 func IsNil(v lua.LValue) bool {
 	_, ok := v.(*lua.LNilType)
 	return ok
+}
+
+// New returns a table with room for a sequence of items, and for string keys.
+func New(items, keys int) *lua.LTable {
+	t := &lua.LTable{Metatable: lua.LNil}
+	view := private.TableOf(t)
+	if items > 0 {
+		view.Array = make([]lua.LValue, 0, items)
+	}
+	if keys > 0 {
+		view.StrDict, view.Keys = make(map[string]lua.LValue, keys), make([]lua.LValue, 0, keys)
+	}
+	return t
+}
+
+// Copy returns a table with the entries of t, and no metatable.
+func Copy(t *lua.LTable) *lua.LTable {
+	copied := New(0, 0)
+	from, to := private.TableOf(t), private.TableOf(copied)
+	to.Array, to.Keys = slices.Clone(from.Array), slices.Clip(from.Keys)
+	to.Dict, to.StrDict = maps.Clone(from.Dict), maps.Clone(from.StrDict)
+	return copied
+}
+
+// A Layout is a list of distinct string keys that many tables have. It is
+// immutable.
+type Layout struct{ keys []lua.LValue }
+
+// NewLayout returns the layout of names.
+func NewLayout(names []string) *Layout {
+	keys := make([]lua.LValue, len(names))
+	for i, name := range names {
+		keys[i] = lua.LString(name)
+	}
+	return &Layout{keys}
+}
+
+// New returns an empty table that SetField can fill.
+func (l *Layout) New() *lua.LTable {
+	t := New(0, 0)
+	view := private.TableOf(t)
+	view.StrDict, view.Keys = make(map[string]lua.LValue, len(l.keys)), l.keys
+	return t
+}
+
+// SetField sets a key of the layout in a table that a Layout has just made.
+func SetField(t *lua.LTable, key string, v lua.LValue) {
+	if !IsNil(v) {
+		private.TableOf(t).StrDict[key] = v
+	}
 }
 
 // index returns the offset that key would have in an endless array, or -1.
@@ -90,6 +146,9 @@ func Set(t *lua.LTable, key, v lua.LValue) {
 	setHashed(view, &view.Dict, key, key, v)
 }
 
+// SetString sets t[key].
+func SetString(t *lua.LTable, key string, v lua.LValue) { Set(t, lua.LString(key), v) }
+
 // SetList stores values from t[first] on, as a constructor does: nils among
 // them count towards the length.
 func SetList(t *lua.LTable, first int, values []lua.LValue) {
@@ -120,38 +179,11 @@ func Len(t *lua.LTable) int {
 	return present
 }
 
-// A Cursor is a place in the traversal of a table: the array in order, and then
-// the other keys in the order they were added. The zero Cursor is the start.
-type Cursor int
-
-// After returns the cursor that follows key, if t holds or lately held it.
-func After(t *lua.LTable, key lua.LValue) (Cursor, bool) {
+// Sequence returns the number of t's entries, if its keys are just 1 to n.
+func Sequence(t *lua.LTable) (n int, ok bool) {
 	view := private.TableOf(t)
-	switch k := key.(type) {
-	case *lua.LNilType:
-		return 0, true
-	case lua.LNumber:
-		if i := index(k); uint(i) < uint(len(view.Array)) {
-			return Cursor(i + 1), true
-		}
+	if n = slices.IndexFunc(view.Array, IsNil); n < 0 {
+		n = len(view.Array)
 	}
-	i, ok := view.K2I[key]
-	return Cursor(len(view.Array) + i + 1), ok
-}
-
-// Next returns the first entry at or after c, or two nils at the end.
-func Next(t *lua.LTable, c Cursor, numbers *private.Numbers) (key, v lua.LValue) {
-	view := private.TableOf(t)
-	i := int(c)
-	for ; i < len(view.Array); i++ {
-		if v := view.Array[i]; !IsNil(v) {
-			return numbers.Box(float64(i + 1)), v
-		}
-	}
-	for i -= len(view.Array); i < len(view.Keys); i++ {
-		if v, ok := lookup(view, view.Keys[i]); ok {
-			return view.Keys[i], v
-		}
-	}
-	return lua.LNil, lua.LNil
+	return n, len(view.Dict) == 0 && len(view.StrDict) == 0 && count(view.Array[n:]) == 0
 }

@@ -33,7 +33,32 @@ func (n *Numbers) Box(f float64) lua.LValue {
 	n.left--
 	slot := &n.slab[n.left%32]
 	*slot = f
-	v := small[0]
-	(*[2]unsafe.Pointer)(unsafe.Pointer(&v))[1] = unsafe.Pointer(slot)
+	return boxed(small[0], unsafe.Pointer(slot))
+}
+
+// Strings boxes short strings in slabs. A long one is boxed alone, since the
+// others in its slab would keep it alive.
+type Strings struct {
+	slab *[16]string
+	left uint
+}
+
+// Box returns s as a Lua value.
+func (b *Strings) Box(s string) lua.LValue {
+	if len(s) > 64 {
+		return lua.LString(s)
+	}
+	if b.left == 0 {
+		b.slab, b.left = new([16]string), 16
+	}
+	b.left--
+	slot := &b.slab[b.left%16]
+	*slot = s
+	return boxed(lua.LString(""), unsafe.Pointer(slot))
+}
+
+// boxed returns a value of v's type whose contents are at data.
+func boxed(v lua.LValue, data unsafe.Pointer) lua.LValue {
+	(*[2]unsafe.Pointer)(unsafe.Pointer(&v))[1] = data
 	return v
 }
