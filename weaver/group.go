@@ -45,7 +45,9 @@ type declaration struct {
 	// object is nil for a registry or a folder of scripts, which belong to the
 	// package as a whole.
 	object types.Object
-	reach  func(*bridgecatalog.Graph)
+	// reach adds what crosses in committed code. For a hotfix it is nil, since
+	// only an overlay has the prologue.
+	reach func(*bridgecatalog.Graph)
 }
 
 // declarations returns those of a unit that belong to its part.
@@ -71,10 +73,7 @@ func declarations(unit *load.Unit, p part) []declaration {
 		}})
 	}
 	for _, h := range unit.Hotfixes {
-		all = append(all, declaration{&h.Decl, "hotfix", h.Func, func(g *bridgecatalog.Graph) {
-			g.AddType(h.Receiver)
-			g.AddSignature(h.Signature)
-		}})
+		all = append(all, declaration{&h.Decl, "hotfix", h.Func, nil})
 	}
 	return slices.DeleteFunc(all, func(d declaration) bool { return p == testPart && !d.Test })
 }

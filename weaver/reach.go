@@ -152,6 +152,9 @@ func (s *surveyor) answer(q question) error {
 
 // reached returns d's object, and the names of the types that cross for it.
 func reached(d declaration) []types.Object {
+	if d.reach == nil {
+		return nil
+	}
 	objects := []types.Object{d.object}
 	var add func(types.Type)
 	add = func(t types.Type) {

@@ -5,6 +5,7 @@ package main
 import (
 	_ "github.com/luaweave/luaweave/siteregistry"
 	_ "github.com/luaweave/luaweave/siteregistry/bridge"
+	_ "github.com/luaweave/luaweave/siteregistry/watch"
 )
 
 const (

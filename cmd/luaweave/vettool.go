@@ -1,14 +1,16 @@
 package main
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"go/ast"
+	"go/token"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
@@ -55,10 +57,22 @@ func printToolID() error {
 	return nil
 }
 
-var scriptsDirective = regexp.MustCompile(`(?m)^[^\w\n]*//lua:scripts[ \t]+(.*\S)`)
+var scriptsDirective = regexp.MustCompile(`//lua:scripts .*`)
+
+// scriptFolders returns the arguments of the //lua:scripts directives in Go source.
+func scriptFolders(src []byte) (folders []string) {
+	for _, line := range scriptsDirective.FindAll(src, -1) {
+		line, _, _ = bytes.Cut(line, []byte(" //"))
+		directive, _ := ast.ParseDirective(token.NoPos, string(line))
+		if args, _ := directive.ParseArgs(); len(args) == 1 {
+			folders = append(folders, args[0].Arg)
+		}
+	}
+	return folders
+}
 
 // hashScripts writes the names and text of the Lua files below root to hash. It
-// returns the folders that //lua:scripts names there, which may lie elsewhere.
+// returns the folders outside root that //lua:scripts names there.
 // What cannot be read is the analyzer's to report.
 func hashScripts(hash io.Writer, root string) (folders []string) {
 	tree := os.DirFS(root)
@@ -72,15 +86,10 @@ func hashScripts(hash io.Writer, root string) (folders []string) {
 			fmt.Fprintf(hash, "%q %d\n%s", path, len(text), text)
 		case strings.HasSuffix(path, ".go"):
 			text, _ := fs.ReadFile(tree, path)
-			for _, m := range scriptsDirective.FindAllSubmatch(text, -1) {
-				dir := string(m[1])
-				if unquoted, err := strconv.Unquote(dir); err == nil {
-					dir = unquoted
+			for _, dir := range scriptFolders(text) {
+				if dir = filepath.Join(filepath.Dir(path), dir); !filepath.IsLocal(dir) {
+					folders = append(folders, filepath.Join(root, dir))
 				}
-				if !filepath.IsAbs(dir) {
-					dir = filepath.Join(root, filepath.Dir(path), dir)
-				}
-				folders = append(folders, dir)
 			}
 		}
 		return nil
