@@ -1,0 +1,231 @@
+//go:build cgo && (luaweave_lua54 || luaweave_luajit)
+
+// What the engine's C files share. A function that takes a lua_State may raise,
+// and so runs protected, unless its comment says otherwise.
+
+#ifndef LUAWEAVE_ENGINE_H
+#define LUAWEAVE_ENGINE_H
+
+#include "bridge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
+
+#ifdef LW_LUAJIT
+#include <luajit.h>
+#if LUAJIT_VERSION_NUM < 20100
+#error "luaweave: the tag luaweave_luajit needs LuaJIT 2.1, and pkg-config found an older one"
+#endif
+#define LW_JIT 1
+#define lua_rawlen lua_objlen
+#define lua_pushglobaltable(L) lua_pushvalue(L, LUA_GLOBALSINDEX)
+#define lua_isinteger(L, i) false
+#define lua_newuserdatauv(L, size, values) lua_newuserdata(L, size)
+// Lua 5.4's getters return the type of what they push.
+#define LW_TYPE(L, get) ((get), lua_type(L, -1))
+#else
+#if LUA_VERSION_NUM != 504 || LUA_VERSION_RELEASE_NUM < 50403
+#error "luaweave: the tag luaweave_lua54 needs Lua 5.4 (5.4.3 or later), and pkg-config found another version"
+#endif
+#define LW_JIT 0
+#define LW_TYPE(L, get) (get)
+_Static_assert(sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8, "luaweave needs Lua's numbers to have 64 bits");
+#endif
+
+// One crossing, in either direction.
+struct luaweave_call {
+	lw_vm *vm;
+	lua_State *L;
+	const lw_plan *plan;
+	int status;  // with LW_RAISED, the error is on top of the stack
+	int handler; // its index in the stack, or 0
+
+	// Pushing:
+	lw_cell *start, *next, *end;
+	uint32_t count, unpushed, releases;
+	int base; // the callee's index in the stack
+
+	// Taking:
+	int first_index, taken;
+	lw_given given;
+	int64_t budget;
+	uint32_t excess; // LW_TOO_DEEP or LW_TOO_LARGE, once the value is past a limit
+	const luaweave_shape *shape;
+
+	// Serving:
+	lw_reply *reply;
+	uint32_t function;
+};
+
+void *lw_allocate(void *vm, void *block, size_t old, size_t size);
+
+enum { LW_VM_SLOT = 1 };
+
+static inline lw_vm *lw_vm_of(lua_State *L) {
+	void *vm;
+	if (lua_getallocf(L, &vm) == lw_allocate) return vm;
+	// LuaJIT is closing, with its own allocator, and runs the last finalizers.
+	lua_rawgeti(L, LUA_REGISTRYINDEX, LW_VM_SLOT);
+	vm = lua_touserdata(L, -1);
+	lua_pop(L, 1);
+	return vm;
+}
+
+static inline void lw_get(lw_vm *vm, lua_State *L, int which) { lua_rawgeti(L, LUA_REGISTRYINDEX, vm->slots[which]); }
+
+static inline uint32_t lw_tag(const lw_cell *cell) { return cell->head & LW_TAG_MASK; }
+
+static inline size_t lw_cells_for(size_t bytes) { return (bytes + sizeof(lw_cell) - 1) / sizeof(lw_cell); }
+
+// memory.c
+
+void lw_meter(lw_vm *);
+bool lw_grow(lw_buffer *, size_t more);
+// lw_room is lua_checkstack that does not run out of memory by raising.
+bool lw_room(lw_vm *, lua_State *, int n);
+void lw_collect(lw_vm *, lua_State *);
+// lw_explain corrects the message of a memory error that a long string caused.
+void lw_explain(lw_vm *, lua_State *, int lua_status);
+_Noreturn void lw_no_memory(lua_State *);
+// lw_stack_is_deep reports whether this OS thread should nest no further.
+bool lw_stack_is_deep(void);
+void lw_check_nesting(lua_State *);
+
+// lw_extend adds n cells, which may move the others.
+static inline bool lw_extend(lw_buffer *b, size_t n, uint32_t *at) {
+	if (b->cap - b->len < n && !lw_grow(b, n)) return false;
+	*at = b->len;
+	b->len += n;
+	return true;
+}
+
+// call.c
+
+// lw_protect calls the function under the n values on top of the stack, and
+// records a failure in the call. It does not raise.
+bool lw_protect(luaweave_call *, int n, int results);
+
+// push.c
+
+int lw_push_remaining(lua_State *);
+// lw_finish_pushing does all that Go's message still asks for. It does not raise.
+void lw_finish_pushing(luaweave_call *);
+static inline bool lw_unfinished(luaweave_call *call) { return call->unpushed || call->releases || call->vm->collect; }
+// lw_settle makes the releases that Go's message asks for. Given the start of
+// the message, it also returns the handles that were not pushed. It does not raise.
+void lw_settle(luaweave_call *, lw_cell *start);
+void lw_push_name(lw_vm *, lua_State *, const luaweave_field *);
+// lw_mark_array marks the table on top of the stack.
+void lw_mark_array(lw_vm *, lua_State *);
+
+// take.c, record.c
+
+// lw_offer makes the stack from index up the values to take. It does not raise.
+void lw_offer(luaweave_call *, int index);
+int lw_take_protected(lua_State *);
+// lw_take_top pops a value into a cell of the out buffer.
+void lw_take_top(luaweave_call *, uint32_t at, const luaweave_shape *, int depth);
+// lw_open_table makes a cell a table of n cells, or finds the value too large.
+bool lw_open_table(luaweave_call *, uint32_t at, size_t n, uint32_t *first);
+void lw_take_record(luaweave_call *, uint32_t at, const luaweave_shape *, int depth);
+
+// serve.c
+
+typedef struct {
+	lw_vm *vm;
+	const lw_plan *plan;
+	uint32_t handle;
+} lw_function;
+
+int lw_serve(lua_State *);
+int lw_print(lua_State *);
+
+// handles.c
+
+void lw_push_handle(lw_vm *, lua_State *, lw_cell *);
+// lw_handle_of returns 0 for what is no Object. It does not raise.
+uint32_t lw_handle_of(lw_vm *, lua_State *, int index);
+void lw_return_handle(lw_vm *, uint32_t handle);
+int lw_collected(lua_State *);
+
+// world.c
+
+// lw_anchor pops a value into a slot.
+int lw_anchor(lw_vm *, lua_State *);
+// lw_unanchor does not raise.
+void lw_unanchor(lw_vm *, lua_State *, int slot);
+int lw_enter(lua_State *);
+int lw_current(lua_State *);
+// lw_adopt_world gives a LuaJIT thread the current globals. It does not raise.
+void lw_adopt_world(lw_vm *, lua_State *);
+
+// trace.c
+
+bool lw_is_prelude(const lua_Debug *);
+// lw_trace records the frames of an error. It does not raise.
+void lw_trace(lw_vm *, lua_State *, int level);
+int lw_handler(lua_State *);
+void lw_push_position(lua_State *);
+int lw_run_guarded(lua_State *);
+// lw_lift_guards undoes the guards of a level that is abandoned.
+void lw_lift_guards(lw_vm *, lua_State *);
+
+static inline void lw_clear_trace(lw_level *level) {
+	if (!level->interrupted) level->trace.len = level->frames = 0;
+}
+
+// deadline.c
+
+// lw_watch sets or removes the hook, as the running call needs. It does not raise.
+void lw_watch(lw_vm *, lua_State *);
+void lw_interrupt(lw_vm *, lua_State *);
+bool lw_died_in_hook(lua_State *);
+
+static inline bool lw_stopping(lw_vm *vm) { return __atomic_load_n(&vm->level->stop, __ATOMIC_RELAXED); }
+
+static inline void lw_poll(lw_vm *vm, lua_State *L) {
+	if (lw_stopping(vm)) lw_interrupt(vm, L);
+}
+
+// compile.c
+
+void lw_push_chunk(lua_State *, const char *bytecode, size_t length);
+
+// The libraries' functions that are replaced. Each has the original as its upvalue.
+
+extern const luaL_Reg lw_base[], lw_closed_base[], lw_coroutine[], lw_string[], lw_patterns[], lw_table[];
+
+// These raise a coroutine's error, with its frames recorded.
+int lw_resume_wrapped(lua_State *);
+int lw_resume_once(lua_State *);
+
+static inline int lw_original(lua_State *L) { return lua_tocfunction(L, lua_upvalueindex(1))(L); }
+
+// strings.c
+
+// A text is a string being built. Once long, it lives in one slot of the stack.
+typedef struct {
+	lua_State *L;
+	int index;
+	char *bytes;
+	size_t length, room;
+	char small[256];
+} lw_text;
+
+void lw_text_begin(lw_text *, lua_State *);
+void lw_text_reserve(lw_text *, size_t more);
+
+static inline void lw_text_add(lw_text *t, const char *bytes, size_t n) {
+	if (t->room - t->length < n) lw_text_reserve(t, n);
+	memcpy(t->bytes + t->length, bytes, n);
+	t->length += n;
+}
+
+// lw_text_add_top pops a string or number into the text.
+void lw_text_add_top(lw_text *);
+
+#endif

@@ -1,0 +1,64 @@
+//go:build cgo && (luaweave_lua54 || luaweave_luajit)
+
+package native
+
+import "runtime/metrics"
+
+// Each collector paces itself by its own heap, where a value of the other side
+// is only a few bytes. So a little garbage here may keep much memory there. The
+// two types below say when to collect for the other side's sake. Each asks for a
+// collection only after growth that is large beside the cost of one.
+
+// worthCollecting is the least growth, in bytes, that is reason to collect.
+const worthCollecting = 32 << 20
+
+func goHeap() (allocated, live uint64) {
+	samples := [...]metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	metrics.Read(samples[:])
+	return samples[0].Value.Uint64(), samples[1].Value.Uint64()
+}
+
+// luaPace tells when Lua should collect, to let go of Go's objects.
+type luaPace struct {
+	handles   uint32
+	allocated uint64 // by Go, at the last collection
+}
+
+// due is called for each new handle.
+func (p *luaPace) due(luaHeap uint64) bool {
+	if p.handles++; p.handles%64 != 0 {
+		return false
+	}
+	allocated, live := goHeap()
+	if live < max(worthCollecting, 4*luaHeap) || allocated-p.allocated < max(worthCollecting, 32*luaHeap) {
+		return false
+	}
+	p.allocated = allocated
+	return true
+}
+
+// goPace tells when Go should collect, to let go of Lua's values.
+type goPace struct {
+	holds uint32 // since the last collection
+	floor uint64 // the least that Lua's heap has been since then
+	next  uint64 // a size of Lua's heap below which no collection is due
+}
+
+// due is called for each new reference. The limit is that of Lua's heap.
+func (p *goPace) due(luaHeap, limit uint64) bool {
+	if p.holds++; p.holds == 1 || luaHeap < p.floor {
+		p.floor, p.next = luaHeap, 0
+	}
+	if luaHeap < p.next || p.holds < 8 {
+		return false
+	}
+	_, live := goHeap()
+	// Lua's own garbage may double its heap.
+	growth := max(worthCollecting, live, p.floor+p.floor/2)
+	p.next = p.floor + min(growth, max(limit-min(limit, p.floor), limit/4)/2)
+	if luaHeap < p.next {
+		return false
+	}
+	p.holds = 0
+	return true
+}

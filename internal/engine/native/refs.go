@@ -1,0 +1,115 @@
+//go:build cgo && (luaweave_lua54 || luaweave_luajit)
+
+package native
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// A Ref keeps a Lua value, and the world that it was taken in.
+type Ref struct {
+	hold    C.lw_hold
+	cleanup runtime.Cleanup
+}
+
+// refs tracks the holds that C is to release. They go with the next message, so
+// that letting go of a value is never a crossing.
+type refs struct {
+	unsent   []*Ref // those in the values being made, which must stay alive
+	released []C.lw_hold
+	dropped  *dropped
+	pace     goPace
+	sweeping bool // Lua is to collect once it has the dropped holds
+}
+
+// dropped collects the holds of the references that Go has collected.
+type dropped struct {
+	waiting atomic.Bool
+	mu      sync.Mutex
+	holds   []C.lw_hold
+}
+
+func (d *dropped) add(hold C.lw_hold) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.holds = append(d.holds, hold)
+	d.waiting.Store(true)
+}
+
+func (vm *VM) loan(at Value) *C.lw_loan { return (*C.lw_loan)(unsafe.Pointer(vm.cell(at))) }
+
+// Hold returns a reference to a value that Lua gave.
+func (vm *VM) Hold(v Value) *Ref {
+	at := vm.cell(v).links().loan
+	if at == 0 {
+		panic("luaweave: the value cannot be held")
+	}
+	loan := vm.loan(at)
+	r := &Ref{hold: loan.hold}
+	loan.hold = C.lw_hold{}
+	r.cleanup = runtime.AddCleanup(r, vm.refs.dropped.add, r.hold)
+	if vm.refs.pace.due(uint64(vm.c.used), uint64(vm.c.limit)) {
+		runtime.GC()
+		vm.refs.sweeping = true
+	}
+	return r
+}
+
+// Release lets go of a reference.
+func (vm *VM) Release(r *Ref) {
+	if r.hold.slot == 0 {
+		return
+	}
+	r.cleanup.Stop()
+	vm.refs.released = append(vm.refs.released, r.hold)
+	r.hold.slot = 0
+}
+
+// returnLoans releases what C lent to the frame, and Go did not hold.
+func (vm *VM) returnLoans(f *frame) {
+	for at := f.given.loans; at != 0; {
+		loan := vm.loan(Value(at))
+		if loan.hold.slot != 0 {
+			vm.refs.released = append(vm.refs.released, loan.hold)
+		}
+		at = loan.previous
+	}
+	f.given.loans = 0
+}
+
+func (r *refs) pending() bool { return len(r.released) > 0 || r.dropped.waiting.Load() }
+
+func (r *refs) forget(from int) {
+	if len(r.unsent) > from {
+		clear(r.unsent[from:])
+		r.unsent = r.unsent[:from]
+	}
+}
+
+// addReleases makes a cell for each pending release, and returns their number.
+func (vm *VM) addReleases() int {
+	holds := vm.refs.released
+	if d := vm.refs.dropped; d.waiting.Load() {
+		d.mu.Lock()
+		holds, d.holds = append(holds, d.holds...), nil
+		d.waiting.Store(false)
+		d.mu.Unlock()
+		if vm.refs.sweeping {
+			vm.refs.sweeping, vm.c.collect = false, true
+		}
+	}
+	for _, hold := range holds {
+		vm.add(cell{n: uint32(hold.slot), word: uint64(hold.world_slot)})
+	}
+	vm.refs.released = holds[:0]
+	if cap(holds) > smallBuffer {
+		vm.refs.released = nil
+	}
+	return len(holds)
+}

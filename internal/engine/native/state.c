@@ -1,0 +1,195 @@
+//go:build cgo && (luaweave_lua54 || luaweave_luajit)
+
+// Making and closing a VM.
+
+#include "engine.h"
+
+static void keep(lw_vm *vm, lua_State *L, int which) { vm->slots[which] = lw_anchor(vm, L); }
+
+static void keep_function(lw_vm *vm, lua_State *L, int which, lua_CFunction f) {
+	lua_pushcfunction(L, f);
+	keep(vm, L, which);
+}
+
+static void keep_weak_table(lw_vm *vm, lua_State *L, int which, const char *mode) {
+	lua_newtable(L);
+	lua_createtable(L, 0, 1);
+	lua_pushstring(L, mode);
+	lua_setfield(L, -2, "__mode");
+	lua_setmetatable(L, -2);
+	keep(vm, L, which);
+}
+
+static void replace(lua_State *L, const char *library, const luaL_Reg *functions) {
+	lua_getglobal(L, library);
+	for (const luaL_Reg *f = functions; f->name; f++) {
+		lua_getfield(L, -1, f->name);
+		lua_pushcclosure(L, f->func, 1);
+		lua_setfield(L, -2, f->name);
+	}
+	lua_pop(L, 1);
+}
+
+static int copy(lua_State *L) {
+	luaL_checktype(L, 1, LUA_TTABLE);
+	lua_settop(L, 1);
+	int entries = 0;
+	for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) entries++;
+	size_t length = lua_rawlen(L, 1);
+	int items = length <= (size_t)entries ? (int)length : 0;
+	lua_createtable(L, items, entries - items);
+	for (lua_pushnil(L); lua_next(L, 1); lua_rawset(L, 2)) {
+		lua_pushvalue(L, -2);
+		lua_insert(L, -2);
+	}
+	return 1;
+}
+
+static int array(lua_State *L) {
+	luaL_checktype(L, 1, LUA_TTABLE);
+	lua_settop(L, 1);
+	lw_mark_array(lw_vm_of(L), L);
+	return 1;
+}
+
+static const luaL_Reg primitives[] = {
+	{"enter", lw_enter},
+	{"current", lw_current},
+	{"copy", copy},
+	{"array", array},
+	{"guard", lw_run_guarded},
+	{"resume", lw_resume_once},
+	{NULL, NULL},
+};
+
+// new_thread gives the innermost level a thread.
+static int new_thread(lua_State *L) {
+	lw_vm *vm = lw_vm_of(L);
+	lw_level *level = vm->level;
+	lua_State *thread = lua_newthread(L);
+	level->thread_slot = lw_anchor(vm, L);
+	level->thread = thread;
+	level->epoch = vm->epoch - 1;
+	return 0;
+}
+
+static void open_libraries(lw_vm *vm, lua_State *L, bool jit) {
+	luaL_openlibs(L);
+#if LW_JIT
+	if (!jit) luaJIT_setmode(L, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
+#else
+	(void)jit;
+	if (!vm->trusted) lua_setwarnf(L, NULL, NULL);
+#endif
+	lua_getglobal(L, "tostring");
+	lua_pushcclosure(L, lw_print, 1);
+	lua_setglobal(L, "print");
+	replace(L, "_G", lw_base);
+	if (!vm->trusted) replace(L, "_G", lw_closed_base);
+	replace(L, "coroutine", lw_coroutine);
+	replace(L, "string", lw_string);
+	replace(L, "string", lw_patterns);
+	replace(L, "table", lw_table);
+}
+
+typedef struct {
+	lw_vm *vm;
+	bool jit;
+	const char *bytecode;
+	size_t length;
+} setup;
+
+static int set_up(lua_State *L) {
+	const setup *s = lua_touserdata(L, 1);
+	lw_vm *vm = s->vm;
+#if LW_JIT
+	lua_pushlightuserdata(L, vm);
+	lua_rawseti(L, LUA_REGISTRYINDEX, LW_VM_SLOT);
+#endif
+	open_libraries(vm, L, s->jit);
+
+	keep_function(vm, L, LW_S_HANDLER, lw_handler);
+	keep_function(vm, L, LW_S_PUSH, lw_push_remaining);
+	keep_function(vm, L, LW_S_TAKE, lw_take_protected);
+	keep_function(vm, L, LW_S_ENTER, lw_enter);
+	keep_function(vm, L, LW_S_NEW_THREAD, new_thread);
+	keep_weak_table(vm, L, LW_S_HANDLES, "v");
+	keep_weak_table(vm, L, LW_S_ALIVE, "k");
+	keep_weak_table(vm, L, LW_S_ARRAYS, "k");
+	lua_pushliteral(L, "");
+	keep(vm, L, LW_S_EMPTY_STRING);
+	lua_createtable(L, 0, 1);
+	lua_pushcfunction(L, lw_collected);
+	lua_setfield(L, -2, "__gc");
+	keep(vm, L, LW_S_SENTINEL);
+
+	lw_push_chunk(L, s->bytecode, s->length);
+	lua_pushglobaltable(L);
+	lua_call(L, 1, 1);
+	lua_newtable(L);
+	luaL_setfuncs(L, primitives, 0);
+	lua_pushboolean(L, vm->trusted);
+	lua_call(L, 2, 3);
+	keep(vm, L, LW_S_BOOT);
+	vm->world = (uintptr_t)lua_topointer(L, -1);
+	lua_pushvalue(L, -1);
+	keep(vm, L, LW_S_WORLD);
+	keep(vm, L, LW_S_FIRST_WORLD);
+	lua_getfield(L, -1, "objects");
+	keep(vm, L, LW_S_OBJECTS);
+	keep(vm, L, LW_S_PRIMITIVES);
+	return 0;
+}
+
+lw_vm *lw_new(uintptr_t id, bool trusted, bool jit, size_t limit, const char *bytecode, size_t length) {
+	lw_vm *vm = calloc(1, sizeof *vm);
+	if (!vm) return NULL;
+	vm->id = id;
+	vm->trusted = trusted;
+	vm->limit = limit ? limit : SIZE_MAX;
+	vm->level = vm->levels;
+	uint32_t at;
+	lua_State *L = vm->main = lw_extend(&vm->out, LW_FIXED_CELLS, &at) ? luaL_newstate() : NULL;
+	if (!L) {
+		lw_close(vm);
+		return NULL;
+	}
+	vm->out.cells[LW_NIL_CELL] = (lw_cell){.head = LW_NIL};
+	vm->out.cells[LW_PROBLEM_CELL] = (lw_cell){.head = LW_STRING};
+	lw_meter(vm);
+
+	// A half-made state cannot always be closed, so the limit is applied after.
+	vm->lenient = true;
+	setup s = {vm, jit, bytecode, length};
+#if LW_JIT
+	int status = lua_cpcall(L, set_up, &s);
+#else
+	memset(lua_getextraspace(L), 0, LUA_EXTRASPACE);
+	lua_pushcfunction(L, set_up);
+	lua_pushlightuserdata(L, &s);
+	int status = lua_pcall(L, 1, 0, 0);
+#endif
+	vm->lenient = false;
+	if (status != LUA_OK || vm->used > vm->limit) {
+		lw_close(vm);
+		return NULL;
+	}
+	return vm;
+}
+
+void lw_close(lw_vm *vm) {
+	vm->closing = true;
+	if (vm->main) {
+#if LW_JIT
+		// LuaJIT unmaps its arena only if it finds its own allocator in place.
+		lua_setallocf(vm->main, vm->allocate, vm->allocator);
+#endif
+		lua_close(vm->main);
+	}
+	for (size_t i = 0; i < sizeof vm->levels / sizeof *vm->levels; i++) free(vm->levels[i].trace.cells);
+	free(vm->out.cells);
+	free(vm->dead.cells);
+	free(vm->live.cells);
+	free(vm->uses);
+	free(vm);
+}

@@ -1,0 +1,216 @@
+//go:build cgo && (luaweave_lua54 || luaweave_luajit)
+
+// Copying Lua values into the out buffer, as far as their shapes say.
+
+#include "engine.h"
+
+// What one level of tables needs: itself, a key, a value, and their copying.
+enum { TABLE_STACK = 8 };
+
+static inline lw_cell *cell_at(luaweave_call *call, uint32_t at) { return &call->vm->out.cells[at]; }
+
+static inline bool spend(luaweave_call *call, int64_t size) {
+	if ((call->budget -= size) < 0) call->excess = LW_TOO_LARGE;
+	return !call->excess;
+}
+
+static bool take_string(luaweave_call *call, int index, uint32_t at) {
+	size_t length;
+	const char *bytes = lua_tolstring(call->L, index, &length);
+	uint32_t first;
+	if (!spend(call, length)) return true;
+	if (!lw_extend(&call->vm->out, lw_cells_for(length), &first)) return false;
+	memcpy(cell_at(call, first), bytes, length);
+	*cell_at(call, at) = (lw_cell){.head = LW_STRING, .n = length, .first = first};
+	return true;
+}
+
+// take_plain takes a value if that needs no memory. It does not raise.
+static inline bool take_plain(lua_State *L, int index, int type, lw_cell *cell) {
+	switch (type) {
+	case LUA_TNIL: cell->head = LW_NIL; return true;
+	case LUA_TBOOLEAN: *cell = (lw_cell){.head = LW_BOOL, .n = lua_toboolean(L, index)}; return true;
+	case LUA_TNUMBER:
+		if (lua_isinteger(L, index)) *cell = (lw_cell){.head = LW_INTEGER, .word = lua_tointeger(L, index)};
+		else *cell = (lw_cell){.head = LW_FLOAT, .number = lua_tonumber(L, index)};
+		return true;
+	case LUA_TTHREAD: cell->head = LW_THREAD; return true;
+	case LUA_TSTRING:
+	case LUA_TTABLE:
+	case LUA_TFUNCTION:
+	case LUA_TUSERDATA: return false;
+	}
+	cell->head = LW_USERDATA;
+	return true;
+}
+
+// lend keeps the value on top of the stack until Go is done with the frame.
+static uint32_t lend(luaweave_call *call, bool with_world) {
+	lw_vm *vm = call->vm;
+	uint32_t at;
+	if (!lw_extend(&vm->out, lw_cells_for(sizeof(lw_loan)), &at)) lw_no_memory(call->L);
+	// Anchoring runs no finalizer, so the buffer stays where it is.
+	lw_loan *loan = (lw_loan *)cell_at(call, at);
+	*loan = (lw_loan){.hold.world = vm->world, .previous = call->given.loans};
+	call->given.loans = at;
+	lua_pushvalue(call->L, -1);
+	loan->hold.slot = lw_anchor(vm, call->L);
+	if (with_world) {
+		lw_get(vm, call->L, LW_S_WORLD);
+		loan->hold.world_slot = lw_anchor(vm, call->L);
+	}
+	return at;
+}
+
+bool lw_open_table(luaweave_call *call, uint32_t at, size_t n, uint32_t *first) {
+	if (!spend(call, LW_TABLE_SIZE + (int64_t)n * LW_VALUE_SIZE)) return false;
+	if (!lw_extend(&call->vm->out, n, first)) lw_no_memory(call->L);
+	*cell_at(call, at) = (lw_cell){.head = LW_TABLE, .n = n, .first = *first};
+	return true;
+}
+
+// count_keys counts the keys of the table on top, and tells if they are 1 to n.
+static size_t count_keys(lua_State *L, bool *list) {
+	size_t n = 0;
+	lua_Number length = (lua_Number)lua_rawlen(L, -1);
+	for (lua_pushnil(L); lua_next(L, -2); n++) {
+		lua_pop(L, 1);
+		if (!*list) continue;
+		lua_Number key = lua_type(L, -1) == LUA_TNUMBER ? lua_tonumber(L, -1) : 0;
+		*list = key >= 1 && key <= length && key == (lua_Number)(uint64_t)key;
+	}
+	*list = *list && (lua_Number)n == length;
+	return n;
+}
+
+static void take_items(luaweave_call *call, uint32_t at, size_t n, const luaweave_shape *elem, int depth) {
+	uint32_t first;
+	if (!lw_open_table(call, at, n, &first)) return;
+	for (uint32_t i = 0; i < n && !call->excess; i++) {
+		lua_rawgeti(call->L, -1, i + 1);
+		lw_take_top(call, first + i, elem, depth);
+	}
+}
+
+static void take_pairs(luaweave_call *call, uint32_t at, size_t n, const luaweave_shape *shape, int depth) {
+	lua_State *L = call->L;
+	const luaweave_shape *elem = shape->kind == LUAWEAVE_ANY ? shape : shape->elem;
+	int top = lua_gettop(L);
+	uint32_t first, i = 0;
+	if (!lw_open_table(call, at, 2 * n, &first)) return;
+	// An __index that ran meanwhile may have changed the table.
+	for (lua_pushnil(L); i < n && !call->excess && lua_next(L, top); i++) {
+		if (shape->kind == LUAWEAVE_LIST) {
+			lua_pop(L, 1);
+			lua_pushnil(L);
+		}
+		lw_take_top(call, first + 2 * i + 1, elem, depth);
+		lua_pushvalue(L, -1);
+		lw_take_top(call, first + 2 * i, NULL, depth);
+	}
+	lua_settop(L, top);
+	cell_at(call, at)->head |= LW_PAIRS;
+	cell_at(call, at)->n = i;
+}
+
+static bool is_array(lw_vm *vm, lua_State *L) {
+	lw_get(vm, L, LW_S_ARRAYS);
+	lua_pushvalue(L, -2);
+	bool marked = LW_TYPE(L, lua_rawget(L, -2)) != LUA_TNIL;
+	lua_pop(L, 2);
+	return marked;
+}
+
+static void take_table(luaweave_call *call, uint32_t at, const luaweave_shape *shape, int depth) {
+	lua_State *L = call->L;
+	if (depth > LW_MAX_DEPTH) {
+		call->excess = LW_TOO_DEEP;
+		return;
+	}
+	lw_poll(call->vm, L);
+	if (depth > 2) luaL_checkstack(L, TABLE_STACK, "tables nest too deep");
+	if (shape->kind == LUAWEAVE_RECORD) {
+		lw_take_record(call, at, shape, depth);
+		return;
+	}
+	bool list = shape->kind != LUAWEAVE_MAP;
+	size_t n = count_keys(L, &list);
+	if (list) take_items(call, at, n, shape->kind == LUAWEAVE_ANY ? shape : shape->elem, depth);
+	else take_pairs(call, at, n, shape, depth);
+	if (shape->kind == LUAWEAVE_ANY && is_array(call->vm, L)) cell_at(call, at)->head |= LW_ARRAY;
+}
+
+void lw_take_top(luaweave_call *call, uint32_t at, const luaweave_shape *shape, int depth) {
+	lua_State *L = call->L;
+	int type = lua_type(L, -1);
+	if (take_plain(L, -1, type, cell_at(call, at))) {
+	} else if (type == LUA_TSTRING) {
+		if (!take_string(call, -1, at)) lw_no_memory(L);
+	} else if (type == LUA_TTABLE && shape) {
+		take_table(call, at, shape, depth + 1);
+	} else if (type == LUA_TUSERDATA) {
+		// The loan keeps the handle from being given to another object.
+		uint32_t handle = lw_handle_of(call->vm, L, -1);
+		if (handle) lend(call, false);
+		*cell_at(call, at) = (lw_cell){.head = handle ? LW_OBJECT : LW_USERDATA, .n = handle};
+	} else {
+		uint32_t loan = lend(call, true);
+		*cell_at(call, at) = (lw_cell){.head = type == LUA_TTABLE ? LW_TABLE : LW_FUNCTION, .loan = loan};
+	}
+	lua_pop(L, 1);
+}
+
+int lw_take_protected(lua_State *L) {
+	luaweave_call *call = lw_vm_of(L)->protected;
+	uint32_t at = call->given.first + call->taken;
+	// A table that follows nil or false may be an error, which Go will hold.
+	uint32_t first = lw_tag(cell_at(call, call->given.first));
+	bool negative = call->taken > 0 && (first == LW_NIL || (first == LW_BOOL && !cell_at(call, call->given.first)->n));
+	uint32_t loan = negative && call->shape && lua_istable(L, 1) ? lend(call, true) : 0;
+	lw_take_top(call, at, call->shape, 0);
+	if (loan) cell_at(call, at)->loan = loan;
+	return 0;
+}
+
+void lw_offer(luaweave_call *call, int index) {
+	call->first_index = index;
+	call->taken = 0;
+	call->budget = LW_MAX_SIZE;
+	call->given.count = lua_gettop(call->L) - index + 1;
+	if (!lw_extend(&call->vm->out, call->given.count, &call->given.first)) call->status = LW_NO_MEMORY;
+}
+
+static __attribute__((noinline)) void take_other(luaweave_call *call, int index, int type, const luaweave_shape *shape) {
+	lua_State *L = call->L;
+	uint32_t at = call->given.first + call->taken, handle;
+	call->excess = 0;
+	if (type == LUA_TSTRING) {
+		if (!take_string(call, index, at)) call->status = LW_NO_MEMORY;
+	} else if (type == LUA_TUSERDATA && call->reply) { // an argument stays on the stack, so it needs no loan
+		handle = lw_handle_of(call->vm, L, index);
+		*cell_at(call, at) = (lw_cell){.head = handle ? LW_OBJECT : LW_USERDATA, .n = handle};
+	} else if (!call->reply && call->given.count > LUA_MINSTACK / 2 && !lw_room(call->vm, L, 4)) {
+		call->status = LW_NO_MEMORY;
+	} else {
+		call->shape = shape;
+		lw_get(call->vm, L, LW_S_TAKE);
+		lua_pushvalue(L, index);
+		lw_protect(call, 1, 0);
+	}
+	if (call->excess) cell_at(call, at)->head = call->excess;
+}
+
+static inline bool more_to_take(luaweave_call *call) {
+	return call->status == LW_OK && (uint32_t)call->taken < call->given.count;
+}
+
+void luaweave_take(luaweave_call *call, const luaweave_shape *shape) {
+	if (!more_to_take(call)) return;
+	int index = call->first_index + call->taken, type = lua_type(call->L, index);
+	if (!take_plain(call->L, index, type, cell_at(call, call->given.first + call->taken))) take_other(call, index, type, shape);
+	call->taken++;
+}
+
+void luaweave_take_rest(luaweave_call *call, const luaweave_shape *shape) {
+	while (more_to_take(call)) luaweave_take(call, shape);
+}

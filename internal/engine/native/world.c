@@ -1,0 +1,71 @@
+//go:build cgo && (luaweave_lua54 || luaweave_luajit)
+
+// Slots, which keep Lua values for Go, and worlds.
+
+#include "engine.h"
+
+// Slots come from luaL_ref, so that C modules may use it too, but are never
+// given back to it: a free one holds the number of the next.
+int lw_anchor(lw_vm *vm, lua_State *L) {
+	int slot = vm->free_slot;
+	if (!slot) return luaL_ref(L, LUA_REGISTRYINDEX);
+	lua_rawgeti(L, LUA_REGISTRYINDEX, slot);
+	vm->free_slot = (int)lua_tointeger(L, -1);
+	lua_pop(L, 1);
+	lua_rawseti(L, LUA_REGISTRYINDEX, slot);
+	return slot;
+}
+
+void lw_unanchor(lw_vm *vm, lua_State *L, int slot) {
+	if (!slot) return;
+	lua_pushinteger(L, vm->free_slot);
+	lua_rawseti(L, LUA_REGISTRYINDEX, slot);
+	vm->free_slot = slot;
+}
+
+int lw_enter(lua_State *L) {
+	lw_vm *vm = lw_vm_of(L);
+	uintptr_t world = (uintptr_t)lua_topointer(L, 1);
+	if (world == vm->world) return 0;
+	luaL_checktype(L, 1, LUA_TTABLE);
+	lua_settop(L, 1);
+	lua_rawgeti(L, 1, 1);
+	lw_get(vm, L, LW_S_EMPTY_STRING);
+	lua_rawgeti(L, 1, 2);
+	luaL_argcheck(L, lua_istable(L, 2) && lua_istable(L, 4), 1, "not a world");
+
+	// Between calls no Lua runs, so only a nested call has a world to return to.
+	lw_level *level = vm->level;
+	if (level > &vm->levels[1] && !level->outer_world) {
+		lw_get(vm, L, LW_S_WORLD);
+		level->outer_world = lw_anchor(vm, L);
+	}
+
+	lua_setmetatable(L, 3);
+	lua_pop(L, 1);
+#if LW_JIT
+	lua_replace(L, LUA_GLOBALSINDEX);
+#else
+	lua_rawseti(L, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS);
+#endif
+	lua_rawseti(L, LUA_REGISTRYINDEX, vm->slots[LW_S_WORLD]);
+	vm->world = world;
+	vm->epoch++;
+	return 0;
+}
+
+int lw_current(lua_State *L) {
+	lw_get(lw_vm_of(L), L, LW_S_WORLD);
+	return 1;
+}
+
+void lw_adopt_world(lw_vm *vm, lua_State *L) {
+#if LW_JIT
+	lw_get(vm, L, LW_S_WORLD);
+	lua_rawgeti(L, -1, 1);
+	lua_replace(L, LUA_GLOBALSINDEX);
+	lua_pop(L, 1);
+#else
+	(void)vm, (void)L; // its globals are in the registry, for all threads
+#endif
+}
