@@ -51,6 +51,7 @@ func (t *thread) run(_ *lua.LState, base *private.Frame) {
 // variable arguments, or a larger stack.
 func (t *thread) enter(base, nargs, nresults int) *private.Frame {
 	r := t.Registers
+	r.GrowBy = len(r.Array) // a fixed step would make deep recursion quadratic
 	fn, ok := r.Array[base].(*lua.LFunction)
 	if !ok {
 		return nil

@@ -16,19 +16,21 @@ type Chunk struct{ proto *lua.FunctionProto }
 // Parse returns the syntax tree of source, whose depth is bounded, or a
 // *SyntaxError. Compile finds more faults: those of labels, and passed limits.
 func Parse(source []byte, name string) ([]ast.Stmt, error) {
-	return syntax.Parse(string(source), name)
+	return syntax.Parse(string(source), name, func() {})
 }
 
 // Compile compiles source, or returns a *SyntaxError. Error messages begin with
 // name.
-func Compile(source []byte, name string) (*Chunk, error) { return compile(string(source), name) }
+func Compile(source []byte, name string) (*Chunk, error) {
+	return compile(string(source), name, func() {})
+}
 
-func compile(source, name string) (*Chunk, error) {
-	block, err := syntax.Parse(source, name)
+func compile(source, name string, poll func()) (*Chunk, error) {
+	block, err := syntax.Parse(source, name, poll)
 	if err != nil {
 		return nil, err
 	}
-	proto, err := codegen.Compile(block, name)
+	proto, err := codegen.Compile(block, name, poll)
 	if err != nil {
 		return nil, err
 	}

@@ -52,20 +52,20 @@ func prefix(f *private.Frame) string {
 
 // where returns the prefix of an error message that blames a level.
 func (t *thread) where(level int) string {
-	if f, _ := t.level(level); isLua(f) {
+	if f, _ := t.level(level); f != nil && t.vm.isScript(f.Fn) {
 		return prefix(f)
 	}
 	return ""
 }
 
-func (vm *VM) isScript(f *private.Frame) bool { return isLua(f) && f.Fn.Proto.SourceName != vm.hidden }
+func (vm *VM) isScript(fn *lua.LFunction) bool { return !fn.IsG && fn.Proto.SourceName != vm.hidden }
 
 // Where returns the position of the innermost script that is running on L or has
 // resumed it, as the prefix of a message, or "".
 func Where(L *lua.LState) string {
 	for t := threadOf(L); t != nil; t = t.coroutine.resumer {
 		for f := t.frame(); f != nil; f = f.Parent {
-			if t.vm.isScript(f) {
+			if t.vm.isScript(f.Fn) {
 				return prefix(f)
 			}
 		}
@@ -95,7 +95,7 @@ func calledAs(f *private.Frame) codegen.Name {
 // trace appends the thread's Lua frames.
 func (t *thread) trace(frames []Frame) []Frame {
 	for f := t.frame(); f != nil && len(frames) < maxErrorFrames; f = f.Parent {
-		if t.vm.isScript(f) {
+		if t.vm.isScript(f.Fn) {
 			name := calledAs(f).Text
 			if name == "?" {
 				name = ""

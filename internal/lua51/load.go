@@ -35,7 +35,7 @@ func (t *thread) load(source, name string) (*lua.LFunction, error) {
 	if strings.HasPrefix(source, "\x1b") {
 		return nil, &SyntaxError{Name: displayName(name, syntaxExcerpt), Line: 1, Message: "attempt to load a binary chunk"}
 	}
-	chunk, err := compile(source, displayName(name, runTimeExcerpt))
+	chunk, err := compile(source, displayName(name, runTimeExcerpt), t.vm.poll)
 	if e, ok := errors.AsType[*SyntaxError](err); ok {
 		e.Name = displayName(name, syntaxExcerpt)
 		return nil, e
@@ -107,7 +107,7 @@ func (t *thread) checkFunctionOrLevel(optional bool) *lua.LFunction {
 }
 
 func baseGetfenv(t *thread) int {
-	if fn := t.checkFunctionOrLevel(true); !fn.IsG {
+	if fn := t.checkFunctionOrLevel(true); t.vm.isScript(fn) {
 		return t.push(fn.Env)
 	}
 	return t.push(t.currentGlobals())
@@ -119,7 +119,7 @@ func baseSetfenv(t *thread) int {
 		t.globals = env
 		return 0
 	}
-	if fn.IsG {
+	if caller, _ := t.level(1); !t.vm.isScript(fn) && !(isLua(caller) && caller.Fn == fn) {
 		t.errorf("'setfenv' cannot change environment of given object")
 	}
 	fn.Env = env

@@ -79,24 +79,25 @@ func mathModf(t *thread) int {
 }
 
 func mathRandom(t *thread) int {
-	low, count := 1, len(t.args())
+	low, count := int64(1), len(t.args())
 	switch count {
 	case 0:
 		return t.pushNumber(t.vm.random.Float64())
 	case 1:
 	case 2:
-		low = t.checkInt(1)
+		low = number.Int(t.checkNumber(1))
 	default:
 		t.errorf("wrong number of arguments")
 	}
-	high := t.checkInt(count)
+	high := number.Int(t.checkNumber(count))
 	if low > high {
 		t.argError(count, "interval is empty")
 	}
-	return t.push(t.integer(low + t.vm.random.IntN(high-low+1)))
+	choices := min(uint64(high-low), math.MaxUint64-1) + 1
+	return t.pushNumber(float64(low + int64(t.vm.random.Uint64N(choices))))
 }
 
 func mathRandomSeed(t *thread) int {
-	t.vm.random = rand.New(rand.NewPCG(uint64(t.checkInt(1)), 0))
+	t.vm.random = rand.New(rand.NewPCG(uint64(number.Int(t.checkNumber(1))), 0))
 	return 0
 }

@@ -159,6 +159,9 @@ func (t *thread) joinValues(values []lua.LValue) lua.LValue {
 			size = t.checkSize(size + len(numerals) - start - 1)
 		}
 	}
+	if size > 1<<20 {
+		t.vm.poll()
+	}
 	var joined strings.Builder
 	joined.Grow(size)
 	for _, v := range values {

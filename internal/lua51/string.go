@@ -32,7 +32,9 @@ func (vm *VM) openString() {
 
 // grow appends text to a string that is being built.
 func (t *thread) grow(built []byte, text string) []byte {
-	t.checkSize(len(built) + len(text))
+	if size := t.checkSize(len(built) + len(text)); size > cap(built) {
+		built = slices.Grow(built, min(2*size, maxString)-len(built)) // append would copy large ones more often
+	}
 	return append(built, text...)
 }
 

@@ -20,9 +20,17 @@ func (vm *VM) openTime() {
 	vm.open("os", library{
 		"clock":    func(t *thread) int { return t.pushNumber(time.Since(started).Seconds()) },
 		"date":     osDate,
-		"difftime": func(t *thread) int { return t.pushNumber(float64(t.checkInt(1) - t.optInt(2, 0))) },
+		"difftime": osDiffTime,
 		"time":     osTime,
 	})
+}
+
+func osDiffTime(t *thread) int {
+	later, earlier := t.checkNumber(1), 0.0
+	if !t.lacks(2) {
+		earlier = t.checkNumber(2)
+	}
+	return t.pushNumber(math.Trunc(later) - math.Trunc(earlier))
 }
 
 func osDate(t *thread) int {

@@ -39,7 +39,8 @@ type Config struct {
 	Stdout io.Writer
 	// Trusted opens io, debug, package, dofile, loadfile and the rest of os.
 	Trusted bool
-	// Hidden names a chunk that Error.Frames and Where leave out.
+	// Hidden names a chunk of the embedder's whose functions pass for builtins:
+	// errors do not point at them, and scripts cannot reach their environment.
 	Hidden string
 }
 
@@ -71,7 +72,7 @@ type VM struct {
 // New returns a VM with its libraries open.
 func New(config Config) *VM {
 	root := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 1, RegistrySize: 128})
-	root.Options = lua.Options{CallStackSize: 1, RegistrySize: 32, RegistryGrowStep: 64, RegistryMaxSize: maxRegisters}
+	root.Options = lua.Options{CallStackSize: 1, RegistrySize: 32, RegistryMaxSize: maxRegisters}
 	root.G.MainThread = root
 	vm := &VM{root: root, stdout: config.Stdout, hidden: config.Hidden, patterns: map[patternKey]*pattern.Pattern{}}
 	if vm.stdout == nil {

@@ -26,11 +26,12 @@ const (
 	maxUpvalues  = 255
 )
 
-// Compile returns the main function of a chunk, or a *syntax.Error.
-func Compile(block []ast.Stmt, name string) (proto *lua.FunctionProto, err error) {
+// Compile returns the main function of a chunk, or a *syntax.Error. It calls
+// poll at each instruction, which may panic to end a long compilation.
+func Compile(block []ast.Stmt, name string, poll func()) (proto *lua.FunctionProto, err error) {
 	defer syntax.Catch(&err)
 	main := &ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: block}
-	f := newFunction(nil, name, "")
+	f := newFunction(nil, name, "", poll)
 	f.compile(main, nil)
 	return f.proto, nil
 }
@@ -40,6 +41,7 @@ type function struct {
 	parent *function
 	proto  *lua.FunctionProto
 	names  *Names
+	poll   func()
 	line   int // of the instructions being emitted
 
 	strings map[string]int // indexes of constants
@@ -58,11 +60,12 @@ type function struct {
 	usesVararg bool
 }
 
-func newFunction(parent *function, source, name string) *function {
+func newFunction(parent *function, source, name string, poll func()) *function {
 	return &function{
 		parent:  parent,
 		proto:   &lua.FunctionProto{SourceName: source, NumUsedRegisters: 2},
 		names:   &Names{Function: strings.Clone(name)},
+		poll:    poll,
 		line:    1,
 		strings: map[string]int{},
 		numbers: map[uint64]int{},

@@ -190,7 +190,7 @@ func (f *function) concat(dst int, e *ast.StringConcatOpExpr) {
 }
 
 func (f *function) closure(e *ast.FunctionExpr, dst int, name string, implicit []string) {
-	inner := newFunction(f, f.proto.SourceName, name)
+	inner := newFunction(f, f.proto.SourceName, name, f.poll)
 	inner.compile(e, implicit)
 	index := len(f.proto.FunctionPrototypes)
 	if index > maxBx {

@@ -51,6 +51,7 @@ func (f *function) emitWord(word uint32) {
 
 // emit appends an instruction and returns its position.
 func (f *function) emit(op, a, b, c int) int {
+	f.poll()
 	f.emitWord(uint32(Encode(op, a, b, c)))
 	return f.pc() - 1
 }

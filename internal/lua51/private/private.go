@@ -139,6 +139,5 @@ func Adopt(L *lua.LState, ctx context.Context, loop func(L *lua.LState, base *Fr
 	stack := newStack((*lua.LState).RemoveCallerFrame)
 	reflect.NewAt(stackField.Type, unsafe.Add(unsafe.Pointer(L), stackField.Offset)).Elem().Set(reflect.ValueOf(stack))
 	t.Frames = &stack.Stack
-	t.Frames.registers = t.Registers
 	return t
 }

@@ -13,8 +13,7 @@ type Stack struct {
 	Depth int // the number of frames in use
 	Limit int // the depth at which a call raises "stack overflow"
 
-	frames    []*Frame
-	registers *Registers
+	frames []*Frame
 }
 
 // Top returns the innermost frame, or nil.
@@ -41,8 +40,6 @@ func (s *Stack) grow() {
 		more[i].Idx = len(s.frames)
 		s.frames = append(s.frames, &more[i])
 	}
-	// Registers grow by a fixed step, which would make deep recursion quadratic.
-	s.registers.GrowBy = max(s.registers.GrowBy, 8*len(s.frames))
 }
 
 // frameStack gives Stack the methods of gopher-lua's callFrameStack. F is its

@@ -51,6 +51,15 @@ func runOurs(t testing.TB, script, arg string) string {
 	return output.String()
 }
 
+func writeFile(t testing.TB, dir string, content []byte) (path string) {
+	t.Helper()
+	path = filepath.Join(dir, "input")
+	if err := os.WriteFile(path, content, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 // firstDifference describes the first line in which two outputs differ.
 func firstDifference(got, want string) string {
 	gotLines, wantLines := strings.Split(got+"\n(end)", "\n"), strings.Split(want+"\n(end)", "\n")
@@ -69,10 +78,7 @@ func comparePrograms(t testing.TB, dir string, programs []string) {
 	for _, program := range programs {
 		batch = fmt.Appendf(batch, "%d\n%s", len(program), program)
 	}
-	path := filepath.Join(dir, "batch")
-	if err := os.WriteFile(path, batch, 0o666); err != nil {
-		t.Fatal(err)
-	}
+	path := writeFile(t, dir, batch)
 	const separator = "--- end of program ---\n"
 	got := strings.Split(runOurs(t, driver, path), separator)
 	want := strings.Split(runReference(t, driver, path), separator)

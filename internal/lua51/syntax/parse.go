@@ -43,10 +43,11 @@ func Catch(err *error) {
 	}
 }
 
-// Parse returns the statements of a chunk, or an *Error.
-func Parse(source, name string) (block []ast.Stmt, err error) {
+// Parse returns the statements of a chunk, or an *Error. It calls poll at each
+// token, which may panic to end a long parse.
+func Parse(source, name string, poll func()) (block []ast.Stmt, err error) {
 	defer Catch(&err)
-	p := &parser{scanner: scanner{name: name, source: source, line: 1}, vararg: true}
+	p := &parser{scanner: scanner{name: name, source: source, line: 1}, poll: poll, vararg: true}
 	p.advance()
 	stmts := p.block()
 	p.expect(kindEOF)
@@ -61,6 +62,7 @@ func IsLocalFunction(s *ast.LocalAssignStmt) bool {
 
 type parser struct {
 	scanner
+	poll     func()
 	tok      token
 	lastLine int  // of the token before tok
 	levels   int  // of nesting around tok
@@ -70,6 +72,7 @@ type parser struct {
 }
 
 func (p *parser) advance() token {
+	p.poll()
 	tok := p.tok
 	p.lastLine, p.tok = tok.line, p.scan()
 	return tok

@@ -34,6 +34,9 @@ func (c *Cursor) Next(t *lua.LTable, numbers *private.Numbers) (key, v lua.LValu
 			return numbers.Box(float64(c.item)), view.Array[c.item-1]
 		}
 	}
+	if c.key == 0 {
+		c.key = firstKey(view)
+	}
 	for c.key < len(view.Keys) {
 		key := view.Keys[c.key]
 		c.key++
@@ -42,4 +45,24 @@ func (c *Cursor) Next(t *lua.LTable, numbers *private.Numbers) (key, v lua.LValu
 		}
 	}
 	return lua.LNil, lua.LNil
+}
+
+// firstKey returns a position in t.Keys before which all keys have been removed.
+// It remembers a long run of them, or else emptying a table by repeated calls of
+// next(t) would take quadratic time.
+func firstKey(t *private.Table) int {
+	const longRun = 32
+	if len(t.Keys)-len(t.Dict)-len(t.StrDict) < longRun {
+		return 0
+	}
+	i := t.K2I[removedRun]
+	for ; i < len(t.Keys); i++ {
+		if _, ok := lookup(t, t.Keys[i]); ok {
+			break
+		}
+	}
+	if i >= longRun {
+		keyIndex(t)[removedRun] = i
+	}
+	return i
 }

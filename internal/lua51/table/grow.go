@@ -35,6 +35,7 @@ func setHashed[K comparable](t *private.Table, m *map[K]lua.LValue, k K, key, v 
 	}
 	if hasRemovedKeys := len(t.Keys) >= len(t.Dict)+len(t.StrDict); hasRemovedKeys {
 		if _, listed := position(t, key); listed {
+			delete(t.K2I, removedRun)
 			return
 		}
 	}
@@ -113,6 +114,7 @@ func spill(t *private.Table, array []lua.LValue) {
 		n++
 	}
 	t.Array = resized(array[:n], n)
+	delete(t.K2I, removedRun)
 	if t.Dict == nil {
 		t.Dict = map[lua.LValue]lua.LValue{}
 	}

@@ -5,28 +5,33 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// mark marks a table as an array. It costs nothing in the place of a metatable,
-// where gopher-lua ignores what is not a table. In a table that has a metatable
-// it is a key of K2I, which no traversal reaches.
-type mark struct{}
+// A note is something kept with a table that no traversal reaches: a key of K2I,
+// or a value in the place of the metatable, where it costs no memory and
+// gopher-lua ignores it.
+type note uint8
 
-func (mark) String() string       { return "array" }
-func (mark) Type() lua.LValueType { return lua.LTNil }
+const (
+	arrayMark  note = iota // in place of the metatable, or else a key of K2I
+	removedRun             // a key of K2I; see firstKey
+)
+
+func (note) String() string       { return "note" }
+func (note) Type() lua.LValueType { return lua.LTNil }
 
 func hasMarkKey(t *private.Table) bool {
 	if t.K2I == nil {
 		return false
 	}
-	_, ok := t.K2I[mark{}]
+	_, ok := t.K2I[arrayMark]
 	return ok
 }
 
-func addMarkKey(t *private.Table) { keyIndex(t)[mark{}] = 0 }
+func addMarkKey(t *private.Table) { keyIndex(t)[arrayMark] = 0 }
 
 // MarkArray marks t, invisibly to scripts.
 func MarkArray(t *lua.LTable) {
 	if Metatable(t) == nil {
-		t.Metatable = mark{}
+		t.Metatable = arrayMark
 	} else {
 		addMarkKey(private.TableOf(t))
 	}
@@ -34,7 +39,7 @@ func MarkArray(t *lua.LTable) {
 
 // IsArray reports whether t has been marked.
 func IsArray(t *lua.LTable) bool {
-	_, ok := t.Metatable.(mark)
+	_, ok := t.Metatable.(note)
 	return ok || hasMarkKey(private.TableOf(t))
 }
 
@@ -46,7 +51,7 @@ func Metatable(t *lua.LTable) *lua.LTable {
 
 // SetMetatable sets the metatable of t to a table or to lua.LNil.
 func SetMetatable(t *lua.LTable, mt lua.LValue) {
-	_, marked := t.Metatable.(mark)
+	_, marked := t.Metatable.(note)
 	if t.Metatable = mt; marked {
 		MarkArray(t)
 	}

@@ -1,0 +1,266 @@
+package lua51
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/luaweave/luaweave/internal/lua51/table"
+	lua "github.com/yuin/gopher-lua"
+)
+
+// check runs each source in vm, and compares what eval gives.
+func check(t *testing.T, vm *VM, want map[string]string, args ...lua.LValue) {
+	t.Helper()
+	for _, source := range slices.Sorted(maps.Keys(want)) {
+		if got := eval(t, vm, source, args...); got != want[source] {
+			t.Errorf("%.200s\ngot  %s\nwant %s", source, got, want[source])
+		}
+	}
+}
+
+func goFunction(fn lua.LGFunction) *lua.LFunction { return &lua.LFunction{IsG: true, GFunction: fn} }
+
+const listNames = `local function names(t)
+	local list = {}
+	for name in pairs(t) do list[#list + 1] = name end
+	table.sort(list)
+	return table.concat(list, " ")
+end
+`
+
+func TestClosedByDefault(t *testing.T) {
+	check(t, newVM(t, Config{}), map[string]string{
+		listNames + "return names(_G)": "_G _VERSION assert collectgarbage coroutine debug error gcinfo getfenv getmetatable " +
+			"ipairs load loadstring math next os pairs pcall print rawequal rawget rawset select setfenv setmetatable " +
+			"string table tonumber tostring type unpack xpcall",
+		listNames + "return names(os), names(debug)": "clock date difftime time traceback",
+		`return loadstring("\27Lua", "=x")`:          "nil x:1: attempt to load a binary chunk",
+		"return string.dump(print)":                  "error: case:1: unable to dump given function",
+	})
+}
+
+func TestTrusted(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "swap.lua"), []byte("\uFEFF#!/bin/lua\r\nlocal a, b = 1, 2\r\na, b = b, a\r\nreturn a .. b"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	check(t, newVM(t, Config{Trusted: true}), map[string]string{
+		`return dofile(... .. "/swap.lua")`:                                   "21",
+		`package.path = ... .. "/?.lua"; return package.loaders[1]("swap")()`: "21",
+		`package.path = "none/?.lua;;x"; return package.loaders[1]("a")`:      "\n\tno file 'none/a.lua'\n\tno file 'x'",
+		"os.exit(1)":                "error: case:1: os.exit is not allowed: a script cannot end the process",
+		"debug.sethook(print, 'l')": "error: case:1: debug hooks are not supported on this engine",
+	}, lua.LString(dir))
+}
+
+func TestCloseClosesFiles(t *testing.T) {
+	vm := New(Config{Trusted: true})
+	results, err := call(t, vm, "return io.tmpfile()")
+	if err != nil {
+		t.Fatal(err.Value)
+	}
+	vm.Close()
+	if err := asFile(results[0]).write("x"); !errors.Is(err, os.ErrClosed) {
+		t.Errorf("a write after Close gives %v", err)
+	}
+}
+
+type writes []string
+
+func (w *writes) Write(p []byte) (int, error) {
+	*w = append(*w, string(p))
+	return len(p), nil
+}
+
+func TestPrint(t *testing.T) {
+	var got writes
+	eval(t, newVM(t, Config{Stdout: &got}), "print(0.1 + 0.2, nil, 'x'); print(); tostring = type; print(1); tostring = nil; print(2)")
+	if want := (writes{"0.3\tnil\tx\n", "\n", "number\n", "2\n"}); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestNeedsNoGlobals(t *testing.T) {
+	got := eval(t, newVM(t, Config{}), `
+		local pairs, ipairs, pcall, string, G = pairs, ipairs, pcall, string, _G
+		for name in pairs(string) do string[name] = nil end
+		for name in pairs(G) do G[name] = nil end
+		local a, b, t = "010", 1234567.5, {}
+		a, b = b, a
+		t[5e7] = a .. b + 1
+		for _, v in ipairs{t} do for k, text in pairs(v) do return k, text, pcall(nil) end end`)
+	if want := "50000000 1234567.511 false attempt to call a nil value"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSetWorld(t *testing.T) {
+	vm := newVM(t, Config{})
+	globals, stringMeta := vm.Globals(), vm.StringMetatable()
+	vm.SetWorld(table.Copy(globals), table.Copy(stringMeta))
+	const probe = `return x, loadstring("return x")(), getfenv(0).x, getfenv(print).x, ("").len ~= nil`
+	eval(t, vm, `x = 1; getmetatable("").__index = {}`)
+	check(t, vm, map[string]string{probe: "1 1 1 1 false"})
+	vm.SetWorld(globals, stringMeta)
+	eval(t, vm, "setfenv(0, {x = 2})")
+	check(t, vm, map[string]string{probe: "nil nil nil nil true"})
+}
+
+type id int
+
+func (id) String() string       { return "id" }
+func (id) Type() lua.LValueType { return lua.LTUserData }
+
+func TestForeignValues(t *testing.T) {
+	vm := newVM(t, Config{})
+	results, _ := call(t, vm, `return {
+		__tostring = function() return "shown" end, __concat = function() return "joined" end,
+		__len = function() return 3 end, __index = function(_, key) return key end, __metatable = "hidden",
+		__lt = function() return true end, __call = function(_, x) return x end,
+		__pairs = function() return next, {k = 1} end, __ipairs = function() return ipairs{"v"} end,
+	}`)
+	vm.SetForeignMetatable(results[0].(*lua.LTable))
+	check(t, vm, map[string]string{
+		"local a, b, c = ...; return type(a), tostring(a), 1 .. a, #a, a.key, a(4), getmetatable(a), a < c": "userdata shown joined 3 key 4 hidden true",
+		"local a, b, c = ...; return a == b, a == c, rawequal(a, b), ({[a] = 1})[b], ({[a] = 1})[c]":        "true false true 1 nil",
+		"for k in pairs((...)) do for _, v in ipairs((...)) do return k, v end end":                         "k v",
+		"local a = ...; return a + 1": "error: case:1: attempt to perform arithmetic on local 'a' (a userdata value)",
+	}, id(1), id(1), id(2))
+}
+
+// reenter returns a Go function that calls its argument through the VM.
+func reenter(vm *VM) *lua.LFunction {
+	return goFunction(func(L *lua.LState) int {
+		inner := vm.Thread()
+		defer vm.Release(inner)
+		Push(inner, L.Get(1))
+		if err := vm.Call(inner, 0); err != nil {
+			L.Error(err.Value, 0)
+		}
+		L.Push(inner.Get(1))
+		return 1
+	})
+}
+
+func TestGoFunctions(t *testing.T) {
+	vm := newVM(t, Config{})
+	const header = "local go, raise, crash = ...\n"
+	check(t, vm, map[string]string{
+		header + "local n = 0; local function f() n = n + 1; return n < 300 and go(f) or n end return f()": "300",
+		header + "local function f() return (go(f)) end f()":                                               "error: case:2: stack overflow (more than 1000 nested calls through Go)",
+		header + `local x, get = 1
+			pcall(go, function() local y = 5; get = function() return x + y end; raise() end)
+			x = 2; go(function() local a, b, c = 0, 0, 0 end)
+			return get()`: "7",
+		header + "raise()":                             "error: case:2: 100% wrong",
+		header + "return pcall(crash)":                 "false panic: boom",
+		header + "coroutine.wrap(go)(coroutine.yield)": "error: case:2: attempt to yield across metamethod/C-call boundary",
+	}, reenter(vm),
+		goFunction(func(L *lua.LState) int { L.RaiseError("%d%% wrong", 100); return 0 }),
+		goFunction(func(*lua.LState) int { panic("boom") }))
+}
+
+func TestFrames(t *testing.T) {
+	vm := newVM(t, Config{Hidden: "host"})
+	results, _ := call(t, vm, `return loadstring("return function(f) f() end", "=host")()`)
+	where := goFunction(func(L *lua.LState) int { L.Error(lua.LString(Where(L)), 0); return 0 })
+	_, err := call(t, vm, `local host, where, resume = ...
+		local M = {}
+		function M.inner() host(where) end
+		local function outer() M.inner() end
+		resume(coroutine.create(outer))`, results[0], where, goFunction(Resume))
+	want := []Frame{{"case", 3, "inner"}, {"case", 4, "outer"}, {"case", 5, ""}}
+	if err == nil || err.Value != lua.LString("case:3: ") || !slices.Equal(err.Frames, want) || err.Interrupted {
+		t.Errorf("got %+v, want the frames %v", err, want)
+	}
+	check(t, vm, map[string]string{
+		"coroutine.wrap(select(2, ...))()":                    "error: case:1: case:1: ",
+		"(...)(function() error('m', 2) end)":                 "error: m",
+		"setfenv(0, {}); return getfenv((...)) == getfenv(0)": "true",
+		"(...)(function() setfenv(2, {}) end)":                "error: case:1: 'setfenv' cannot change environment of given object",
+	}, results[0], where)
+	if _, err := call(t, vm, "local function f() f() end f()"); len(err.Frames) != maxErrorFrames {
+		t.Errorf("an overflow has %d frames", len(err.Frames))
+	}
+}
+
+func TestCallAllocatesNothing(t *testing.T) {
+	vm := newVM(t, Config{})
+	results, _ := call(t, vm, "return function(a, b, s) return a + b + #s end")
+	var sum lua.LValue
+	allocs := testing.AllocsPerRun(1000, func() {
+		L := vm.Thread()
+		Push(L, results[0])
+		Push(L, vm.Number(2000))
+		Push(L, vm.Number(3000))
+		Push(L, vm.String(t.Name()[:4]))
+		vm.Call(L, 3)
+		sum = L.Get(1)
+		vm.Release(L)
+	})
+	if allocs != 0 || sum != lua.LNumber(5004) {
+		t.Errorf("got %v with %v allocations", sum, allocs)
+	}
+}
+
+func TestSharedChunk(t *testing.T) {
+	chunk, err := Compile([]byte("n = (n or 0) + #(('x'):rep(...):gsub('x', '%0y')); return n"), "shared")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var group sync.WaitGroup
+	for size := range 4 {
+		vm := newVM(t, Config{})
+		group.Go(func() {
+			for round := 1; round <= 100; round++ {
+				L := vm.Thread()
+				Push(L, vm.Load(chunk))
+				Push(L, lua.LNumber(size))
+				if err := vm.Call(L, 1); err != nil || L.Get(1) != lua.LNumber(2*size*round) {
+					t.Errorf("size %d, round %d: got %v, %v", size, round, L.Get(1), err)
+				}
+				vm.Release(L)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestPlainGopherLuaIsUntouched(t *testing.T) {
+	eval(t, newVM(t, Config{}), "return 1")
+	L := lua.NewState()
+	defer L.Close()
+	if err := L.DoString("return '' .. 1234567.5"); err != nil || L.ToString(1) != fmt.Sprint(1234567.5) {
+		t.Errorf("got %v, %v", L.Get(1), err)
+	}
+}
+
+func TestRandomIsPerVM(t *testing.T) {
+	const draw = "return math.random(), math.random(1e9), math.random(-1e9, 1e9)"
+	a, b := newVM(t, Config{}), newVM(t, Config{})
+	if eval(t, a, draw) == eval(t, b, draw) {
+		t.Error("unseeded VMs draw the same numbers")
+	}
+	eval(t, a, "math.randomseed(7)")
+	eval(t, b, "math.randomseed(7)")
+	if x, y := eval(t, a, draw), eval(t, b, draw); x != y || strings.HasPrefix(x, "error") {
+		t.Errorf("one seed gives %s and %s", x, y)
+	}
+}
+
+func TestCollectGarbageLeavesTheCollectorAlone(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	check(t, newVM(t, Config{}), map[string]string{`return collectgarbage(), collectgarbage("step"), collectgarbage("count") > 0`: "0 true true"})
+	if runtime.ReadMemStats(&after); after.NumForcedGC != before.NumForcedGC {
+		t.Error("collectgarbage ran the collector")
+	}
+}
