@@ -8,7 +8,7 @@ import (
 )
 
 // maxIdleRegisters is the size beyond which a thread is not kept for reuse.
-const maxIdleRegisters = 1 << 16
+const maxIdleRegisters = 1 << 13
 
 // A thread is our side of a lua.LState, which finds it as its context.
 type thread struct {
