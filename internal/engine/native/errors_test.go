@@ -56,7 +56,8 @@ func TestFrames(t *testing.T) {
 	}
 	caught := functions + "pcall(engine.guard, {}, 1, outer) error('later')"
 	equal(t, l.fails("later", caught, primitives{}).frames, frames{at(4, "")})
-	equal(t, len(l.fails("stack overflow", `local function f() return 1 + f() end f()`).frames), contract.MaxFrames)
+	deep := l.fails("bottom", `local function f(n) return 1 + (n > 0 and f(n - 1) or error("bottom")) end f(5000)`)
+	equal(t, len(deep.frames), contract.MaxFrames)
 }
 
 func TestGuard(t *testing.T) {

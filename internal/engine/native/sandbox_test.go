@@ -127,6 +127,7 @@ func TestDeepNestingIsAnError(t *testing.T) {
 		`("%s"):format(setmetatable({}, {__tostring = f}))`,
 		`os.time(setmetatable({}, {__index = f}))`,
 		`assert(pcall(f))`,
+		`f()`,
 		`return select(2, xpcall(error, f))`,
 		`engine.guard({}, 1, f)`,
 	}

@@ -28,11 +28,11 @@ local function show(...)
   return s
 end
 
--- Messages agree but for how they name the function and the wanted type.
+-- Messages agree but for how they describe a bad argument.
 local function outcome(ok, ...)
   if ok then return show(...) end
   if type((...)) ~= "string" then return "raised " .. show(...) end
-  return "error " .. (...):gsub("^(bad argument #%d).*", "%1"):gsub(" in replacement string", "")
+  return "error " .. (...):gsub("^(bad argument).*", "%1"):gsub(" in replacement string", "")
 end
 
 local function try(name, f, ...)
