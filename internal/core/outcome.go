@@ -121,7 +121,9 @@ func (c *Call) describeTable(table Value, err *Error) {
 		err.Message, _ = c.ReadString(c.Result(0))
 		err.Value = c.ReadAny(c.Result(1))
 	})
-	switch {
+	switch stop := c.caller().stop; {
+	case failed != nil && stop != nil && stop.Err() != nil:
+		c.abort(failed)
 	case err.Message != "":
 	case failed != nil:
 		err.Message = "raised a table that does not convert to Go"

@@ -66,7 +66,8 @@ func (f *file) writeOrig(h *analysis.Hotfix, s *bridgecatalog.Signature, guard, 
 	callee := h.Func.Name()
 	if h.Receiver != nil {
 		i := contexts(s)
-		callee, args = args[i]+"."+callee, slices.Delete(args, i, i+1)
+		callee = args[i] + "." + callee
+		args = slices.Delete(args, i, i+1)
 	}
 	f.line("%s\n}", callStatement(s.Go, callee, args))
 }

@@ -83,10 +83,11 @@ var getField = newFunction(func(L *lua.LState) int {
 
 // inherited looks a name up through __index, which may be a function that fails.
 func (vm *VM) inherited(t *lua.LTable, name string) (Value, *contract.Failure[Value]) {
+	bound := vm.bound
 	vm.Begin(&Ref{getField, vm.world})
 	defer vm.End()
 	vm.Push(t)
 	vm.Push(lua.LString(name))
-	failure := vm.Call(vm.bound, nil)
+	failure := vm.Call(bound, nil)
 	return vm.Value(0), failure
 }
