@@ -3,6 +3,8 @@
 package cbase
 
 /*
+// The build cache tells packages apart by their flags, but not by pkg-config's names.
+#cgo luaweave_luajit CFLAGS: -DCBASE_LUAJIT
 #cgo luaweave_luajit pkg-config: luajit
 #cgo luaweave_lua54 pkg-config: lua5.4
 #include <stdlib.h>

@@ -163,7 +163,7 @@ enum {
 	LW_SLOTS
 };
 
-enum { LW_NAMES = 512 };
+enum { LW_NAMES = 512, LW_SPARE_SIZES = 32 };
 
 typedef struct {
 	lw_level *level; // the innermost; levels[0] stands for none
@@ -187,6 +187,8 @@ typedef struct {
 	void *allocator;
 	size_t used, limit, squeeze_at;
 	bool lenient, squeezed, too_long;
+	void *spare[LW_SPARE_SIZES]; // lists of freed blocks, by their size in words
+	size_t spare_bytes;
 
 	uint32_t *uses, uses_cap; // how often Go has sent each handle
 	lw_buffer live;           // the handles that have uses

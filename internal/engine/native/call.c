@@ -140,7 +140,8 @@ int lw_call(uintptr_t state, lw_cell *cells) {
 	if (find_thread(&call)) {
 		lua_State *L = call.L;
 		if (level->timed || level[-1].timed) lw_watch(vm, L);
-		lw_get(vm, L, LW_S_HANDLER);
+		if (LW_JIT) lw_get(vm, L, LW_S_HANDLER);
+		else lua_pushcfunction(L, lw_handler);
 		if (callee.world != vm->world) enter_slot(&call, callee.world_slot);
 		if (LW_JIT && level->epoch != vm->epoch) {
 			lw_adopt_world(vm, L);
@@ -156,7 +157,9 @@ int lw_call(uintptr_t state, lw_cell *cells) {
 		if (level->outer_world) restore_world(vm, L);
 	}
 	if (call.status != LW_OK) lw_settle(&call, cells);
-	vm->given = call.given;
+	vm->given.first = call.given.first;
+	vm->given.count = call.given.count;
+	vm->given.loans = call.given.loans;
 	leave_level(vm, call.L);
 	return call.status;
 }

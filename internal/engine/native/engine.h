@@ -84,6 +84,8 @@ static inline size_t lw_cells_for(size_t bytes) { return (bytes + sizeof(lw_cell
 // memory.c
 
 void lw_meter(lw_vm *);
+void lw_add_ballast(lw_vm *, lua_State *);
+void lw_free_spares(lw_vm *);
 bool lw_grow(lw_buffer *, size_t more);
 // lw_room is lua_checkstack that does not run out of memory by raising.
 bool lw_room(lw_vm *, lua_State *, int n);
@@ -91,9 +93,17 @@ void lw_collect(lw_vm *, lua_State *);
 // lw_explain corrects the message of a memory error that a long string caused.
 void lw_explain(lw_vm *, lua_State *, int lua_status);
 _Noreturn void lw_no_memory(lua_State *);
-// lw_stack_is_deep reports whether this OS thread should nest no further.
-bool lw_stack_is_deep(void);
 void lw_check_nesting(lua_State *);
+
+extern _Thread_local uintptr_t lw_stack_top;
+
+// lw_stack_is_deep reports whether this OS thread should nest no further. What
+// has begun is bounded by Lua itself, and LuaJIT's bound is several megabytes.
+static inline bool lw_stack_is_deep(void) {
+	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+	if (here > lw_stack_top) lw_stack_top = here;
+	return lw_stack_top - here > 1 << 20;
+}
 
 // lw_extend adds n cells, which may move the others.
 static inline bool lw_extend(lw_buffer *b, size_t n, uint32_t *at) {
@@ -125,7 +135,14 @@ void lw_mark_array(lw_vm *, lua_State *);
 // take.c, record.c
 
 // lw_offer makes the stack from index up the values to take. It does not raise.
-void lw_offer(luaweave_call *, int index);
+static inline void lw_offer(luaweave_call *call, int index) {
+	call->first_index = index;
+	call->taken = 0;
+	call->budget = LW_MAX_SIZE;
+	call->given.count = lua_gettop(call->L) - index + 1;
+	if (!lw_extend(&call->vm->out, call->given.count, &call->given.first)) call->status = LW_NO_MEMORY;
+}
+
 int lw_take_protected(lua_State *);
 // lw_take_top pops a value into a cell of the out buffer.
 void lw_take_top(luaweave_call *, uint32_t at, const luaweave_shape *, int depth);

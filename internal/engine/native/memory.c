@@ -9,14 +9,13 @@
 
 enum {
 	LARGE_BLOCK = 64 << 10,
+	BALLAST = 256 << 10,
+	MAX_SPARE = 2 * BALLAST,
 	MAX_BLOCK = LW_MAX_SIZE + 4096,
 	// What Lua 5.4 adds to the bytes of a string: its header, and a zero.
 	STRING_OVERHEAD = 2 * sizeof(void *) + 8 + 1,
 
 	THREAD_STACK = 8 << 20,
-	// The part of a thread's stack in which nesting may begin. What begins there
-	// is bounded by Lua itself, and LuaJIT's bound is several megabytes.
-	NESTING_STACK = 1 << 20,
 };
 
 // is_long_string tells by a request for memory that a string is too long.
@@ -52,14 +51,57 @@ static __attribute__((noinline)) bool may_grow(lw_vm *vm, void *block, size_t ol
 	return false;
 }
 
-void *lw_allocate(void *state, void *block, size_t old, size_t size) {
-	lw_vm *vm = state;
+static __attribute__((noinline)) void *reallocate(lw_vm *vm, void *block, size_t old, size_t size) {
 	size_t used = vm->used - (block ? old : 0) + size;
 	bool doubtful = size >= LARGE_BLOCK || used > vm->squeeze_at;
 	if (doubtful && used > vm->used && !may_grow(vm, block, old, size, used)) return NULL;
 	block = vm->allocate(vm->allocator, block, old, size);
 	if (block || size == 0) vm->used = used;
 	return block;
+}
+
+// Lua 5.4 frees in bursts that overflow malloc's own caches, so small blocks are
+// kept to be used again. LuaJIT's allocator needs no help, and a sanitizer must
+// see every free.
+static inline void **spares_of(lw_vm *vm, size_t size) {
+#if !LW_JIT && !defined(__SANITIZE_ADDRESS__)
+	if (size % sizeof(void *) == 0 && size / sizeof(void *) - 1 < LW_SPARE_SIZES) return &vm->spare[size / sizeof(void *) - 1];
+#endif
+	return NULL;
+}
+
+void *lw_allocate(void *state, void *block, size_t old, size_t size) {
+	lw_vm *vm = state;
+	void **spares = spares_of(vm, block ? old : size);
+	if (spares && !block && *spares && vm->used + size <= vm->limit) {
+		block = *spares;
+		*spares = *(void **)block;
+		vm->used += size, vm->spare_bytes -= size;
+		return block;
+	}
+	if (spares && block && size == 0 && vm->spare_bytes < MAX_SPARE) {
+		*(void **)block = *spares;
+		*spares = block;
+		vm->used -= old, vm->spare_bytes += old;
+		return NULL;
+	}
+	return block || size ? reallocate(vm, block, old, size) : NULL;
+}
+
+void lw_free_spares(lw_vm *vm) {
+	for (size_t i = 0; i < LW_SPARE_SIZES; i++)
+		for (void *block = vm->spare[i], *next; block; block = next) {
+			next = *(void **)block;
+			vm->allocate(vm->allocator, block, (i + 1) * sizeof(void *), 0);
+		}
+}
+
+// Each cycle of the collector marks all the libraries, which on a small heap is
+// much of a call's cost. Ballast, which is never touched, spaces the cycles out.
+void lw_add_ballast(lw_vm *vm, lua_State *L) {
+	if (vm->limit != SIZE_MAX) return;
+	lua_newuserdatauv(L, BALLAST, 0);
+	lw_anchor(vm, L);
 }
 
 static void plan_squeeze(lw_vm *vm) {
@@ -125,12 +167,7 @@ void lw_trim(lw_vm *vm) {
 	if (cells) vm->out = (lw_buffer){cells, vm->out.len, vm->out.len};
 }
 
-bool lw_stack_is_deep(void) {
-	static _Thread_local uintptr_t highest;
-	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-	if (here > highest) highest = here;
-	return highest - here > NESTING_STACK;
-}
+_Thread_local uintptr_t lw_stack_top;
 
 void lw_check_nesting(lua_State *L) {
 	if (lw_stack_is_deep()) luaL_error(L, "C stack overflow");

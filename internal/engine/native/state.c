@@ -106,6 +106,7 @@ static int set_up(lua_State *L) {
 	lua_pushlightuserdata(L, vm);
 	lua_rawseti(L, LUA_REGISTRYINDEX, LW_VM_SLOT);
 #endif
+	lw_add_ballast(vm, L);
 	open_libraries(vm, L, s->jit);
 
 	keep_function(vm, L, LW_S_HANDLER, lw_handler);
@@ -185,6 +186,7 @@ void lw_close(lw_vm *vm) {
 		lua_setallocf(vm->main, vm->allocate, vm->allocator);
 #endif
 		lua_close(vm->main);
+		lw_free_spares(vm);
 	}
 	for (size_t i = 0; i < sizeof vm->levels / sizeof *vm->levels; i++) free(vm->levels[i].trace.cells);
 	free(vm->out.cells);

@@ -25,15 +25,17 @@ static bool take_string(luaweave_call *call, int index, uint32_t at) {
 	return true;
 }
 
-// take_plain takes a value if that needs no memory. It does not raise.
-static inline bool take_plain(lua_State *L, int index, int type, lw_cell *cell) {
-	switch (type) {
+// take_plain takes a value if that needs no memory, or else gives its type.
+// It does not raise.
+static inline bool take_plain(lua_State *L, int index, int *type, lw_cell *cell) {
+	if (lua_isinteger(L, index)) {
+		*cell = (lw_cell){.head = LW_INTEGER, .word = lua_tointeger(L, index)};
+		return true;
+	}
+	switch (*type = lua_type(L, index)) {
 	case LUA_TNIL: cell->head = LW_NIL; return true;
 	case LUA_TBOOLEAN: *cell = (lw_cell){.head = LW_BOOL, .n = lua_toboolean(L, index)}; return true;
-	case LUA_TNUMBER:
-		if (lua_isinteger(L, index)) *cell = (lw_cell){.head = LW_INTEGER, .word = lua_tointeger(L, index)};
-		else *cell = (lw_cell){.head = LW_FLOAT, .number = lua_tonumber(L, index)};
-		return true;
+	case LUA_TNUMBER: *cell = (lw_cell){.head = LW_FLOAT, .number = lua_tonumber(L, index)}; return true;
 	case LUA_TTHREAD: cell->head = LW_THREAD; return true;
 	case LUA_TSTRING:
 	case LUA_TTABLE:
@@ -142,8 +144,8 @@ static void take_table(luaweave_call *call, uint32_t at, const luaweave_shape *s
 
 void lw_take_top(luaweave_call *call, uint32_t at, const luaweave_shape *shape, int depth) {
 	lua_State *L = call->L;
-	int type = lua_type(L, -1);
-	if (take_plain(L, -1, type, cell_at(call, at))) {
+	int type;
+	if (take_plain(L, -1, &type, cell_at(call, at))) {
 	} else if (type == LUA_TSTRING) {
 		if (!take_string(call, -1, at)) lw_no_memory(L);
 	} else if (type == LUA_TTABLE && shape) {
@@ -172,14 +174,6 @@ int lw_take_protected(lua_State *L) {
 	return 0;
 }
 
-void lw_offer(luaweave_call *call, int index) {
-	call->first_index = index;
-	call->taken = 0;
-	call->budget = LW_MAX_SIZE;
-	call->given.count = lua_gettop(call->L) - index + 1;
-	if (!lw_extend(&call->vm->out, call->given.count, &call->given.first)) call->status = LW_NO_MEMORY;
-}
-
 static __attribute__((noinline)) void take_other(luaweave_call *call, int index, int type, const luaweave_shape *shape) {
 	lua_State *L = call->L;
 	uint32_t at = call->given.first + call->taken, handle;
@@ -206,8 +200,10 @@ static inline bool more_to_take(luaweave_call *call) {
 
 void luaweave_take(luaweave_call *call, const luaweave_shape *shape) {
 	if (!more_to_take(call)) return;
-	int index = call->first_index + call->taken, type = lua_type(call->L, index);
-	if (!take_plain(call->L, index, type, cell_at(call, call->given.first + call->taken))) take_other(call, index, type, shape);
+	lua_State *L = call->L;
+	int index = call->first_index + call->taken, type;
+	lw_cell *cell = cell_at(call, call->given.first + call->taken);
+	if (!take_plain(L, index, &type, cell)) take_other(call, index, type, shape);
 	call->taken++;
 }
 

@@ -12,6 +12,12 @@ package native
 #cgo luaweave_lua54,!luaweave_luajit,luaweave_pkg_lua_5.4 pkg-config: lua-5.4
 #cgo luaweave_lua54,!luaweave_luajit,luaweave_pkg_lua54 pkg-config: lua54
 #cgo luaweave_lua54,!luaweave_luajit,luaweave_pkg_lua pkg-config: lua
+
+// The build cache tells packages apart by their flags, but not by pkg-config's names.
+#cgo luaweave_pkg_lua_5.4 CFLAGS: -DLW_PKG=1
+#cgo luaweave_pkg_lua54 CFLAGS: -DLW_PKG=2
+#cgo luaweave_pkg_lua CFLAGS: -DLW_PKG=3
+
 #include "bridge.h"
 */
 import "C"
