@@ -177,9 +177,14 @@ func (p *parser) table() ast.Expr {
 			field.Key = p.expr()
 			p.expect("]")
 			p.expect("=")
-		} else if p.tok.kind == kindName && p.peek() == "=" {
-			field.Key = p.fieldName()
-			p.advance()
+		} else if p.tok.kind == kindName {
+			switch next := p.peek(); next.kind {
+			case "=":
+				field.Key = p.fieldName()
+				p.advance()
+			case "(":
+				p.tok.line = next.line // only here does Lua 5.1 allow a line break before arguments
+			}
 		}
 		field.Value = p.expr()
 		table.Fields = append(table.Fields, field)

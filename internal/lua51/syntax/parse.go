@@ -78,9 +78,9 @@ func (p *parser) advance() token {
 	return tok
 }
 
-func (p *parser) peek() string {
+func (p *parser) peek() token {
 	ahead := p.scanner
-	return ahead.scan().kind
+	return ahead.scan()
 }
 
 func (p *parser) errorf(format string, args ...any) {

@@ -76,7 +76,7 @@ func (p *parser) statement() ast.Stmt {
 	case p.accept("::"):
 		s = &ast.LabelStmt{Name: p.identifier()}
 		p.expect("::")
-	case first.kind == kindName && first.value == "goto" && p.peek() == kindName:
+	case first.kind == kindName && first.value == "goto" && p.peek().kind == kindName:
 		p.advance()
 		s = &ast.GotoStmt{Label: p.identifier()}
 	default:
