@@ -115,6 +115,13 @@ func (c *Call) errorFrom(v Value) *Error {
 
 // describeTable fills in the message and value of an error that is a table.
 func (c *Call) describeTable(table Value, err *Error) {
+	const opaque = "raised a table that cannot be described"
+	if c.vm.describing { // its __tostring raised a table too, and so might that one's
+		err.Message = opaque
+		return
+	}
+	c.vm.describing = true
+	defer func() { c.vm.describing = false }()
 	ref := c.lua.Hold(table)
 	defer c.lua.Release(ref)
 	failed := c.ask(c.vm.prelude.describe, &describeStub, func(c *Call) { c.Push(c.lua.Ref(ref)) }, func(c *Call) {
@@ -126,7 +133,7 @@ func (c *Call) describeTable(table Value, err *Error) {
 		c.abort(failed)
 	case err.Message != "":
 	case failed != nil:
-		err.Message = "raised a table that does not convert to Go"
+		err.Message = opaque
 	default:
 		err.Message = fmt.Sprint(err.Value)
 	}

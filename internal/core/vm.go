@@ -20,6 +20,8 @@ type state struct {
 	prelude prelude
 	top     *Call // the innermost call, or a root that is never one
 
+	describing bool // an error that is a table
+
 	sites   []*engine.Ref // by the site's number
 	bound   map[binding]*engine.Ref
 	patched map[*Hotfix]*engine.Ref

@@ -1,0 +1,88 @@
+// Package hotfix is the part of the behaviour suite that patches Go functions.
+// Most of it needs the bodies that only luaweave's own commands weave, and so is
+// behind the tag "woven".
+package hotfix
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/luaweave/luaweave/siteregistry"
+)
+
+//lua:registry
+var registry *siteregistry.Registry
+
+//lua:hotfix
+func Tax(cents int) int { return cents / 5 }
+
+//lua:hotfix
+func Fee(cents int) int { return 1 }
+
+//lua:hotfix
+func Depth(n int) int {
+	if n == 0 {
+		return 0
+	}
+	return 1 + Depth(n-1)
+}
+
+//lua:hotfix
+func Await(ctx context.Context, f func()) error {
+	f()
+	return ctx.Err()
+}
+
+//lua:hotfix
+func Read(sizes ...int) (n int, err error) {
+	defer func() {
+		if recover() != nil {
+			n, err = 0, io.EOF
+		}
+	}()
+	return sizes[0], nil
+}
+
+// A Receipt has a field that a table would lose.
+type Receipt struct {
+	At     time.Time
+	serial int
+}
+
+//lua:hotfix
+func Serial(r Receipt, _ string) int { return r.serial }
+
+//lua:hotfix
+type Cart struct {
+	Owner  string
+	prices []int
+	owed   *Receipt
+}
+
+func (c *Cart) Total() (total int) {
+	for _, p := range c.prices {
+		total += p
+	}
+	return total
+}
+
+func (c Cart) Renamed(ctx context.Context, suffix string) string {
+	c.Owner += suffix
+	return c.Owner
+}
+
+// Wait cannot cross, so it is left out.
+func (c *Cart) Wait(chan bool) {}
+
+//lua:export
+type Till struct {
+	Open   bool
+	secret int
+}
+
+//lua:hotfix
+func (t *Till) Peek() int { return 0 }
+
+//lua:invoke peek secret
+func peek(t *Till) (int, error)

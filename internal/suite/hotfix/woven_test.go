@@ -1,0 +1,152 @@
+//go:build woven
+
+package hotfix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/luaweave/luaweave/siteregistry"
+)
+
+// patch applies a patch that has the entries, to a new registry.
+func patch(t *testing.T, entries string) {
+	t.Helper()
+	use(t)("fix", "return { "+entries+" }")
+	equal(t, registry.Patch(t.Context(), "fix"), nil)
+}
+
+func panics(f func()) (err error) {
+	defer func() { err, _ = recover().(error) }()
+	f()
+	return nil
+}
+
+func TestPatchAndUnpatch(t *testing.T) {
+	save := use(t)
+	for n := 1; n <= 2; n++ { // the second reads the file afresh, and replaces the first
+		save("fix", fmt.Sprintf(`return { ["hotfix.Tax"] = function(orig, cents) return orig(cents) + %d end }`, n))
+		equal(t, registry.Patch(t.Context(), "fix"), nil)
+		equal(t, Tax(100), 20+n)
+	}
+	save("fix", `broken (`)
+	equal(t, registry.Reload(t.Context()), nil)
+	fails(t, registry.Patch(t.Context(), "fix"), "fix.lua:1:")
+	equal(t, Tax(100), 22)
+	equal(t, fmt.Sprint(registry.Patches()), "[fix]")
+	fails(t, registry.Unpatch("fixx"), `did you mean "fix"?`)
+	equal(t, registry.Unpatch("fix"), nil)
+	equal(t, Tax(100), 20)
+	equal(t, len(registry.Patches()), 0)
+}
+
+func TestPatchAppliesAllOrNothing(t *testing.T) {
+	save := use(t)
+	save("other", `return { ["hotfix.Fee"] = function() return 2 end }`)
+	equal(t, registry.Patch(t.Context(), "other"), nil)
+	for entry, want := range map[string]string{
+		`["hotfix.Cart.Totl"] = print`: `"hotfix.Cart.Totl" is not a //lua:hotfix function of this registry; did you mean "hotfix.Cart.Total"?`,
+		`["hotfix.Cart.Wait"] = print`: `"hotfix.Cart.Wait" is not a //lua:hotfix function`,
+		`["hotfix.Depth"] = 3`:         `"hotfix.Depth" is a number, not a function`,
+		`["hotfix.Fee"] = print`:       `hotfix.Fee is patched by other`,
+	} {
+		save("fix", `return { ["hotfix.Tax"] = function() return 0 end, `+entry+` }`)
+		fails(t, registry.Patch(t.Context(), "fix"), want)
+		equal(t, Tax(100)+Fee(0), 22)
+	}
+	save("fix", `function Tax() end`)
+	fails(t, registry.Patch(t.Context(), "fix"), "must return a table of functions")
+	equal(t, errors.Is(registry.Patch(t.Context(), "absent"), siteregistry.ErrNotFound), true)
+	equal(t, registry.Close(), nil)
+	equal(t, Fee(0), 1)
+}
+
+func TestPatchSeesUnexportedFields(t *testing.T) {
+	patch(t, `
+		["hotfix.Cart.Total"] = function(orig, cart)
+			cart.prices[#cart.prices + 1], cart.owed.serial = 10, 7
+			return orig(cart)
+		end,
+		["hotfix.Cart.Renamed"] = function(orig, cart, suffix) cart.Owner = "copy" return orig(cart, suffix) end,
+		["hotfix.Serial"] = function(orig, receipt, note) return orig(receipt, note) + receipt.serial end,
+		["hotfix.Till.Peek"] = function(_, till) return till.secret end`)
+	cart := &Cart{Owner: "a", prices: []int{1}, owed: &Receipt{}}
+	equal(t, cart.Total(), 11)
+	equal(t, fmt.Sprint(cart.prices, cart.owed.serial), "[1 10] 7")
+	equal(t, cart.Renamed(t.Context(), "!")+cart.Owner, "copy!a")
+	equal(t, Serial(Receipt{serial: 4}, ""), 8)
+	equal(t, (&Till{secret: 7}).Peek(), 7)
+	_, err := peek(&Till{secret: 7})
+	fails(t, err, `has no field or method "secret"`)
+}
+
+func TestPatchFailures(t *testing.T) {
+	patch(t, `
+		["hotfix.Tax"] = function(orig, cents) if cents < 0 then orig("x") end return orig(cents) + 1 end,
+		["hotfix.Read"] = function(orig, ...) assert(... ~= 0, "empty") return orig(...) end,
+		["hotfix.Cart.Total"] = function(_, cart) return cart:Total() end`)
+	fails(t, panics(func() { Tax(-1) }), "fix.hotfix.Tax: fix.lua:2: hotfix.Tax: argument 1: got string, want int")
+	equal(t, Tax(100), 21)
+	_, err := Read(0)
+	fails(t, err, "empty")
+	_, err = Read()
+	equal(t, err, io.EOF)
+	fails(t, panics(func() { new(Cart).Total() }), "nested more than 1000 deep")
+}
+
+func TestRecursiveBodyStillSeesThePatch(t *testing.T) {
+	patch(t, `["hotfix.Depth"] = function(orig, n) return orig(n) + 1 end`)
+	equal(t, Depth(500), 1001)
+}
+
+func TestPatchedFunctionStaysConcurrent(t *testing.T) {
+	patch(t, `["hotfix.Await"] = function(orig, f) orig(f) return "patched" end`)
+	var together, callers sync.WaitGroup
+	together.Add(20)
+	for range 20 {
+		callers.Go(func() {
+			fails(t, Await(context.Background(), func() {
+				together.Done()
+				together.Wait()
+				// The others are inside orig, and this call must still be patched.
+				fails(t, Await(context.Background(), func() {}), "patched")
+			}), "patched")
+		})
+	}
+	callers.Wait()
+}
+
+func TestPatchAndUnpatchUnderLoad(t *testing.T) {
+	use(t)("fix", `return { ["hotfix.Tax"] = function(orig, cents) return orig(cents) + 1 end }`)
+	var stop atomic.Bool
+	var patched atomic.Int64
+	var callers sync.WaitGroup
+	for range 4 {
+		callers.Go(func() {
+			for !stop.Load() {
+				if tax := Tax(100); tax == 21 {
+					patched.Add(1)
+				} else {
+					equal(t, tax, 20)
+				}
+				runtime.Gosched()
+			}
+		})
+	}
+	for range 100 {
+		equal(t, registry.Patch(t.Context(), "fix"), nil)
+		for before := patched.Load(); patched.Load() == before; {
+			runtime.Gosched()
+		}
+		equal(t, registry.Unpatch("fix"), nil)
+		equal(t, Tax(100), 20)
+	}
+	stop.Store(true)
+	callers.Wait()
+}
