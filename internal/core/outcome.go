@@ -94,6 +94,9 @@ func (c *Call) errorFrom(v Value) *Error {
 	if raised, ok := objectAs[*goError](c, v); ok {
 		err = l.wrap(raised.err)
 		err.Value = raised.err
+		if inner, ok := raised.err.(*Error); ok && inner.Module == l.module && inner.Function == l.function {
+			err.Message = inner.Message // recursion would name the function once for each level
+		}
 		return err
 	}
 	switch c.lua.Kind(v) {
