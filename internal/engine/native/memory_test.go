@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 	"weak"
@@ -201,4 +202,20 @@ func TestUnreachableVMIsFreed(t *testing.T) {
 	for l = nil; !freed(); time.Sleep(time.Millisecond) {
 		runtime.GC()
 	}
+}
+
+func TestEachVMServesItsOwnFunctions(t *testing.T) {
+	var group sync.WaitGroup
+	for worker := range 4 {
+		group.Go(func() {
+			for range 20 {
+				a, b := unowned(t, contract.Config{}), unowned(t, contract.Config{})
+				equal(t, a.do(`return (...)()`, returning("a", worker)), list{"a", worker})
+				equal(t, b.do(`return (...)()`, returning("b", worker)), list{"b", worker})
+				a.Close()
+				b.Close()
+			}
+		})
+	}
+	group.Wait()
 }

@@ -29,7 +29,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -135,7 +134,7 @@ func (d *directory) add(vm *VM) C.uintptr_t {
 	}
 	id := C.uintptr_t(len(entries))
 	if last := len(d.free) - 1; last >= 0 {
-		id, d.free = d.free[last], slices.Delete(d.free, last, last+1)
+		id, d.free = d.free[last], d.free[:last]
 	} else {
 		entries = append(entries, new(weak.Pointer[VM]))
 		d.entries.Store(&entries)
