@@ -1,0 +1,3 @@
+---@type integer, integer
+local a, b = a, b
+return a + b
