@@ -54,7 +54,8 @@ type VM[V, R, C any] interface {
 	// costs nothing.
 	Call(ctx context.Context, stub *Stub) *Failure[V]
 	// End closes the frame, called or not, and restores the world that was
-	// current at Begin.
+	// current at Begin. The exception is the frame of Boot's function: the world
+	// that it enters stays current, so that most calls have no world to change.
 	End()
 
 	// Release lets go of a reference now, rather than when Go collects it.
