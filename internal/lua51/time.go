@@ -17,6 +17,7 @@ var (
 )
 
 func (vm *VM) openTime() {
+	vm.zone = time.Local
 	vm.open("os", library{
 		"clock":    func(t *thread) int { return t.pushNumber(time.Since(started).Seconds()) },
 		"date":     osDate,
@@ -43,7 +44,7 @@ func osDate(t *thread) int {
 		}
 		when = time.Unix(number.Int(seconds), 0)
 	}
-	if utc {
+	if when = when.In(t.vm.zone); utc {
 		when = when.In(gmt)
 	}
 	if layout == "*t" {
@@ -90,21 +91,25 @@ func osTime(t *thread) int {
 	}
 	second, minute, hour := get("sec", 0), get("min", 0), get("hour", 12)
 	day, month, year := get("day", required), get("month", required), get("year", required)
-	when := time.Date(year, time.Month(month), day, hour, minute, second, 0, time.Local)
+	clock := time.Date(year, time.Month(month), day, hour, minute, 0, 0, time.UTC).Unix()
+	when := time.Date(year, time.Month(month), day, hour, minute, 0, 0, t.vm.zone)
+	// A time that the clocks skipped counts from before the change, as in C.
+	seconds := max(when.Unix(), clock-offset(when))
 	if isDST := t.field(date, lua.LString("isdst"), noRegister); !table.IsNil(isDST) {
-		clock := time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC)
-		when = clock.Add(-zoneOffset(when, lua.LVAsBool(isDST)))
+		seconds = clock - seasonOffset(when, lua.LVAsBool(isDST))
 	}
-	return t.pushNumber(float64(when.Unix()))
+	return t.pushNumber(float64(seconds + int64(second)))
 }
 
-// zoneOffset returns the offset from UTC of summer time or of winter time around
-// when. Like C's mktime, it takes them to be an hour apart in a zone with only one.
-func zoneOffset(when time.Time, summer bool) time.Duration {
-	offset := func(t time.Time) time.Duration {
-		_, seconds := t.Zone()
-		return time.Duration(seconds) * time.Second
-	}
+// offset returns the seconds by which the zone of t is ahead of UTC.
+func offset(t time.Time) int64 {
+	_, seconds := t.Zone()
+	return int64(seconds)
+}
+
+// seasonOffset returns the offset of summer time or of winter time around when.
+// Like C's mktime, it takes them to be an hour apart in a zone with only one.
+func seasonOffset(when time.Time, summer bool) int64 {
 	start, end := when.ZoneBounds()
 	for _, near := range [...]time.Time{when, start.Add(-time.Second), end} {
 		if near.IsDST() == summer && near.Sub(when).Abs() < 366*24*time.Hour {
@@ -112,7 +117,7 @@ func zoneOffset(when time.Time, summer bool) time.Duration {
 		}
 	}
 	if summer {
-		return offset(when) + time.Hour
+		return offset(when) + 3600
 	}
-	return offset(when) - time.Hour
+	return offset(when) - 3600
 }

@@ -16,6 +16,7 @@ import (
 	"iter"
 	"math/rand/v2"
 	"os"
+	"time"
 	"weak"
 
 	"github.com/luaweave/luaweave/internal/lua51/pattern"
@@ -60,6 +61,7 @@ type VM struct {
 
 	numbers  private.Numbers
 	strings  private.Strings
+	zone     *time.Location
 	random   *rand.Rand
 	matcher  pattern.Matcher
 	patterns map[patternKey]*pattern.Pattern

@@ -23,7 +23,9 @@ var signatures = []string{
 	"near(math.asin(N))", "near(math.acos(N))", "near(math.atan(N))", "near(math.sin(I))", "near(math.cos(I))",
 	"near(math.tan(I))", "near(math.sinh(I))", "near(math.cosh(I))", "near(math.tanh(N))",
 	"os.date(T,U)", `os.date("!*t",U)`, `os.time(os.date("*t",U))`, "os.difftime(U,U)",
-	"os.time{year = 2000 + id(I), month = I, day = C, hour = I, sec = C}",
+	// Without isdst, C may give either meaning of an hour that the clocks repeat.
+	"os.time{year = 2000 + id(I), month = I, day = C, hour = I, sec = C, isdst = not (A)}",
+	"os.time{year = 2000 + id(I), month = I, day = C, min = C}",
 }
 
 const callPreamble = `local function id(x) return x end
