@@ -155,6 +155,7 @@ enum {
 	LW_S_ARRAYS,
 	LW_S_SENTINEL,
 	LW_S_EMPTY_STRING,
+	LW_S_STAND_IN,
 	LW_S_HANDLER,
 	LW_S_PUSH,
 	LW_S_TAKE,
@@ -177,7 +178,7 @@ typedef struct {
 
 	uintptr_t id;
 	struct lua_State *main;
-	bool trusted, closing;
+	bool trusted, jit, closing;
 	luaweave_call *protected; // for the function that lw_protect is calling
 	uintptr_t world;
 	uint32_t epoch; // counts changes of world

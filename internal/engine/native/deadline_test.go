@@ -52,6 +52,9 @@ func TestDeadlineStops(t *testing.T) {
 			"call chain":      `local t = {} setmetatable(t, {__call = t}) t()`,
 		})
 	}
+	if !HasIntegers {
+		scripts["insert"] = `while true do table.insert({}, -2^31, 1) end`
+	}
 	stub := &contract.Stub{Rest: &contract.Shape{Kind: contract.List, Elem: recordOf("missing")}}
 	for name, source := range scripts {
 		t.Run(name, func(t *testing.T) {

@@ -214,7 +214,7 @@ void lw_push_chunk(lua_State *, const char *bytecode, size_t length);
 
 // The libraries' functions that are replaced. Each has the original as its upvalue.
 
-extern const luaL_Reg lw_base[], lw_closed_base[], lw_coroutine[], lw_string[], lw_patterns[], lw_table[];
+extern const luaL_Reg lw_base[], lw_closed_base[], lw_coroutine[], lw_string[], lw_patterns[], lw_table[], lw_interpreted_table[];
 
 // These raise a coroutine's error, with its frames recorded.
 int lw_resume_wrapped(lua_State *);

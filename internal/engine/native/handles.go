@@ -20,6 +20,7 @@ type handles struct {
 	objects   map[contract.Object]uint32
 	functions map[*contract.Function]uint32
 	pace      luaPace
+	afterDrop bool // the next to come back were kept by references that Go had dropped
 }
 
 type entry struct {
@@ -84,5 +85,8 @@ func (vm *VM) takeBackHandles() {
 	for _, c := range cellsOf(&vm.c.dead) {
 		vm.handles.giveBack(c.n, c.word)
 	}
-	vm.c.dead.len = 0
+	if vm.handles.afterDrop && vm.c.dead.len >= manyHandles {
+		recountGoHeap()
+	}
+	vm.c.dead.len, vm.handles.afterDrop = 0, false
 }

@@ -24,8 +24,13 @@ func TestMaxMemory(t *testing.T) {
 	if _, err := New(contract.Config{MaxMemory: 1000}); err == nil || !strings.Contains(err.Error(), "MaxMemory") {
 		t.Errorf("got %v, want an error about MaxMemory", err)
 	}
+	testMaxMemory(t, false)
+	testMaxMemory(t, true)
+}
+
+func testMaxMemory(t *testing.T, jit bool) {
 	const limit = 4 << 20
-	l := newLua(t, contract.Config{MaxMemory: limit})
+	l := newLua(t, contract.Config{MaxMemory: limit, JIT: jit})
 	for _, source := range []string{
 		`local t = {} for i = 1, 1e9 do t[i] = {} end`,
 		`local t while true do t = {t} end`,
@@ -149,7 +154,7 @@ func TestMillionCallsLeaveMemoryFlat(t *testing.T) {
 	most := calls(800_000)
 	luaAfter, goAfter := l.collect(), goLive()
 	// The tables that index what is held keep the size of their peak.
-	if most > 300_000 || luaAfter > 2*luaBefore+8<<20 || goAfter > 2*goBefore+8<<20 {
+	if most > 100_000 || luaAfter > luaBefore+4<<20 || goAfter > goBefore+4<<20 {
 		t.Errorf("Lua went from %d to %d bytes, and Go from %d to %d, with up to %d objects", luaBefore, luaAfter, goBefore, goAfter, most)
 	}
 }
@@ -187,6 +192,19 @@ func TestEachCollectorMindsTheOthersMemory(t *testing.T) {
 	}
 	if most > count*size/2 {
 		t.Errorf("Go's garbage held %d bytes of Lua's", most)
+	}
+}
+
+// Go's garbage holds Lua's, which holds Go's.
+func TestChainThroughBothHeapsLeavesMemoryFlat(t *testing.T) {
+	l := newLua(t, contract.Config{})
+	f, most := l.function(`return function(object) return function() return object end end`), 0
+	for range 300_000 {
+		l.must(l.call(f, &shallow, &thing{make([]byte, 2000)}))
+		most = max(most, len(l.handles.objects))
+	}
+	if most > 30_000 {
+		t.Errorf("%d objects were held at once", most)
 	}
 }
 

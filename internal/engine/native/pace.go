@@ -2,20 +2,41 @@
 
 package native
 
-import "runtime/metrics"
+import (
+	"runtime"
+	"runtime/metrics"
+	"sync/atomic"
+)
 
 // Each collector paces itself by its own heap, where a value of the other side
 // is only a few bytes. So a little garbage here may keep much memory there. The
 // two types below say when to collect for the other side's sake. Each asks for a
 // collection only after growth that is large beside the cost of one.
 
-// worthCollecting is the least growth, in bytes, that is reason to collect.
-const worthCollecting = 32 << 20
+const (
+	worthCollecting = 32 << 20 // the least growth, in bytes, that is reason to collect
+	holdWeight      = 1 << 10  // the bytes of Lua's heap that one dropped reference pays to collect
+	manyHandles     = 64
+)
 
 func goHeap() (allocated, live uint64) {
 	samples := [...]metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	metrics.Read(samples[:])
 	return samples[0].Value.Uint64(), samples[1].Value.Uint64()
+}
+
+var recounting atomic.Bool
+
+// recountGoHeap is for when Go's last collection has led Lua to let go of Go's
+// values. That collection counted them as live, so the next would come later and
+// count more of them, without end. This at most doubles Go's collections.
+func recountGoHeap() {
+	if recounting.CompareAndSwap(false, true) {
+		go func() {
+			defer recounting.Store(false)
+			runtime.GC()
+		}()
+	}
 }
 
 // luaPace tells when Lua should collect, to let go of Go's objects.
@@ -26,7 +47,7 @@ type luaPace struct {
 
 // due is called for each new handle.
 func (p *luaPace) due(luaHeap uint64) bool {
-	if p.handles++; p.handles%64 != 0 {
+	if p.handles++; p.handles%manyHandles != 0 {
 		return false
 	}
 	allocated, live := goHeap()

@@ -50,13 +50,25 @@ func (vm *VM) Items(table Value) (n int, ok bool) {
 	return int(c.n), c.head&C.LW_PAIRS == 0
 }
 
-func (vm *VM) Item(table Value, i int) Value { return vm.cell(table).links().first + Value(i) }
+// A read beyond a value's shape would be a read of whatever lies in C's memory.
+const beyondShape = "luaweave: a table is read beyond its shape"
+
+func (vm *VM) Item(table Value, i int) Value {
+	c := vm.cell(table)
+	if uint(i) >= uint(c.n) {
+		panic(beyondShape)
+	}
+	return c.links().first + Value(i)
+}
 
 func (vm *VM) IsArray(table Value) bool { return vm.cell(table).head&C.LW_ARRAY != 0 }
 
 func (vm *VM) Entries(table Value) iter.Seq2[Value, Value] {
 	return func(yield func(key, value Value) bool) {
 		c := *vm.cell(table)
+		if c.n > 0 && c.head&C.LW_PAIRS == 0 {
+			panic(beyondShape)
+		}
 		for key := c.links().first; c.n > 0 && yield(key, key+1); key += 2 {
 			c.n--
 		}

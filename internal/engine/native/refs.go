@@ -21,11 +21,12 @@ type Ref struct {
 // refs tracks the holds that C is to release. They go with the next message, so
 // that letting go of a value is never a crossing.
 type refs struct {
-	unsent   []*Ref // those in the values being made, which must stay alive
-	released []C.lw_hold
-	dropped  *dropped
-	pace     goPace
-	sweeping bool // Lua is to collect once it has the dropped holds
+	unsent      []*Ref // those in the values being made, which must stay alive
+	released    []C.lw_hold
+	dropped     *dropped
+	pace        goPace
+	awaited     bool   // Go collected for Lua's sake, so Lua should when it has the dropped holds
+	uncollected uint64 // holds dropped since Lua was last asked to
 }
 
 // dropped collects the holds of the references that Go has collected.
@@ -48,7 +49,7 @@ func (vm *VM) loan(at Value) *C.lw_loan { return (*C.lw_loan)(unsafe.Pointer(vm.
 func (vm *VM) Hold(v Value) *Ref {
 	at := vm.cell(v).links().loan
 	if at == 0 {
-		panic("luaweave: the value cannot be held")
+		panic(beyondShape)
 	}
 	loan := vm.loan(at)
 	r := &Ref{hold: loan.hold}
@@ -56,7 +57,7 @@ func (vm *VM) Hold(v Value) *Ref {
 	r.cleanup = runtime.AddCleanup(r, vm.refs.dropped.add, r.hold)
 	if vm.refs.pace.due(uint64(vm.c.used), uint64(vm.c.limit)) {
 		runtime.GC()
-		vm.refs.sweeping = true
+		vm.refs.awaited = true
 	}
 	return r
 }
@@ -97,11 +98,13 @@ func (vm *VM) addReleases() int {
 	holds := vm.refs.released
 	if d := vm.refs.dropped; d.waiting.Load() {
 		d.mu.Lock()
+		vm.refs.uncollected += uint64(len(d.holds))
 		holds, d.holds = append(holds, d.holds...), nil
 		d.waiting.Store(false)
 		d.mu.Unlock()
-		if vm.refs.sweeping {
-			vm.refs.sweeping, vm.c.collect = false, true
+		if vm.refs.awaited || vm.refs.uncollected*holdWeight > uint64(vm.c.used) {
+			vm.refs.awaited, vm.refs.uncollected, vm.c.collect = false, 0, true
+			vm.handles.afterDrop = true
 		}
 	}
 	for _, hold := range holds {

@@ -4,9 +4,10 @@
 ---@class NativePrimitives
 ---@field globals table<string, any>
 ---@field objects table the metatable of Go's objects
+---@field current fun(): [table, table, true?] the world: its globals, its metatable of strings, and whether that was asked for
 
----@type NativePrimitives, boolean
-local primitives, trusted = ...
+---@type NativePrimitives, boolean, boolean
+local primitives, trusted, compiling = ...
 
 local error, next, rawget, type = error, next, rawget, type
 local metatable_of = debug.getmetatable
@@ -53,6 +54,26 @@ if jit then
   end
 end
 
+---Makes a getmetatable put the world's own metatable of strings in place of the
+---stand-in, before a script can change it; see world.c.
+---@param builtin fun(value: any): any
+---@return function
+local function revealing(builtin)
+  local current, set_metatable = primitives.current, debug.setmetatable
+  return function(value)
+    local world = type(value) == "string" and current()
+    if world and not world[3] then
+      world[3] = true
+      set_metatable("", world[2])
+    end
+    return builtin(value)
+  end
+end
+
+if compiling then
+  getmetatable, debug.getmetatable = revealing(getmetatable), revealing(metatable_of)
+end
+
 if jit and not trusted then
   local builtin_setmetatable = setmetatable
   function setmetatable(value, ...)
@@ -85,4 +106,4 @@ local function boot(factory)
   return factory(globals)
 end
 
-return primitives, { globals, metatable_of("") }, boot
+return primitives, { globals, metatable_of("") }, boot, { __index = string }

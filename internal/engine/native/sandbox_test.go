@@ -68,7 +68,22 @@ func TestPairsOfObjects(t *testing.T) {
 }
 
 func TestWorlds(t *testing.T) {
-	l := newLua(t, contract.Config{})
+	testWorlds(t, newLua(t, contract.Config{}))
+	testWorlds(t, newLua(t, contract.Config{JIT: true}))
+}
+
+func TestWorldsKeepCompiledCode(t *testing.T) {
+	l := newLua(t, contract.Config{JIT: true, Trusted: true})
+	equal(t, l.do(`local engine = ...
+		local function sizes() local sum = 0 for i = 1, 1000 do sum = sum + ("ab"):size() end return sum end
+		engine.enter{_G, {__index = {size = string.len}}}
+		local first = sizes()
+		engine.enter{_G, {__index = {size = string.byte}}}
+		local compiled = jit and package.preload["jit.util"]().traceinfo(1) ~= nil
+		return first, sizes(), compiled`, primitives{}), list{2000, 97000, on[any](nil, true)})
+}
+
+func testWorlds(t *testing.T, l *lua) {
 	l.do(`engine, name = ..., "first"
 		function where() return load("return name")() .. (""):mark() end
 		function string.mark() return "" end
@@ -83,6 +98,12 @@ func TestWorlds(t *testing.T) {
 		return l.must(l.call(second, &shallow)), nil
 	})), list{"second!", "first", "first"})
 	equal(t, l.do(`local w = world "inner" coroutine.wrap(engine.enter)(w) return where(), engine.current() == w`), list{"inner!", true})
+
+	changed := l.function(`engine.enter(world "changed")
+		getmetatable("").__call = function() return "called" end
+		return function() return ("")() end`)
+	equal(t, l.do(`return getmetatable("").__call, (pcall(""))`), list{nil, false})
+	equal(t, l.must(l.call(changed, &shallow)), list{"called"})
 
 	counter := l.compile("counter.lua", `n = n + 1 return n`)
 	equal(t, l.do(`local a, b = (...){n = 0}, (...){n = 10} return a(), b(), a(), n`, counter), list{1, 11, 2, nil})

@@ -19,7 +19,8 @@ import (
 //export luaweaveServe
 func luaweaveServe(id C.uintptr_t, handle C.uint32_t, reply *C.lw_reply) {
 	vm := vms.find(id)
-	caller, f := vm.top, vm.open()
+	f := vm.open()
+	caller := f.outer
 	f.given = vm.c.given
 	if vm.c.dead.len != 0 {
 		vm.takeBackHandles()

@@ -73,12 +73,11 @@ static int new_thread(lua_State *L) {
 	return 0;
 }
 
-static void open_libraries(lw_vm *vm, lua_State *L, bool jit) {
+static void open_libraries(lw_vm *vm, lua_State *L) {
 	luaL_openlibs(L);
 #if LW_JIT
-	if (!jit) luaJIT_setmode(L, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
+	if (!vm->jit) luaJIT_setmode(L, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
 #else
-	(void)jit;
 	if (!vm->trusted) lua_setwarnf(L, NULL, NULL);
 #endif
 	lua_getglobal(L, "tostring");
@@ -90,11 +89,11 @@ static void open_libraries(lw_vm *vm, lua_State *L, bool jit) {
 	replace(L, "string", lw_string);
 	replace(L, "string", lw_patterns);
 	replace(L, "table", lw_table);
+	if (!vm->jit) replace(L, "table", lw_interpreted_table);
 }
 
 typedef struct {
 	lw_vm *vm;
-	bool jit;
 	const char *bytecode;
 	size_t length;
 } setup;
@@ -107,7 +106,7 @@ static int set_up(lua_State *L) {
 	lua_rawseti(L, LUA_REGISTRYINDEX, LW_VM_SLOT);
 #endif
 	lw_add_ballast(vm, L);
-	open_libraries(vm, L, s->jit);
+	open_libraries(vm, L);
 
 	keep_function(vm, L, LW_S_HANDLER, lw_handler);
 	keep_function(vm, L, LW_S_PUSH, lw_push_remaining);
@@ -130,7 +129,9 @@ static int set_up(lua_State *L) {
 	lua_newtable(L);
 	luaL_setfuncs(L, primitives, 0);
 	lua_pushboolean(L, vm->trusted);
-	lua_call(L, 2, 3);
+	lua_pushboolean(L, vm->jit);
+	lua_call(L, 3, 4);
+	keep(vm, L, LW_S_STAND_IN);
 	keep(vm, L, LW_S_BOOT);
 	vm->world = (uintptr_t)lua_topointer(L, -1);
 	lua_pushvalue(L, -1);
@@ -147,6 +148,7 @@ lw_vm *lw_new(uintptr_t id, bool trusted, bool jit, size_t limit, const char *by
 	if (!vm) return NULL;
 	vm->id = id;
 	vm->trusted = trusted;
+	vm->jit = LW_JIT && jit;
 	vm->limit = limit ? limit : SIZE_MAX;
 	vm->level = vm->levels;
 	uint32_t at;
@@ -161,7 +163,7 @@ lw_vm *lw_new(uintptr_t id, bool trusted, bool jit, size_t limit, const char *by
 
 	// A half-made state cannot always be closed, so the limit is applied after.
 	vm->lenient = true;
-	setup s = {vm, jit, bytecode, length};
+	setup s = {vm, bytecode, length};
 #if LW_JIT
 	int status = lua_cpcall(L, set_up, &s);
 #else

@@ -19,6 +19,20 @@ static void push_item(lua_State *L, lua_Integer i) {
 	lua_pushnumber(L, (lua_Number)i);
 	lua_rawget(L, 1);
 }
+
+static int insert_polling(lua_State *L) {
+	lw_vm *vm = lw_vm_of(L);
+	if (!vm->level->timed || lua_gettop(L) != 3) return lw_original(L);
+	lua_Integer last = length_of_first(L);
+	int at = luaL_checkint(L, 2);
+	for (lua_Integer i = last; i >= at; i--) {
+		lw_poll(vm, L);
+		lua_rawgeti(L, 1, (int)i);
+		lua_rawseti(L, 1, (int)(i + 1));
+	}
+	lua_rawseti(L, 1, at);
+	return 0;
+}
 #else
 // check_table accepts what acts as a table, by having the given metamethod.
 static void check_table(lua_State *L, int index, const char *event) {
@@ -140,6 +154,14 @@ static int move_items(lua_State *L) {
 	return 1;
 }
 #endif
+
+// LuaJIT's compiler knows only its own table.insert, and stops for no deadline anyway.
+const luaL_Reg lw_interpreted_table[] = {
+#if LW_JIT
+	{"insert", insert_polling},
+#endif
+	{NULL, NULL},
+};
 
 const luaL_Reg lw_table[] = {
 	{"concat", concat},

@@ -33,16 +33,16 @@ static inline bool take_plain(lua_State *L, int index, int *type, lw_cell *cell)
 		return true;
 	}
 	switch (*type = lua_type(L, index)) {
-	case LUA_TNIL: cell->head = LW_NIL; return true;
+	case LUA_TNIL: *cell = (lw_cell){.head = LW_NIL}; return true;
 	case LUA_TBOOLEAN: *cell = (lw_cell){.head = LW_BOOL, .n = lua_toboolean(L, index)}; return true;
 	case LUA_TNUMBER: *cell = (lw_cell){.head = LW_FLOAT, .number = lua_tonumber(L, index)}; return true;
-	case LUA_TTHREAD: cell->head = LW_THREAD; return true;
+	case LUA_TTHREAD: *cell = (lw_cell){.head = LW_THREAD}; return true;
 	case LUA_TSTRING:
 	case LUA_TTABLE:
 	case LUA_TFUNCTION:
 	case LUA_TUSERDATA: return false;
 	}
-	cell->head = LW_USERDATA;
+	*cell = (lw_cell){.head = LW_USERDATA};
 	return true;
 }
 
@@ -146,6 +146,7 @@ void lw_take_top(luaweave_call *call, uint32_t at, const luaweave_shape *shape, 
 	lua_State *L = call->L;
 	int type;
 	if (take_plain(L, -1, &type, cell_at(call, at))) {
+		// It is done.
 	} else if (type == LUA_TSTRING) {
 		if (!take_string(call, -1, at)) lw_no_memory(L);
 	} else if (type == LUA_TTABLE && shape) {
@@ -166,8 +167,8 @@ int lw_take_protected(lua_State *L) {
 	luaweave_call *call = lw_vm_of(L)->protected;
 	uint32_t at = call->given.first + call->taken;
 	// A table that follows nil or false may be an error, which Go will hold.
-	uint32_t first = lw_tag(cell_at(call, call->given.first));
-	bool negative = call->taken > 0 && (first == LW_NIL || (first == LW_BOOL && !cell_at(call, call->given.first)->n));
+	const lw_cell *first = call->taken ? cell_at(call, call->given.first) : NULL;
+	bool negative = first && lw_tag(first) <= LW_BOOL && !first->n;
 	uint32_t loan = negative && call->shape && lua_istable(L, 1) ? lend(call, true) : 0;
 	lw_take_top(call, at, call->shape, 0);
 	if (loan) cell_at(call, at)->loan = loan;

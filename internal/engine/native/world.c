@@ -23,6 +23,19 @@ void lw_unanchor(lw_vm *vm, lua_State *L, int slot) {
 	vm->free_slot = slot;
 }
 
+// To change the metatable of strings discards all that LuaJIT has compiled. So
+// until a script of the world asks for its metatable (see sandbox.lua), strings
+// keep a stand-in, which only borrows its __index.
+static void use_stand_in(lw_vm *vm, lua_State *L) {
+	bool asked_for = LW_TYPE(L, lua_rawgeti(L, 1, 3)) != LUA_TNIL;
+	lua_pop(L, 1);
+	if (asked_for) return;
+	lw_get(vm, L, LW_S_STAND_IN);
+	lua_getfield(L, -2, "__index");
+	lua_setfield(L, -2, "__index");
+	lua_replace(L, -2);
+}
+
 int lw_enter(lua_State *L) {
 	lw_vm *vm = lw_vm_of(L);
 	uintptr_t world = (uintptr_t)lua_topointer(L, 1);
@@ -41,8 +54,12 @@ int lw_enter(lua_State *L) {
 		level->outer_world = lw_anchor(vm, L);
 	}
 
-	lua_setmetatable(L, 3);
-	lua_pop(L, 1);
+	if (vm->jit) use_stand_in(vm, L);
+	if (!vm->jit || !lua_getmetatable(L, 3) || !lua_rawequal(L, 4, 5)) {
+		lua_settop(L, 4);
+		lua_setmetatable(L, 3);
+	}
+	lua_settop(L, 2);
 #if LW_JIT
 	lua_replace(L, LUA_GLOBALSINDEX);
 #else
