@@ -62,7 +62,7 @@ func luaCallStringToStringError(ctx context.Context, target bridge.Target, a1 st
 }
 
 func luaCallCoreReflectedToError(target bridge.Target, a1 luaImportCore.Reflected) (err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -74,7 +74,7 @@ func luaCallCoreReflectedToError(target bridge.Target, a1 luaImportCore.Reflecte
 }
 
 func luaCallStringToString(target bridge.Target, a1 string) string {
-	c := bridge.MustBegin(nil, target)
+	c := bridge.MustBegin(bridge.NoContext, target)
 	defer c.End(nil)
 	c.Push(bridge.EncodeString(c, &a1))
 	c.Invoke(&luaStubStringToString)

@@ -108,7 +108,7 @@ func luaExports() []bridge.Export {
 }
 
 func luaCallIntIntToIntError(target bridge.Target, a1 int, a2 int) (_ int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -123,7 +123,7 @@ func luaCallIntIntToIntError(target bridge.Target, a1 int, a2 int) (_ int, err e
 }
 
 func luaCallOrderToQuoteError(target bridge.Target, a1 Order) (_ Quote, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -137,7 +137,7 @@ func luaCallOrderToQuoteError(target bridge.Target, a1 Order) (_ Quote, err erro
 }
 
 func luaCallItemSliceToItemSliceError(target bridge.Target, a1 []Item) (_ []Item, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -151,7 +151,7 @@ func luaCallItemSliceToItemSliceError(target bridge.Target, a1 []Item) (_ []Item
 }
 
 func luaCallIntToIntError(target bridge.Target, a1 int) (_ int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -165,7 +165,7 @@ func luaCallIntToIntError(target bridge.Target, a1 int) (_ int, err error) {
 }
 
 func luaCallStringAnyMapToStringError(target bridge.Target, a1 map[string]any) (_ string, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}

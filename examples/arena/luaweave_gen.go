@@ -52,13 +52,13 @@ func luaExports() []bridge.Export {
 }
 
 func luaCallIntToIterSeqInt(target bridge.Target, a1 int) iter.Seq[int] {
-	return bridge.Seq[int](nil, target, &luaStubIntToIterSeqInt, &luaStubNextInt, bridge.DecodeInt, func(c *bridge.Call) {
+	return bridge.Seq[int](bridge.NoContext, target, &luaStubIntToIterSeqInt, &luaStubNextInt, bridge.DecodeInt, func(c *bridge.Call) {
 		c.Push(bridge.EncodeInt(c, &a1))
 	})
 }
 
 func luaCallToString(target bridge.Target) string {
-	c := bridge.MustBegin(nil, target)
+	c := bridge.MustBegin(bridge.NoContext, target)
 	defer c.End(nil)
 	c.Invoke(&luaStubToString)
 	var r1 string
@@ -94,7 +94,7 @@ func luaServePlayerPointerToError(c *bridge.Call, f func(*Player) error) {
 }
 
 func luaCallInt(target bridge.Target, a1 int) {
-	c := bridge.MustBegin(nil, target)
+	c := bridge.MustBegin(bridge.NoContext, target)
 	defer c.End(nil)
 	c.Push(bridge.EncodeInt(c, &a1))
 	c.Invoke(&luaStubInt)

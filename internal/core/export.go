@@ -42,7 +42,7 @@ func (r *Registry) namespaces() namespaces {
 				all[e.Package] = ns
 			}
 			if ns.path != e.Path {
-				ns.clash = fmt.Errorf("Go.%s is ambiguous: packages %s and %s are both exported to one registry", e.Package, ns.path, e.Path)
+				ns.clash = fmt.Errorf("the name Go.%s is ambiguous: packages %s and %s are both exported to one registry", e.Package, ns.path, e.Path)
 			}
 			ns.members[e.Name] = e
 		}

@@ -4,8 +4,11 @@ package suite
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
+	"math/big"
 	"net/netip"
+	"time"
 	_ "unsafe"
 
 	"github.com/luaweave/luaweave/internal/core"
@@ -22,6 +25,7 @@ var luaPackage = bridge.Package{
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
+		&luaSiteToEvent,
 		&luaSiteVariadic,
 		&luaSiteToStep,
 		&luaSiteToRunner,
@@ -74,6 +78,16 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		bridge.NewLoader(&luaInterfacePlugin, luaAdaptPlugin),
 	},
 })
+
+var luaSiteToEvent = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToEvent is the body of toEvent, in any_test.go.
+//
+//go:linkname toEvent github.com/luaweave/luaweave/internal/suite.toEvent.lua
+//go:linkname luaToEvent github.com/luaweave/luaweave/internal/suite.toEvent.lua
+func luaToEvent(v event) (event, error) {
+	return luaCallEventToEventError(&luaSiteToEvent, v)
+}
 
 var luaSiteVariadic = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 
@@ -545,8 +559,22 @@ func luaToNested(v nested) (nested, error) {
 	return luaCallNestedToNestedError(&luaSiteToNested, v)
 }
 
+func luaCallEventToEventError(target bridge.Target, a1 event) (_ event, err error) {
+	c, err := bridge.Begin(bridge.NoContext, target)
+	if err != nil {
+		return
+	}
+	defer c.End(&err)
+	c.Push(luaEncodeEvent(c, &a1))
+	c.Invoke(&luaStubEventToEventError)
+	c.Outcome(1)
+	var r1 event
+	luaDecodeEvent(c, c.Result(0), &r1)
+	return r1, nil
+}
+
 func luaCallStringIntPointerSliceToIntStringError(target bridge.Target, a1 string, a2 ...*int) (_ int, _ string, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -563,7 +591,7 @@ func luaCallStringIntPointerSliceToIntStringError(target bridge.Target, a1 strin
 }
 
 func luaCallFuncToStepError(target bridge.Target, a1 func(int) int) (_ step, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -577,7 +605,7 @@ func luaCallFuncToStepError(target bridge.Target, a1 func(int) int) (_ step, err
 }
 
 func luaCallToFuncError(target bridge.Target) (_ func(func()) int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -604,7 +632,7 @@ func luaCallAnySliceToAnyError(ctx context.Context, target bridge.Target, a1 ...
 }
 
 func luaCallToError(target bridge.Target) (err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -615,7 +643,7 @@ func luaCallToError(target bridge.Target) (err error) {
 }
 
 func luaCallToIntIntError(target bridge.Target) (_ int, _ int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -630,7 +658,7 @@ func luaCallToIntIntError(target bridge.Target) (_ int, _ int, err error) {
 }
 
 func luaCallToBoolStringError(target bridge.Target) (_ bool, _ string, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -645,7 +673,7 @@ func luaCallToBoolStringError(target bridge.Target) (_ bool, _ string, err error
 }
 
 func luaCallPluginToPluginError(target bridge.Target, a1 plugin) (_ plugin, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -659,7 +687,7 @@ func luaCallPluginToPluginError(target bridge.Target, a1 plugin) (_ plugin, err 
 }
 
 func luaCallIntToIterSeqInt(target bridge.Target, a1 int) iter.Seq[int] {
-	return bridge.Seq[int](nil, target, &luaStubIntToIterSeqInt, &luaStubNextInt, bridge.DecodeInt, func(c *bridge.Call) {
+	return bridge.Seq[int](bridge.NoContext, target, &luaStubIntToIterSeqInt, &luaStubNextInt, bridge.DecodeInt, func(c *bridge.Call) {
 		c.Push(bridge.EncodeInt(c, &a1))
 	})
 }
@@ -670,13 +698,13 @@ func luaCallToIterSeq2LineError(ctx context.Context, target bridge.Target) iter.
 }
 
 func luaCallStringToIterSeqString(target bridge.Target, a1 string) iter.Seq[string] {
-	return bridge.Seq[string](nil, target, &luaStubStringToIterSeqString, &luaStubNextString, bridge.DecodeString, func(c *bridge.Call) {
+	return bridge.Seq[string](bridge.NoContext, target, &luaStubStringToIterSeqString, &luaStubNextString, bridge.DecodeString, func(c *bridge.Call) {
 		c.Push(bridge.EncodeString(c, &a1))
 	})
 }
 
 func luaCallIntIntToInt(target bridge.Target, a1 int, a2 int) int {
-	c := bridge.MustBegin(nil, target)
+	c := bridge.MustBegin(bridge.NoContext, target)
 	defer c.End(nil)
 	c.Push(bridge.EncodeInt(c, &a1))
 	c.Push(bridge.EncodeInt(c, &a2))
@@ -687,7 +715,7 @@ func luaCallIntIntToInt(target bridge.Target, a1 int, a2 int) int {
 }
 
 func luaCallIntStringMapToIntStringMapError(target bridge.Target, a1 map[int]string) (_ map[int]string, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -701,7 +729,7 @@ func luaCallIntStringMapToIntStringMapError(target bridge.Target, a1 map[int]str
 }
 
 func luaCallToStringError(target bridge.Target) (_ string, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -714,7 +742,7 @@ func luaCallToStringError(target bridge.Target) (_ string, err error) {
 }
 
 func luaCallIntToIntError(target bridge.Target, a1 int) (_ int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -728,7 +756,7 @@ func luaCallIntToIntError(target bridge.Target, a1 int) (_ int, err error) {
 }
 
 func luaCallToIntError(target bridge.Target) (_ int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -741,7 +769,7 @@ func luaCallToIntError(target bridge.Target) (_ int, err error) {
 }
 
 func luaCallAnySliceToAnyError2(target bridge.Target, a1 ...any) (_ any, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -755,7 +783,7 @@ func luaCallAnySliceToAnyError2(target bridge.Target, a1 ...any) (_ any, err err
 }
 
 func luaCallShopCartPointerShopCartPointerToShopCartPointerError(target bridge.Target, a1 *shop.Cart, a2 *shop.Cart) (_ *shop.Cart, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -770,7 +798,7 @@ func luaCallShopCartPointerShopCartPointerToShopCartPointerError(target bridge.T
 }
 
 func luaCallShopItemToShopItemError(target bridge.Target, a1 shop.Item) (_ shop.Item, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -784,7 +812,7 @@ func luaCallShopItemToShopItemError(target bridge.Target, a1 shop.Item) (_ shop.
 }
 
 func luaCallEverythingToEverythingError(target bridge.Target, a1 everything) (_ everything, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -798,7 +826,7 @@ func luaCallEverythingToEverythingError(target bridge.Target, a1 everything) (_ 
 }
 
 func luaCallCoreReflectedToCoreReflectedError(target bridge.Target, a1 core.Reflected) (_ core.Reflected, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -812,7 +840,7 @@ func luaCallCoreReflectedToCoreReflectedError(target bridge.Target, a1 core.Refl
 }
 
 func luaCallAnyToAnyError(target bridge.Target, a1 any) (_ any, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -840,7 +868,7 @@ func luaCallIntToIntError2(ctx context.Context, target bridge.Target, a1 int) (_
 }
 
 func luaCallInt64ToInt64Error(target bridge.Target, a1 int64) (_ int64, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -854,7 +882,7 @@ func luaCallInt64ToInt64Error(target bridge.Target, a1 int64) (_ int64, err erro
 }
 
 func luaCallUint64ToUint64Error(target bridge.Target, a1 uint64) (_ uint64, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -868,7 +896,7 @@ func luaCallUint64ToUint64Error(target bridge.Target, a1 uint64) (_ uint64, err 
 }
 
 func luaCallToUint8Error(target bridge.Target) (_ uint8, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -881,7 +909,7 @@ func luaCallToUint8Error(target bridge.Target) (_ uint8, err error) {
 }
 
 func luaCallToFloat32Error(target bridge.Target) (_ float32, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -894,7 +922,7 @@ func luaCallToFloat32Error(target bridge.Target) (_ float32, err error) {
 }
 
 func luaCallFloat64ToFloat64Error(target bridge.Target, a1 float64) (_ float64, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -908,7 +936,7 @@ func luaCallFloat64ToFloat64Error(target bridge.Target, a1 float64) (_ float64, 
 }
 
 func luaCallBoolToBoolError(target bridge.Target, a1 bool) (_ bool, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -922,7 +950,7 @@ func luaCallBoolToBoolError(target bridge.Target, a1 bool) (_ bool, err error) {
 }
 
 func luaCallStringToStringError(target bridge.Target, a1 string) (_ string, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -936,7 +964,7 @@ func luaCallStringToStringError(target bridge.Target, a1 string) (_ string, err 
 }
 
 func luaCallByteSliceToByteSliceError(target bridge.Target, a1 []byte) (_ []byte, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -950,7 +978,7 @@ func luaCallByteSliceToByteSliceError(target bridge.Target, a1 []byte) (_ []byte
 }
 
 func luaCallIntSliceToIntSliceError(target bridge.Target, a1 []int) (_ []int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -964,7 +992,7 @@ func luaCallIntSliceToIntSliceError(target bridge.Target, a1 []int) (_ []int, er
 }
 
 func luaCallIntPointerSliceToIntPointerSliceError(target bridge.Target, a1 []*int) (_ []*int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -978,7 +1006,7 @@ func luaCallIntPointerSliceToIntPointerSliceError(target bridge.Target, a1 []*in
 }
 
 func luaCallStringArrayToStringArrayError(target bridge.Target, a1 [2]string) (_ [2]string, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -992,7 +1020,7 @@ func luaCallStringArrayToStringArrayError(target bridge.Target, a1 [2]string) (_
 }
 
 func luaCallStringIntPointerMapToStringIntPointerMapError(target bridge.Target, a1 map[string]*int) (_ map[string]*int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -1006,7 +1034,7 @@ func luaCallStringIntPointerMapToStringIntPointerMapError(target bridge.Target, 
 }
 
 func luaCallNetipAddrInt64MapToNetipAddrInt64MapError(target bridge.Target, a1 map[netip.Addr]int64) (_ map[netip.Addr]int64, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -1020,7 +1048,7 @@ func luaCallNetipAddrInt64MapToNetipAddrInt64MapError(target bridge.Target, a1 m
 }
 
 func luaCallUint64BoolMapToUint64BoolMapError(target bridge.Target, a1 map[uint64]bool) (_ map[uint64]bool, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -1034,7 +1062,7 @@ func luaCallUint64BoolMapToUint64BoolMapError(target bridge.Target, a1 map[uint6
 }
 
 func luaCallRecordToRecordError(target bridge.Target, a1 record) (_ record, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -1048,7 +1076,7 @@ func luaCallRecordToRecordError(target bridge.Target, a1 record) (_ record, err 
 }
 
 func luaCallRecordToStringError(target bridge.Target, a1 record) (_ string, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -1062,7 +1090,7 @@ func luaCallRecordToStringError(target bridge.Target, a1 record) (_ string, err 
 }
 
 func luaCallToStrictPointerError(target bridge.Target) (_ *strict, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -1075,7 +1103,7 @@ func luaCallToStrictPointerError(target bridge.Target) (_ *strict, err error) {
 }
 
 func luaCallTreeCentsPointerToTreeCentsPointerError(target bridge.Target, a1 *tree[cents]) (_ *tree[cents], err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -1089,7 +1117,7 @@ func luaCallTreeCentsPointerToTreeCentsPointerError(target bridge.Target, a1 *tr
 }
 
 func luaCallNestedToNestedError(target bridge.Target, a1 nested) (_ nested, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -1103,7 +1131,7 @@ func luaCallNestedToNestedError(target bridge.Target, a1 nested) (_ nested, err 
 }
 
 func luaCallToString(target bridge.Target) string {
-	c := bridge.MustBegin(nil, target)
+	c := bridge.MustBegin(bridge.NoContext, target)
 	defer c.End(nil)
 	c.Invoke(&luaStubToString)
 	var r1 string
@@ -1134,7 +1162,7 @@ func luaServeIntToInt(c *bridge.Call, f func(int) int) {
 }
 
 func luaCallFuncToInt(target bridge.Target, a1 func()) int {
-	c := bridge.MustBegin(nil, target)
+	c := bridge.MustBegin(bridge.NoContext, target)
 	defer c.End(nil)
 	c.Push(luaEncodeFunc2(c, &a1))
 	c.Invoke(&luaStubFuncToInt)
@@ -1163,7 +1191,7 @@ func luaServeNothing(c *bridge.Call, f func()) {
 }
 
 func luaCallShopItem(target bridge.Target, a1 shop.Item) {
-	c := bridge.MustBegin(nil, target)
+	c := bridge.MustBegin(bridge.NoContext, target)
 	defer c.End(nil)
 	c.Push(bridge.EncodeObjectValue(c, &a1))
 	c.Invoke(&luaStubShopItem)
@@ -1185,6 +1213,35 @@ func (t luaTablePlugin) Name() string {
 
 func (t luaTablePlugin) URLFor(ctx context.Context, a1 int) (string, error) {
 	return luaCallIntToStringError(ctx, t.table.Method(1), a1)
+}
+
+func luaEncodeEvent(c *bridge.Call, p *event) bridge.Value {
+	t := c.NewRecord(&luaFieldsEvent)
+	t.Field(0).Set(bridge.EncodeText(c, &p.When))
+	t.Field(1).Set(bridge.EncodeText(c, &p.From))
+	t.Field(2).Set(bridge.EncodeJSON(c, &p.Body))
+	t.Field(3).Set(luaEncodeBigIntPointer(c, &p.Big))
+	return t.Done()
+}
+
+func luaDecodeEvent(c *bridge.Call, v bridge.Value, p *event) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsEvent)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field(0); ok {
+		bridge.DecodeText(c, v, &p.When)
+	}
+	if v, ok := t.Field(1); ok {
+		bridge.DecodeText(c, v, &p.From)
+	}
+	if v, ok := t.Field(2); ok {
+		bridge.DecodeJSON(c, v, &p.Body)
+	}
+	if v, ok := t.Field(3); ok {
+		luaDecodeBigIntPointer(c, v, &p.Big)
+	}
+	t.Done()
 }
 
 func luaEncodeIntPointer(c *bridge.Call, p **int) bridge.Value {
@@ -1469,6 +1526,16 @@ func luaDecodeNested(c *bridge.Call, v bridge.Value, p *nested) {
 	bridge.DecodeSlice(c, v, p, luaDecodeNested)
 }
 
+var luaFieldsEvent = bridge.Struct{Names: bridge.Names{"When", "From", "Body", "Big"}}
+
+func luaEncodeBigIntPointer(c *bridge.Call, p **big.Int) bridge.Value {
+	return bridge.EncodePointer(c, *p, bridge.EncodeJSON)
+}
+
+func luaDecodeBigIntPointer(c *bridge.Call, v bridge.Value, p **big.Int) {
+	bridge.DecodePointer(c, v, p, bridge.DecodeJSON)
+}
+
 var luaFieldsLine = bridge.Struct{Names: bridge.Names{"qty"}}
 
 func luaDecodeShopCart(c *bridge.Call, v bridge.Value, p *shop.Cart) {
@@ -1695,6 +1762,8 @@ func luaDecodeTreeCentsPointerSlice(c *bridge.Call, v bridge.Value, p *[]*tree[c
 
 var luaFieldsShopPoint = bridge.Struct{Names: bridge.Names{"X", "Y"}}
 
+var luaStubEventToEventError = bridge.Stub{Key: "9c0e5ae67572585fd8cc"}
+
 var luaStubStringIntPointerSliceToIntStringError = bridge.Stub{Key: "80b7cca5f8de7d94daaa"}
 
 var luaStubFuncToStepError = bridge.Stub{Key: "6bb349b606e2fc4b26b7"}
@@ -1803,6 +1872,8 @@ var luaStubShopItem = bridge.Stub{Key: "d5f4f1952a590047af6c"}
 
 // An error below means that the source has changed. Run luaweave generate.
 
+var _ func(event) (event, error) = toEvent
+
 var _ func(string, ...*int) (int, string, error) = variadic
 
 var _ func(func(int) int) (step, error) = toStep
@@ -1898,6 +1969,13 @@ var _ func(*tree[cents]) (*tree[cents], error) = toTree
 var _ func(nested) (nested, error) = toNested
 
 var _ struct {
+	When time.Time
+	From netip.Addr
+	Body json.RawMessage
+	Big  *big.Int
+} = event{}
+
+var _ struct {
 	Qty uint8 `lua:"qty"`
 } = line{}
 
@@ -1984,6 +2062,7 @@ var _ struct {
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
+//luaweave:sum 6bdaffa0bb45 invoke toEvent
 //luaweave:sum e8dbc0062b44 invoke variadic
 //luaweave:sum e62d760adbd7 invoke toStep
 //luaweave:sum 941efccb6101 invoke toRunner

@@ -45,6 +45,10 @@ type (
 	Implementation = core.Implementation
 )
 
+// NoContext is the context of a function that takes none. Unlike
+// context.Background, it lets a nested call have that of the call around it.
+var NoContext context.Context
+
 // Begin opens a call, which the bridge ends by deferring its End.
 func Begin(ctx context.Context, target Target) (*Call, error) { return core.Begin(ctx, target) }
 

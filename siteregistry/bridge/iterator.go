@@ -11,18 +11,23 @@ import (
 // its last element.
 func Seq2[T any](ctx context.Context, target Target, start, next *Stub, decode Decoder[T], push func(*Call)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		it, err := core.Iterate(ctx, target, start, push)
-		defer it.Close()
 		var element, none T
-		read := func(c *Call, v Value) { decode(c, v, &element) }
-		for more := err == nil; more; {
-			element = none
-			if more, err = it.Next(next, read); more && !yield(element, nil) {
-				return
-			}
-		}
+		it, err := core.Iterate(ctx, target, start, push)
 		if err != nil {
 			yield(none, err)
+			return
+		}
+		defer it.Close()
+		read := func(c *Call, v Value) { decode(c, v, &element) }
+		for {
+			element = none
+			more, err := it.Next(next, read)
+			if err != nil {
+				yield(none, err)
+			}
+			if !more || !yield(element, nil) {
+				return
+			}
 		}
 	}
 }

@@ -44,7 +44,7 @@ func (f *file) numbered(stem string, n int) []string {
 }
 
 func (f *file) writeCall(name string, s *bridgecatalog.Signature, stub string) {
-	args, ctx := f.arguments(s), "nil"
+	args, ctx := f.arguments(s), f.sprintf("@NoContext")
 	params := strings.Join(slices.Insert(f.params(s.Go, args), contexts(s), f.sprintf("$target @Target")), ", ")
 	if s.Context {
 		ctx, args = args[0], args[1:]

@@ -68,7 +68,7 @@ func luaExports() []bridge.Export {
 }
 
 func luaCallTillPointerToIntError(target bridge.Target, a1 *Till) (_ int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}

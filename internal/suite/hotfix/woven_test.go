@@ -91,7 +91,7 @@ func TestPatchFailures(t *testing.T) {
 		["hotfix.Tax"] = function(orig, cents) if cents < 0 then orig("x") end return orig(cents) + 1 end,
 		["hotfix.Read"] = function(orig, ...) assert(... ~= 0, "empty") return orig(...) end,
 		["hotfix.Cart.Total"] = function(_, cart) return cart:Total() end`)
-	fails(t, panics(func() { Tax(-1) }), "fix.hotfix.Tax: fix.lua:2: hotfix.Tax: argument 1: got string, want int")
+	fails(t, panics(func() { t.Log(Tax(-1)) }), "fix.hotfix.Tax: fix.lua:2: hotfix.Tax: argument 1: got string, want int")
 	equal(t, Tax(100), 21)
 	_, err := Read(0)
 	fails(t, err, "empty")

@@ -82,7 +82,7 @@ func luaExports() []bridge.Export {
 }
 
 func luaCallIntToIntError(target bridge.Target, a1 int) (_ int, err error) {
-	c, err := bridge.Begin(nil, target)
+	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
 	}
@@ -222,7 +222,7 @@ func luaServeToItem(c *bridge.Call, f func() Item) {
 }
 
 func luaCallItem(target bridge.Target, a1 Item) {
-	c := bridge.MustBegin(nil, target)
+	c := bridge.MustBegin(bridge.NoContext, target)
 	defer c.End(nil)
 	c.Push(bridge.EncodeObjectValue(c, &a1))
 	c.Invoke(&luaStubItem)
