@@ -1,6 +1,7 @@
 package stubtest
 
 import (
+	"bytes"
 	"flag"
 	"os"
 	"testing"
@@ -13,6 +14,8 @@ var update = flag.Bool("update", false, "write the stubs again")
 func TestStubsAreCurrent(t *testing.T) {
 	c, glue := stubs.Files("stubtest", []stubs.Signature{Add, Order, Walk, Prune})
 	for name, want := range map[string][]byte{"stubs.c": c, "stubs.go": glue} {
+		// Under its own heading, luaweave generate would remove the file as stale.
+		want = bytes.Replace(want, []byte("by luaweave."), []byte("by go test -update."), 1)
 		if *update {
 			if err := os.WriteFile(name, want, 0o666); err != nil {
 				t.Fatal(err)
