@@ -37,7 +37,7 @@ func (p *program) number(depth int) string {
 	case 4:
 		return "#(" + p.text(depth-1) + ` .. "")`
 	case 5:
-		return "(" + p.any(depth-1) + " and " + p.number(depth-1) + " or " + p.number(depth-1) + ")"
+		return "((" + p.any(depth-1) + ") and " + p.number(depth-1) + " or " + p.number(depth-1) + ")"
 	case 6:
 		return "select('#', " + p.list(depth-1) + ")"
 	}
