@@ -111,14 +111,19 @@ func (s *surveyor) dependencies(unit *load.Unit, d declaration) ([]buildtag.Expr
 		if obj.Pkg() == nil || obj.Pkg() == types.Unsafe || obj.Parent() != obj.Pkg().Scope() {
 			continue
 		}
-		dir := unit.Folder(obj.Pkg())
+		dir, standard := unit.Folder(obj.Pkg())
 		q := question{dir, obj.Pkg().Name(), obj.Name(), d.Test && dir == unit.Dir}
 		if _, ok := s.terms[q]; !ok {
 			if err := s.answer(q); err != nil {
 				return nil, err
 			}
 		}
-		terms = append(terms, s.terms[q]...)
+		for _, term := range s.terms[q] {
+			// The standard library's API is the same under every tag and experiment.
+			if !standard || buildtag.OnPlatform(term) {
+				terms = append(terms, term)
+			}
+		}
 	}
 	return terms, nil
 }

@@ -57,13 +57,32 @@ func implied(os, arch, tag string) bool {
 	return set.(bool)
 }
 
-// settable reports whether a user may turn a tag on and off, on any port.
-func settable(tag string) bool {
-	fixed := slices.Contains([]string{never, "unix", "gc", "gccgo"}, tag) ||
-		strings.HasPrefix(tag, "go1.") || strings.HasPrefix(tag, "goexperiment.")
-	isPort := !strings.ContainsAny(tag, "_.") && len(fromName("p_"+tag+".go")) > 0
-	return !fixed && !isPort
+// isPlatform reports whether a tag follows from GOOS and GOARCH.
+func isPlatform(tag string) bool {
+	return tag == "unix" || !strings.ContainsAny(tag, "_.") && len(fromName("p_"+tag+".go")) > 0
 }
+
+// settable reports whether -tags can stand in for whatever sets a tag. It can for
+// an experiment or a later release, since the files are read and not compiled.
+func settable(tag string) bool {
+	return !isPlatform(tag) && !slices.Contains([]string{never, "gc", "gccgo"}, tag)
+}
+
+// tags returns the distinct tags of x.
+func tags(x Expr) (all []string) {
+	if x != nil {
+		x.Eval(func(tag string) bool { // Eval visits every tag
+			if !slices.Contains(all, tag) {
+				all = append(all, tag)
+			}
+			return false
+		})
+	}
+	return all
+}
+
+// OnPlatform reports whether x depends on GOOS and GOARCH alone.
+func OnPlatform(x Expr) bool { return len(slices.DeleteFunc(tags(x), isPlatform)) == 0 }
 
 // ports returns a build for each port that Go supports, the commonest first.
 var ports = sync.OnceValues(func() ([]Build, error) {
@@ -83,15 +102,7 @@ func Find(x Expr) (Build, bool, error) {
 	if err != nil {
 		return Build{}, false, err
 	}
-	var free []string
-	if x != nil {
-		x.Eval(func(tag string) bool { // Eval visits every tag
-			if settable(tag) && !slices.Contains(free, tag) {
-				free = append(free, tag)
-			}
-			return false
-		})
-	}
+	free := slices.DeleteFunc(tags(x), func(tag string) bool { return !settable(tag) })
 	if len(free) > maxTags {
 		return Build{}, false, fmt.Errorf("one declaration depends on %d build tags (%s); the limit is %d",
 			len(free), strings.Join(free, ", "), maxTags)

@@ -48,6 +48,7 @@ func TestFind(t *testing.T) {
 		"linux && riscv64":          {OS: "linux", Arch: "riscv64"},
 		"darwin && cgo && my_linux": {OS: "darwin", Arch: "arm64", Cgo: true, Tags: []string{"my_linux"}},
 		"linux && windows":          {},
+		"go1.999":                   {OS: "linux", Arch: "amd64", Tags: []string{"go1.999"}},
 		"ignore":                    {},
 		"!go1.21":                   {},
 	} {

@@ -90,14 +90,18 @@ func (p *Package) Units() []*Unit {
 type Unit struct {
 	*analysis.Package
 	sources map[*ast.File][]byte
-	folders map[string]string // of all the build's packages, by import path
+	listing map[string]*listed // all the build's packages, by import path
 }
 
 // Source returns the text from which one of the unit's files was parsed.
 func (u *Unit) Source(file *ast.File) []byte { return u.sources[file] }
 
-// Folder returns the folder of the unit's package, or of one that it depends on.
-func (u *Unit) Folder(p *types.Package) string { return u.folders[p.Path()] }
+// Folder returns the folder of the unit's package, or of one that it depends on,
+// and whether that is in the standard library.
+func (u *Unit) Folder(p *types.Package) (dir string, standard bool) {
+	l := u.listing[p.Path()]
+	return l.Dir, l.Standard
+}
 
 // Path returns the name of the file that holds pos, whatever its //line comments say.
 func (u *Unit) Path(pos token.Pos) string { return u.Fset.File(pos).Name() }
@@ -121,9 +125,9 @@ func Load(config Config) (*Program, error) {
 func (g *graph) program() *Program {
 	program := new(Program)
 	byPath := map[string]*Package{}
-	folders := map[string]string{}
+	listing := map[string]*listed{}
 	for _, n := range g.nodes {
-		folders[n.path()] = n.Dir
+		listing[n.path()] = &n.listed
 		if n.Error != nil && !n.DepOnly && len(n.files)+len(n.generated)+len(n.IgnoredGoFiles)+len(n.TestGoFiles)+len(n.XTestGoFiles) == 0 {
 			program.Unmatched = append(program.Unmatched, Problem{Message: n.Error.Err, Category: CategoryGo})
 		}
@@ -140,7 +144,7 @@ func (g *graph) program() *Program {
 				byPath[path] = &Package{Path: path, Dir: n.Dir}
 				program.Packages = append(program.Packages, byPath[path])
 			}
-			byPath[path].add(n, folders)
+			byPath[path].add(n, listing)
 		}
 	}
 	for _, p := range program.Packages {
@@ -150,7 +154,7 @@ func (g *graph) program() *Program {
 	return program
 }
 
-func (p *Package) add(n *node, folders map[string]string) {
+func (p *Package) add(n *node, listing map[string]*listed) {
 	p.Root = p.Root || !n.DepOnly
 	p.Cgo = p.Cgo || len(n.CgoFiles) > 0
 	p.IllTyped = p.IllTyped || len(n.errors) > 0
@@ -159,7 +163,7 @@ func (p *Package) add(n *node, folders map[string]string) {
 	if n.model == nil || n.model.Empty() {
 		return
 	}
-	unit := &Unit{n.model, n.sources, folders}
+	unit := &Unit{n.model, n.sources, listing}
 	switch {
 	case n.isTest():
 		p.Test = unit

@@ -104,7 +104,6 @@ func (p *coverPlan) mend(path, output string) error {
 	var err error
 	if added, ok := p.Added[path]; ok {
 		src, err = os.ReadFile(added)
-		src = fmt.Appendf(nil, "//line %s:1:1\n%s", path, src)
 	} else if src, err = os.ReadFile(output); err == nil {
 		// The tool puts a line of its own before a byte order mark.
 		src = bytes.Replace(src, []byte(byteOrderMark), nil, 1)
