@@ -46,12 +46,11 @@ func luaweave(tb testing.TB, ctx context.Context, path string) func() lua.LValue
 	vm := lua51.New(lua51.Config{})
 	tb.Cleanup(vm.Close)
 	vm.SetContext(ctx)
-	fn := vm.Load(chunk)
+	fn, L := vm.Load(chunk), vm.NewThread()
 	return func() lua.LValue {
-		L := vm.Thread()
-		defer vm.Release(L)
+		defer lua51.Reset(L)
 		L.Push(fn)
-		if err := vm.Call(L, 0); err != nil {
+		if err := lua51.Call(L); err != nil {
 			tb.Fatal(err.Value)
 		}
 		return L.Get(1)

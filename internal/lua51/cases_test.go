@@ -11,19 +11,19 @@ import (
 )
 
 // call runs source as the chunk "case", and returns its results.
-func call(t testing.TB, vm *VM, source string, args ...lua.LValue) ([]lua.LValue, *Error) {
+func call(t testing.TB, vm testVM, source string, args ...lua.LValue) ([]lua.LValue, *Error) {
 	t.Helper()
 	chunk, err := Compile([]byte(source), "case")
 	if err != nil {
 		t.Fatal(err)
 	}
-	L := vm.Thread()
-	defer vm.Release(L)
+	L := vm.L
+	defer Reset(L)
 	L.Push(vm.Load(chunk))
 	for _, arg := range args {
 		L.Push(arg)
 	}
-	if err := vm.Call(L, len(args)); err != nil {
+	if err := Call(L); err != nil {
 		return nil, err
 	}
 	results := make([]lua.LValue, L.GetTop())
@@ -34,7 +34,7 @@ func call(t testing.TB, vm *VM, source string, args ...lua.LValue) ([]lua.LValue
 }
 
 // eval runs source, and returns its results as text, or "error: " and its error.
-func eval(t testing.TB, vm *VM, source string, args ...lua.LValue) string {
+func eval(t testing.TB, vm testVM, source string, args ...lua.LValue) string {
 	t.Helper()
 	results, err := call(t, vm, source, args...)
 	if err != nil {
@@ -49,10 +49,17 @@ func eval(t testing.TB, vm *VM, source string, args ...lua.LValue) string {
 	return strings.Join(texts, " ")
 }
 
-func newVM(t testing.TB, config Config) *VM {
+// A testVM makes all its calls on one thread, so that each test shows whether
+// the thread is fit for use again.
+type testVM struct {
+	*VM
+	L *lua.LState
+}
+
+func newVM(t testing.TB, config Config) testVM {
 	vm := New(config)
 	t.Cleanup(vm.Close)
-	return vm
+	return testVM{vm, vm.NewThread()}
 }
 
 func TestCases(t *testing.T) {

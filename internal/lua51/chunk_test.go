@@ -103,7 +103,7 @@ func FuzzSource(f *testing.F) {
 			}
 			return
 		}
-		vm := New(Config{Stdout: io.Discard})
+		vm := newVM(t, Config{Stdout: io.Discard})
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
 		vm.SetContext(ctx)

@@ -125,7 +125,11 @@ func (t *thread) resume(co *thread, skip int) *failure {
 
 // advance is the part of resume that runs on the coroutine t.
 func (t *thread) advance(resumer *thread, skip int) (caught *failure) {
-	defer t.vm.catch(t.vm.nesting, &caught)
+	defer func(nesting int) {
+		if recovered := recover(); recovered != nil {
+			caught, t.vm.nesting = failureOf(recovered), nesting
+		}
+	}(t.vm.nesting)
 	c, args := &t.coroutine, resumer.args()[skip:]
 	starting := c.status == created
 	c.status, c.resumer, c.nesting = running, resumer, t.vm.nesting+1

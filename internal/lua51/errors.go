@@ -82,24 +82,25 @@ func (t *thread) checkpoint(nargs int) checkpoint {
 	return checkpoint{t.frame(), t.Frames.Depth, t.Registers.Top - nargs - 1}
 }
 
-// catch, when deferred, ends a panic. It leaves the Lua frames in place, for
-// handlers and tracebacks to see.
-func (vm *VM) catch(nesting int, caught **failure) {
-	switch e := recover().(type) {
-	case nil:
-		return
-	case *failure:
-		*caught = e
-	default:
-		*caught = &failure{value: lua.LString(fmt.Sprint("panic: ", e))}
+// failureOf returns the Lua error that a panic stands for.
+func failureOf(recovered any) *failure {
+	if f, ok := recovered.(*failure); ok {
+		return f
 	}
-	vm.nesting = nesting
+	return &failure{value: lua.LString(fmt.Sprint("panic: ", recovered))}
 }
 
-// try makes a protected call. After a failure the caller must unwind.
+// try makes a protected call. A failure leaves the Lua frames in place, for
+// handlers and tracebacks to see, so the caller must unwind.
 func (t *thread) try(nargs, nresults int) (caught *failure) {
-	defer t.vm.catch(t.vm.nesting, &caught)
+	nesting, returned := t.vm.nesting, false
+	defer func() {
+		if !returned {
+			caught, t.vm.nesting = failureOf(recover()), nesting
+		}
+	}()
 	t.invoke(nargs, nresults)
+	returned = true
 	return nil
 }
 

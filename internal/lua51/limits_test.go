@@ -79,6 +79,7 @@ func TestMemoryFollowsEntries(t *testing.T) {
 		if held := heapInUse() - before; held > 1<<20 {
 			t.Errorf("%s: the VM holds %d KB more", name, held>>10)
 		}
+		runtime.KeepAlive(vm)
 	}
 }
 
@@ -141,12 +142,12 @@ func TestCoroutineOutlivesItsContext(t *testing.T) {
 func TestManyArguments(t *testing.T) {
 	vm := newVM(t, Config{})
 	results, _ := call(t, vm, "return function(...) return select('#', ...) end")
-	L := vm.Thread()
+	L := vm.NewThread()
 	Push(L, results[0])
 	for range 200000 {
 		Push(L, lua.LTrue)
 	}
-	if err := vm.Call(L, 200000); err != nil || L.Get(1) != lua.LNumber(200000) {
+	if err := Call(L); err != nil || L.Get(1) != lua.LNumber(200000) {
 		t.Errorf("got %v, %v", L.Get(1), err)
 	}
 }

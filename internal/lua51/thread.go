@@ -7,8 +7,10 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// maxIdleRegisters is the size beyond which a thread is not kept for reuse.
-const maxIdleRegisters = 1 << 13
+const (
+	initialRegisters = 32
+	maxIdleRegisters = 1 << 13 // Reset frees a larger stack
+)
 
 // A thread is our side of a lua.LState, which finds it as its context.
 type thread struct {
@@ -32,24 +34,20 @@ func (vm *VM) newThread() *thread {
 
 func threadOf(L *lua.LState) *thread { return L.Context().(*thread) }
 
-// Thread returns a thread with an empty stack, for a Call. Release takes it back.
-func (vm *VM) Thread() *lua.LState {
-	last := len(vm.idle) - 1
-	if last < 0 {
-		return vm.newThread().L
-	}
-	t := vm.idle[last]
-	vm.idle[last], vm.idle = nil, vm.idle[:last]
-	return t.L
-}
+// NewThread returns a thread with an empty stack, for calls from Go.
+func (vm *VM) NewThread() *lua.LState { return vm.newThread().L }
 
-// Release ends the use of a thread that Thread returned.
-func (vm *VM) Release(L *lua.LState) {
+// Reset makes a thread that is not running as good as new.
+func Reset(L *lua.LState) {
 	t := threadOf(L)
-	if len(t.Registers.Array) <= maxIdleRegisters {
-		t.setTop(0)
-		t.globals = nil
-		vm.idle = append(vm.idle, t)
+	if t.frame() != nil { // runtime.Goexit cut a call short
+		t.unwind(checkpoint{})
+	}
+	t.setTop(0)
+	t.globals = nil
+	if len(t.Registers.Array) > maxIdleRegisters {
+		t.Registers.Array = make([]lua.LValue, initialRegisters)
+		t.Frames.FreeAll()
 	}
 }
 
@@ -65,18 +63,17 @@ func Push(L *lua.LState, v lua.LValue) {
 	r.Top++
 }
 
-// Call calls the function that lies below nargs arguments on L's stack, and
-// replaces them all with its results, or with nothing if it fails. A Go function
-// that Lua called may use Call again, on another thread.
-func (vm *VM) Call(L *lua.LState, nargs int) *Error {
+// Call calls the first value on L's stack with the others, and replaces them all
+// with its results, or with nothing if it fails. A Go function that Lua called
+// may use Call again, on another thread.
+func Call(L *lua.LState) *Error {
 	t := threadOf(L)
-	entry := t.checkpoint(nargs)
-	failure := t.try(nargs, lua.MultRet)
+	failure := t.try(t.Registers.Top-1, lua.MultRet)
 	if failure == nil {
 		return nil
 	}
-	err := &Error{Value: failure.value, Frames: t.trace(failure.frames), Interrupted: vm.interrupted()}
-	t.unwind(entry)
+	err := &Error{Value: failure.value, Frames: t.trace(failure.frames), Interrupted: t.vm.interrupted()}
+	t.unwind(checkpoint{})
 	return err
 }
 

@@ -48,7 +48,6 @@ type Config struct {
 // A VM is one Lua world. One goroutine at a time may use it.
 type VM struct {
 	root   *lua.LState // never runs; other threads are made from it
-	idle   []*thread
 	stdout io.Writer
 	hidden string
 
@@ -74,7 +73,7 @@ type VM struct {
 // New returns a VM with its libraries open.
 func New(config Config) *VM {
 	root := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 1, RegistrySize: 128})
-	root.Options = lua.Options{CallStackSize: 1, RegistrySize: 32, RegistryMaxSize: maxRegisters}
+	root.Options = lua.Options{CallStackSize: 1, RegistrySize: initialRegisters, RegistryMaxSize: maxRegisters}
 	root.G.MainThread = root
 	vm := &VM{root: root, stdout: config.Stdout, hidden: config.Hidden, patterns: map[patternKey]*pattern.Pattern{}}
 	if vm.stdout == nil {
@@ -93,7 +92,7 @@ func (vm *VM) Close() {
 			f.close() // writes are not buffered, so a failure loses nothing
 		}
 	}
-	vm.files, vm.idle = nil, nil
+	vm.files = nil
 }
 
 // Globals returns the current table of globals.

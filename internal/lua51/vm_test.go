@@ -17,7 +17,7 @@ import (
 )
 
 // check runs each source in vm, and compares what eval gives.
-func check(t *testing.T, vm *VM, want map[string]string, args ...lua.LValue) {
+func check(t *testing.T, vm testVM, want map[string]string, args ...lua.LValue) {
 	t.Helper()
 	for _, source := range slices.Sorted(maps.Keys(want)) {
 		if got := eval(t, vm, source, args...); got != want[source] {
@@ -62,7 +62,7 @@ func TestTrusted(t *testing.T) {
 }
 
 func TestCloseClosesFiles(t *testing.T) {
-	vm := New(Config{Trusted: true})
+	vm := newVM(t, Config{Trusted: true})
 	results, err := call(t, vm, "return io.tmpfile()")
 	if err != nil {
 		t.Fatal(err.Value)
@@ -137,12 +137,11 @@ func TestForeignValues(t *testing.T) {
 }
 
 // reenter returns a Go function that calls its argument through the VM.
-func reenter(vm *VM) *lua.LFunction {
+func reenter(vm testVM) *lua.LFunction {
 	return goFunction(func(L *lua.LState) int {
-		inner := vm.Thread()
-		defer vm.Release(inner)
+		inner := vm.NewThread()
 		Push(inner, L.Get(1))
-		if err := vm.Call(inner, 0); err != nil {
+		if err := Call(inner); err != nil {
 			L.Error(err.Value, 0)
 		}
 		L.Push(inner.Get(1))
@@ -166,6 +165,16 @@ func TestGoFunctions(t *testing.T) {
 	}, reenter(vm),
 		goFunction(func(L *lua.LState) int { L.RaiseError("%d%% wrong", 100); return 0 }),
 		goFunction(func(*lua.LState) int { panic("boom") }))
+}
+
+func TestGoexit(t *testing.T) {
+	vm := newVM(t, Config{})
+	var group sync.WaitGroup
+	group.Go(func() {
+		eval(t, vm, "local x = 7; function get() return x end pcall(...)", goFunction(func(*lua.LState) int { runtime.Goexit(); return 0 }))
+	})
+	group.Wait()
+	check(t, vm, map[string]string{"local a, b = 1, 2; return get()": "7"})
 }
 
 func TestFrames(t *testing.T) {
@@ -196,15 +205,15 @@ func TestCallAllocatesNothing(t *testing.T) {
 	vm := newVM(t, Config{})
 	results, _ := call(t, vm, "return function(a, b, s) return a + b + #s end")
 	var sum lua.LValue
+	L := vm.NewThread()
 	allocs := testing.AllocsPerRun(1000, func() {
-		L := vm.Thread()
 		Push(L, results[0])
 		Push(L, vm.Number(2000))
 		Push(L, vm.Number(3000))
 		Push(L, vm.String(t.Name()[:4]))
-		vm.Call(L, 3)
+		Call(L)
 		sum = L.Get(1)
-		vm.Release(L)
+		Reset(L)
 	})
 	if allocs != 0 || sum != lua.LNumber(5004) {
 		t.Errorf("got %v with %v allocations", sum, allocs)
@@ -220,14 +229,14 @@ func TestSharedChunk(t *testing.T) {
 	for size := range 4 {
 		vm := newVM(t, Config{})
 		group.Go(func() {
+			L := vm.NewThread()
 			for round := 1; round <= 100; round++ {
-				L := vm.Thread()
 				Push(L, vm.Load(chunk))
 				Push(L, lua.LNumber(size))
-				if err := vm.Call(L, 1); err != nil || L.Get(1) != lua.LNumber(2*size*round) {
+				if err := Call(L); err != nil || L.Get(1) != lua.LNumber(2*size*round) {
 					t.Errorf("size %d, round %d: got %v, %v", size, round, L.Get(1), err)
 				}
-				vm.Release(L)
+				Reset(L)
 			}
 		})
 	}

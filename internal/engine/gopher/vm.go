@@ -22,7 +22,7 @@ type (
 // Lua's too, so there is nothing to release.
 type Ref struct {
 	value Value
-	world *lua.LTable
+	world *lua.LTable // nil for Boot's function, whose choice of world lasts
 }
 
 // A VM implements [contract.VM].
@@ -33,23 +33,22 @@ type VM struct {
 	lasting map[*contract.Function]*lua.LFunction
 	layouts []*table.Layout // by the ID of a struct
 
-	frame
-	outer []outerFrame
-	world *lua.LTable
-	ctx   context.Context
+	*frame // the innermost
+	world  *lua.LTable
+	ctx    context.Context
 }
 
-// A frame's values are the first count on its thread's stack.
+// A frame's values are the first count on its thread's stack. There is one for
+// each level of nesting, which is used again and again.
 type frame struct {
-	thread *lua.LState
+	outer, inner *frame
+
+	thread *lua.LState // own, or the thread that called a Go function
 	count  int
 	bound  context.Context // of the innermost Call, which reading its results obeys too
-}
 
-// An outerFrame is what End restores.
-type outerFrame struct {
-	frame
-	world *lua.LTable
+	own     *lua.LState
+	restore *lua.LTable // the world to enter at End, or nil
 }
 
 // Supports reports the first setting that the engine cannot honour.
@@ -68,6 +67,7 @@ func New(config contract.Config) *VM {
 	vm := &VM{
 		lua:     lua51.New(lua51.Config{Stdout: config.Stdout, Trusted: config.Trusted, Hidden: contract.Prelude}),
 		serve:   config.Serve,
+		frame:   &frame{},
 		objects: table.New(0, 32),
 		lasting: map[*contract.Function]*lua.LFunction{},
 	}
@@ -78,7 +78,7 @@ func New(config contract.Config) *VM {
 	return vm
 }
 
-func (vm *VM) Boot(chunk *Chunk) (*Ref, error) { return vm.Hold(vm.lua.Load(chunk)), nil }
+func (vm *VM) Boot(chunk *Chunk) (*Ref, error) { return &Ref{value: vm.lua.Load(chunk)}, nil }
 
 func (vm *VM) Close() { vm.lua.Close() }
 
@@ -87,32 +87,47 @@ func (vm *VM) Hold(v Value) *Ref { return &Ref{v, vm.world} }
 func (vm *VM) Release(ref *Ref) { ref.value = lua.LNil }
 
 func (vm *VM) enter(world *lua.LTable) {
-	if world != vm.world {
+	if world != vm.world && world != nil {
 		vm.world = world
 		vm.lua.SetWorld(world.RawGetInt(1).(*lua.LTable), world.RawGetInt(2).(*lua.LTable))
 	}
 }
 
+// open makes the next level's frame the innermost.
+func (vm *VM) open() *frame {
+	if vm.inner == nil {
+		vm.inner = &frame{outer: vm.frame}
+	}
+	vm.frame = vm.inner
+	return vm.frame
+}
+
 func (vm *VM) Begin(callee *Ref) {
-	vm.outer = append(vm.outer, outerFrame{vm.frame, vm.world})
-	vm.enter(callee.world)
-	vm.frame = frame{thread: vm.lua.Thread()}
+	f := vm.open()
+	if f.own == nil {
+		f.own = vm.lua.NewThread()
+	}
+	f.thread, f.count = f.own, 0
+	if callee.world != nil {
+		f.restore = vm.world
+		vm.enter(callee.world)
+	}
 	vm.Push(callee.value)
 }
 
 func (vm *VM) Push(v Value) { lua51.Push(vm.thread, v) }
 
 func (vm *VM) Call(ctx context.Context, _ *contract.Stub) *contract.Failure[Value] {
-	L, outer := vm.thread, vm.ctx
+	f, outer := vm.frame, vm.ctx
 	if ctx != nil || outer != nil {
-		vm.bound = ctx
+		f.bound = ctx
 		vm.setContext(ctx)
 		defer vm.setContext(outer)
 	}
-	if err := vm.lua.Call(L, L.GetTop()-1); err != nil {
+	if err := lua51.Call(f.thread); err != nil {
 		return failureOf(err)
 	}
-	vm.count = L.GetTop()
+	f.count = f.thread.GetTop()
 	return nil
 }
 
@@ -130,37 +145,34 @@ func failureOf(err *lua51.Error) *contract.Failure[Value] {
 }
 
 func (vm *VM) End() {
-	vm.lua.Release(vm.thread)
-	last := &vm.outer[len(vm.outer)-1]
-	vm.frame = last.frame
-	vm.enter(last.world)
-	*last = outerFrame{}
-	vm.outer = vm.outer[:len(vm.outer)-1]
+	f := vm.frame
+	lua51.Reset(f.own)
+	vm.enter(f.restore)
+	vm.frame, f.restore, f.bound = f.outer, nil, nil
 }
 
 // served returns the Lua function that runs f in a frame of its own.
 func (vm *VM) served(f *contract.Function) *lua.LFunction {
 	return newFunction(func(L *lua.LState) int {
-		outer, count := vm.frame, L.GetTop()
-		vm.frame = frame{L, count, vm.ctx}
+		frame, count := vm.open(), L.GetTop()
+		frame.thread, frame.count, frame.bound = L, count, vm.ctx
+		defer func() { vm.frame, frame.thread, frame.bound = frame.outer, nil, nil }()
 		raise := vm.serve(f)
-		vm.frame = outer
 		if raise == nil {
 			return L.GetTop() - count
 		}
 		if raise.Object != nil {
 			L.Error(object{raise.Object}, 0)
 		}
-		L.Error(lua.LString(vm.where(L)+raise.Message), 0)
+		L.Error(lua.LString(vm.where()+raise.Message), 0)
 		return 0
 	})
 }
 
 // where returns the position of the innermost script, as a message's prefix.
-func (vm *VM) where(L *lua.LState) string {
-	prefix := lua51.Where(L)
-	for i := len(vm.outer) - 1; prefix == "" && i >= 0 && vm.outer[i].thread != nil; i-- {
-		prefix = lua51.Where(vm.outer[i].thread)
+func (vm *VM) where() (prefix string) {
+	for f := vm.frame; prefix == "" && f.outer != nil; f = f.outer {
+		prefix = lua51.Where(f.thread)
 	}
 	return prefix
 }

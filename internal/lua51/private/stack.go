@@ -34,6 +34,9 @@ func (s *Stack) Add() *Frame {
 	return s.frames[s.Depth-1]
 }
 
+// FreeAll empties the stack and frees its frames.
+func (s *Stack) FreeAll() { s.Depth, s.frames = 0, nil }
+
 func (s *Stack) grow() {
 	more := make([]Frame, max(len(s.frames), 4))
 	for i := range more {
@@ -69,4 +72,3 @@ func (s *frameStack[F]) Sp() int         { return s.Depth }
 func (s *frameStack[F]) SetSp(depth int) { s.Depth = depth }
 func (s *frameStack[F]) IsFull() bool    { return s.Depth >= s.Limit }
 func (s *frameStack[F]) IsEmpty() bool   { return s.Depth == 0 }
-func (s *frameStack[F]) FreeAll()        { s.Depth, s.frames = 0, nil }

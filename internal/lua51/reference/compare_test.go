@@ -42,10 +42,10 @@ func runOurs(t testing.TB, script, arg string) string {
 	var output strings.Builder
 	vm := lua51.New(lua51.Config{Stdout: &output, Trusted: true})
 	defer vm.Close()
-	L := vm.Thread()
+	L := vm.NewThread()
 	L.Push(vm.Load(chunk))
 	L.Push(lua.LString(arg))
-	if err := vm.Call(L, 1); err != nil {
+	if err := lua51.Call(L); err != nil {
 		t.Fatalf("%s: %v\n%v", script, err.Value, err.Frames)
 	}
 	return output.String()
