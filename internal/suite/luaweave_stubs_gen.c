@@ -65,6 +65,7 @@ void luaweave_register_stubs_v1(luaweave_stubs *);
 static const luaweave_shape shape_record_Touched_Owner;
 static const luaweave_shape shape_record_Value_Children;
 static const luaweave_shape shape_list_of_list_of_list;
+static const luaweave_shape shape_record_label_contents;
 
 static const luaweave_shape shape_record_name = {
 	.kind = LUAWEAVE_RECORD,
@@ -200,6 +201,26 @@ static const luaweave_shape shape_record_Bool_Int8 = {
 static const luaweave_shape shape_list_of_list_of_list = {
 	.kind = LUAWEAVE_LIST,
 	.elem = &shape_list_of_list_of_list,
+};
+
+static const luaweave_shape shape_list_of_record_label_contents = {
+	.kind = LUAWEAVE_LIST,
+	.elem = &shape_record_label_contents,
+};
+
+static const luaweave_shape shape_map_of_any = {
+	.kind = LUAWEAVE_MAP,
+	.elem = &shape_any,
+};
+
+static const luaweave_shape shape_record_label_contents = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 3,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("label", 0),
+		LUAWEAVE_FIELD("contents", &shape_list_of_record_label_contents),
+		LUAWEAVE_FIELD("notes", &shape_map_of_any),
+	},
 };
 
 static const luaweave_shape shape_list_of_record_qty = {
@@ -407,6 +428,13 @@ static void stub_for_toBool(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(context.Context) error
+//   for callUntil
+static void stub_for_callUntil(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(context.Context) iter.Seq2[line, error]
 //   for lines
 static void stub_for_lines(luaweave_call *call) {
@@ -601,6 +629,16 @@ static void stub_for_toNested(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(parcel, int) (parcel, error)
+//   for forward
+static void stub_for_forward(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_push_integer(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_record_label_contents);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(plugin) (plugin, error)
 //   for toPlugin
 static void stub_for_toPlugin(luaweave_call *call) {
@@ -733,6 +771,7 @@ static const luaweave_stub stubs[] = {
 	{"96c413f0e336784518f9", stub_for_toInts},
 	{"62f07cf2d69cb282bef3", stub_for_run},
 	{"7514ac2009e4096a6bbd", stub_for_toBool},
+	{"d1ca5434f320a5ae0c9d", stub_for_callUntil},
 	{"121d317e3a3e1c2757ed", stub_for_lines},
 	{"ba8f07c2eb264e461a8c", stub_for_callWith},
 	{"8f0fe8066e825aec87f9", stub_for_runCheck},
@@ -754,6 +793,7 @@ static const luaweave_stub stubs[] = {
 	{"7ce2ac5fdb47ad37e3f3", stub_for_toMap},
 	{"0954f99838418ffd2376", stub_for_byID},
 	{"498983e1101958674d3c", stub_for_toNested},
+	{"018f615066ce6f246bf1", stub_for_forward},
 	{"c87edd274454e1efaf8f", stub_for_toPlugin},
 	{"2e307bd810d84f96084c", stub_for_toRecord},
 	{"48f17d212dd56a90d580", stub_for_keysOf},

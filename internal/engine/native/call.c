@@ -4,6 +4,10 @@
 
 #include "engine.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 static luaweave_stubs *registered;
 
 // Constructors call this before Go starts, or under the loader's lock.
@@ -116,6 +120,16 @@ static void leave_level(lw_vm *vm, lua_State *L) {
 	}
 }
 
+// clean_up follows a failure. Garbage is best collected now: the next call's
+// frames would start with what this one left on the stack, and keep it alive.
+static void clean_up(luaweave_call *call, lw_cell *cells) {
+	lw_settle(call, cells);
+	if (!call->vm->squeezed) return;
+	luaweave_call empty = {.vm = call->vm, .L = call->L};
+	lw_get(call->vm, call->L, LW_S_PUSH);
+	if (!lw_protect(&empty, 0, 0)) lua_pop(call->L, 1);
+}
+
 int lw_call(uintptr_t state, lw_cell *cells) {
 	lw_vm *vm = (lw_vm *)state;
 	lw_level *level = ++vm->level;
@@ -156,7 +170,7 @@ int lw_call(uintptr_t state, lw_cell *cells) {
 		lua_settop(L, 0);
 		if (level->outer_world) restore_world(vm, L);
 	}
-	if (call.status != LW_OK) lw_settle(&call, cells);
+	if (call.status != LW_OK) clean_up(&call, cells);
 	vm->given.first = call.given.first;
 	vm->given.count = call.given.count;
 	vm->given.loans = call.given.loans;
@@ -174,4 +188,7 @@ void lw_abandon(lw_vm *vm) {
 	lw_unanchor(vm, L, level->thread_slot);
 	level->thread = NULL;
 	leave_level(vm, L);
+#ifdef __SANITIZE_ADDRESS__
+	__asan_handle_no_return();
+#endif
 }

@@ -45,6 +45,11 @@ func testMaxMemory(t *testing.T, jit bool) {
 		equal(t, l.do(`local kept = {} for i = 1, 2800 do kept[i] = ("x"):rep(1000) .. i end
 			for i = 1, 1e5 do local _ = {i} end return #kept`), list{2800})
 	}
+	fill := l.function(`return function(n) local t = {} for i = 1, n do t[i] = {i} end return #t end`)
+	if _, failed := l.call(fill, &shallow, 1e9); failed == nil {
+		t.Error("a billion tables fit")
+	}
+	equal(t, l.must(l.call(fill, &shallow, 10000)), list{10000})
 	l.fails("not enough memory", `return 1`, strings.Repeat("x", limit))
 	equal(t, l.do(`return pcall(...)`, returning(strings.Repeat("x", limit), &thing{})), list{false, "not enough memory"})
 }

@@ -5,6 +5,8 @@ package native
 import (
 	"math"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -183,5 +185,8 @@ func TestScalarCallAllocatesNothing(t *testing.T) {
 		}
 		l.End()
 	})
-	equal(t, allocations, 0)
+	// With -asan, the compiler moves cgo's own arguments to the heap.
+	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-asan", Value: "true"}) {
+		equal(t, allocations, 0)
+	}
 }
