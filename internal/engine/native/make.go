@@ -21,14 +21,19 @@ func (vm *VM) add(c cell) Value {
 	return Value(len(vm.in) - 1)
 }
 
+// reserve makes room for n cells. It doubles, where append would add a quarter.
+func (vm *VM) reserve(n int) {
+	if cap(vm.in)-len(vm.in) < n {
+		vm.in = slices.Grow(vm.in, max(n, len(vm.in)))
+	}
+}
+
 func addBytes[T string | []byte](vm *VM, tag uint32, b T) Value {
 	if len(b) > C.LW_MAX_STRING {
 		return vm.add(cell{head: C.LW_TOO_LARGE})
 	}
 	at, n := len(vm.in), 1+cellsFor(len(b))
-	if cap(vm.in)-at < n {
-		vm.in = slices.Grow(vm.in, n)
-	}
+	vm.reserve(n)
 	vm.in = vm.in[:at+n]
 	vm.in[at] = cell{head: tag, n: uint32(len(b))}
 	copy(bytesOf(vm.in[at+1:]), b)
@@ -53,15 +58,14 @@ func (vm *VM) String(s string) Value { return addBytes(vm, C.LW_STRING, s) }
 func (vm *VM) Bytes(b []byte) Value  { return addBytes(vm, C.LW_STRING, b) }
 
 func (vm *VM) List(n int) Value {
-	if cap(vm.in)-len(vm.in) <= n {
-		vm.in = slices.Grow(vm.in, n+1)
-	}
+	vm.reserve(1 + n)
 	return vm.add(cell{head: C.LW_LIST})
 }
 
 func (vm *VM) SetItem(list Value, _ int, _ Value) { vm.in[list].n++ }
 
 func (vm *VM) Record(s *contract.Struct) Value {
+	vm.reserve(1 + len(s.Names))
 	return vm.add(cell{head: C.LW_RECORD, word: uint64(uintptr(unsafe.Pointer(vm.record(s))))})
 }
 
@@ -74,7 +78,10 @@ func (vm *VM) SetField(record Value, _ *contract.Struct, i int, value Value) {
 	vm.in[record].n++
 }
 
-func (vm *VM) Map(int) Value { return vm.add(cell{head: C.LW_MAP}) }
+func (vm *VM) Map(n int) Value {
+	vm.reserve(1 + 2*n)
+	return vm.add(cell{head: C.LW_MAP})
+}
 
 func (vm *VM) SetEntry(table, key, value Value) {
 	if vm.in[value].head == C.LW_NIL {
