@@ -60,7 +60,8 @@ func (j *job) findEngine() error {
 		}
 	}
 	if j.env.CgoEnabled != "1" {
-		return fmt.Errorf("-native=%s needs cgo, which is off; run\n\tCGO_ENABLED=1 luaweave %s -native=%[1]s ...", j.engine.Name, j.line.Verb)
+		return fmt.Errorf("-native=%s needs cgo, which is off; run\n\tCGO_ENABLED=1 luaweave %s -native=%[1]s %[3]s",
+			j.engine.Name, j.line.Verb, strings.Join(j.line.Packages, " "))
 	}
 
 	libraries := j.engine.Libraries

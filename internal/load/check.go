@@ -143,6 +143,7 @@ func (g *graph) readArchive(record *listed, known map[string]*types.Package) (*t
 		return nil, err
 	}
 	defer archive.Close()
+	//lint:ignore SA1019 Before Go 1.28, go list -export names an archive, which only this can open.
 	data, err := gcexportdata.NewReader(archive)
 	if err != nil {
 		return nil, err
