@@ -46,7 +46,7 @@ func (h *Hotfix) Bypass() (undo func()) {
 }
 
 func (h *Hotfix) current() *patch {
-	if r, _ := h.Package.registry(); r != nil {
+	if r := h.Package.registry(); r != nil {
 		if set := r.patches.Load(); set != nil {
 			return set.byTarget[h]
 		}

@@ -122,18 +122,19 @@ func (r *Registry) shelves() []library.Shelf {
 	return shelves
 }
 
-// registry returns the package's registry as of now.
-func (p *Package) registry() (*Registry, error) {
+// registry returns the package's registry as of now, which is nil if its variable is.
+func (p *Package) registry() *Registry {
 	if p.Registry.Get != nil {
-		if r := p.Registry.Get(); r != nil {
-			return r, nil
-		}
-		return nil, fmt.Errorf("the registry %s of package %s is nil; assign it siteregistry.New(…) before the first call", p.Registry.Name, p.Path)
+		return p.Registry.Get()
 	}
 	if p.private.Load() == nil {
 		r := New(Options{})
 		r.owner = p
 		p.private.CompareAndSwap(nil, r)
 	}
-	return p.private.Load(), nil
+	return p.private.Load()
+}
+
+func (p *Package) errNilRegistry() error {
+	return fmt.Errorf("the //lua:registry variable %s.%s is nil; assign it siteregistry.New(…) before the first call", p.Path, p.Registry.Name)
 }

@@ -13,7 +13,7 @@ const (
 	// A recursive function that is patched nests calls deeper than one VM allows,
 	// so it moves on to another every nestingPerVM levels.
 	nestingPerVM    = 25
-	maxPatchNesting = 1000
+	maxPatchNesting = 500 // within a native engine's share of the C stack
 	maxIdlePatchVMs = 64
 )
 

@@ -153,7 +153,11 @@ func (r *Registry) editStrays(add, drop []*vm) {
 				}
 			}
 		}
-		if r.strays.CompareAndSwap(old, &next) {
+		replacement := &next
+		if len(next) == 0 {
+			replacement = nil
+		}
+		if r.strays.CompareAndSwap(old, replacement) {
 			return
 		}
 	}

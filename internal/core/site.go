@@ -26,14 +26,15 @@ type Site struct {
 
 var siteNumbers atomic.Int32
 
-func (s *Site) enter(ctx context.Context) (*Call, *engine.Ref, error) {
-	l := label{s.Module, s.Function}
-	r, err := s.Package.registry()
-	if err != nil {
-		return nil, nil, l.wrap(err)
+func (s *Site) enter(ctx context.Context) (_ *Call, _ *engine.Ref, err error) {
+	r := s.Package.registry()
+	if r == nil {
+		return nil, nil, label{s.Module, s.Function}.wrap(s.Package.errNilRegistry())
 	}
-	c, err := r.enter(ctx, r, l)
-	if err != nil {
+	c := r.enterAtOnce(ctx)
+	if c != nil {
+		c.label = label{s.Module, s.Function}
+	} else if c, err = r.enter(ctx, r, label{s.Module, s.Function}); err != nil {
 		return nil, nil, err
 	}
 	if n := int(s.number.Load()); n < len(c.vm.sites) && c.vm.sites[n] != nil {
@@ -51,11 +52,11 @@ type moduleSite struct {
 	registry *Registry // nil for that of the site's package
 }
 
-func (s *moduleSite) enter(ctx context.Context) (_ *Call, _ *engine.Ref, err error) {
+func (s *moduleSite) enter(ctx context.Context) (*Call, *engine.Ref, error) {
 	r := s.registry
 	if r == nil {
-		if r, err = s.site.Package.registry(); err != nil {
-			return nil, nil, s.label().wrap(err)
+		if r = s.site.Package.registry(); r == nil {
+			return nil, nil, s.label().wrap(s.site.Package.errNilRegistry())
 		}
 	}
 	c, err := r.enter(ctx, r, s.label())

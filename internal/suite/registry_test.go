@@ -94,7 +94,7 @@ func TestClose(t *testing.T) {
 
 func TestUnusableRegistries(t *testing.T) {
 	registry = nil
-	got(call()).fails(t, "the registry registry of package github.com/luaweave/luaweave/internal/suite is nil")
+	got(call()).fails(t, "the //lua:registry variable github.com/luaweave/luaweave/internal/suite.registry is nil")
 	registry = new(siteregistry.Registry)
 	got(call()).fails(t, "not made by siteregistry.New")
 	use(t, siteregistry.Options{VMs: -1})

@@ -97,12 +97,12 @@ func TestPatchFailures(t *testing.T) {
 	fails(t, err, "empty")
 	_, err = Read()
 	equal(t, err, io.EOF)
-	fails(t, panics(func() { new(Cart).Total() }), "nested more than 1000 deep")
+	fails(t, panics(func() { new(Cart).Total() }), "nested more than 500 deep")
 }
 
 func TestRecursiveBodyStillSeesThePatch(t *testing.T) {
 	patch(t, `["hotfix.Depth"] = function(orig, n) return orig(n) + 1 end`)
-	equal(t, Depth(500), 1001)
+	equal(t, Depth(400), 801)
 }
 
 func TestPatchedFunctionStaysConcurrent(t *testing.T) {

@@ -1,0 +1,133 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/petermattis/goid"
+)
+
+// This file gives a call its VM and its deadline.
+
+// A taker is where a call gets its VM.
+type taker interface {
+	take(context.Context) (turn, error)
+}
+
+// enter takes a VM and returns its next Call, with no engine frame yet.
+func (r *Registry) enter(ctx context.Context, from taker, l label) (*Call, error) {
+	var cancel context.CancelFunc
+	if r.options.Timeout > 0 {
+		ctx, cancel = r.withTimeout(ctx)
+	}
+	t, err := takeUnlessDone(ctx, from)
+	if err == nil && t.vm.lua == nil {
+		if err = t.vm.start(); err != nil {
+			t.end()
+		}
+	}
+	if err != nil {
+		if cancel != nil {
+			cancel()
+		}
+		return nil, l.wrap(err)
+	}
+	c := t.vm.push()
+	c.label, c.turn = l, t
+	if ctx != nil {
+		c.ctx, c.cancel = ctx, cancel
+		if ctx.Done() != nil {
+			c.stop = ctx
+		}
+	}
+	if t.again {
+		c.inherit(c.outer.caller())
+	}
+	return c, nil
+}
+
+// enterAtOnce is enter for the commonest call: one with no deadline, that finds
+// the registry's only VM idle. For any other it returns nil.
+func (r *Registry) enterAtOnce(ctx context.Context) *Call {
+	p := r.pool.Load()
+	if p == nil || len(p.vms) != 1 || r.options.Timeout != 0 || r.strays.Load() != nil || ctx != nil && ctx.Done() != nil {
+		return nil
+	}
+	v := p.vms[0]
+	if !v.owner.CompareAndSwap(nobody, goid.Get()) {
+		return nil
+	}
+	if v.lua == nil || p.retired.Load() {
+		turn{vm: v}.end()
+		return nil
+	}
+	c := v.push()
+	c.turn, c.ctx = turn{vm: v}, ctx
+	return c
+}
+
+func (r *Registry) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if ctx == nil {
+		ctx = context.Background()
+	}
+	return context.WithTimeout(ctx, r.options.Timeout)
+}
+
+func takeUnlessDone(ctx context.Context, from taker) (turn, error) {
+	if ctx != nil && ctx.Err() != nil {
+		return turn{}, interruption(ctx)
+	}
+	return from.take(ctx)
+}
+
+// interruption returns the error for a context that is done.
+func interruption(ctx context.Context) error {
+	err, cause := ctx.Err(), context.Cause(ctx)
+	if errors.Is(cause, err) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", err, cause)
+}
+
+// caller returns the innermost call into Lua.
+func (c *Call) caller() *Call {
+	for c.function != nil {
+		c = c.outer
+	}
+	return c
+}
+
+// inherit bounds a nested call by the call that it is part of.
+func (c *Call) inherit(outer *Call) {
+	switch {
+	case c.ctx == nil:
+		c.ctx, c.stop = outer.ctx, outer.stop
+	case outer.stop == nil || c.stop != nil && c.stop.Done() == outer.stop.Done():
+	default:
+		both, cancel := context.WithCancelCause(c.ctx)
+		bound, own := outer.stop, c.cancel
+		unlink := context.AfterFunc(bound, func() { cancel(interruption(bound)) })
+		c.ctx, c.stop = both, both
+		c.cancel = func() {
+			unlink()
+			cancel(nil)
+			if own != nil {
+				own()
+			}
+		}
+	}
+}
+
+// leave undoes enter.
+func (c *Call) leave() {
+	if c.ctx != nil {
+		if c.cancel != nil {
+			c.cancel()
+		}
+		c.ctx, c.stop, c.cancel, c.expired = nil, nil, nil, false
+	}
+	t := c.turn
+	c.vm.pop(c)
+	t.end()
+}
