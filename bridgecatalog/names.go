@@ -75,7 +75,7 @@ func (c *Catalog) obstacle(t types.Type) string {
 	switch t := t.(type) {
 	case *types.Basic:
 		if t.Kind() == types.Invalid {
-			return "its type does not compile"
+			return "its type does not compile, or comes from C"
 		}
 	case *types.TypeParam:
 		return c.format(t) + " is a type parameter"

@@ -179,10 +179,12 @@ func (w *World) find(c *chunk, holders values, path []string) Finding {
 				tables = tables[:1]
 			}
 			for _, t := range tables {
+				if field := t.fields[key]; field != nil {
+					held, present = union(held, *field), true
+					continue
+				}
 				for name, field := range t.fields {
-					if name == key {
-						held, present = union(held, *field), true
-					} else if mismatch(*field, last) == "" {
+					if mismatch(*field, last) == "" {
 						names[name] = true
 					}
 				}
