@@ -119,11 +119,12 @@ typedef struct {
 } lw_given;
 
 // How a call ended.
-enum { LW_OK, LW_RAISED, LW_INTERRUPTED, LW_NO_MEMORY, LW_LONG_STRING, LW_TOO_NESTED, LW_NO_STUB };
+enum { LW_OK, LW_RAISED, LW_INTERRUPTED, LW_NO_MEMORY, LW_LONG_STRING, LW_TOO_NESTED, LW_TOO_MANY, LW_NO_STUB };
 
 #define LW_NO_MEMORY_TEXT "not enough memory"
 #define LW_LONG_STRING_TEXT "resulting string too large"
 #define LW_TOO_NESTED_TEXT "stack overflow: calls between Go and Lua nest too deep"
+#define LW_TOO_MANY_TEXT "stack overflow (too many values)"
 #define LW_NO_STUB_TEXT "the C stub for this signature is missing or out of date; run: luaweave generate -native"
 
 typedef struct lw_guard lw_guard;

@@ -185,7 +185,7 @@ static __attribute__((noinline)) void take_other(luaweave_call *call, int index,
 		handle = lw_handle_of(call->vm, L, index);
 		*cell_at(call, at) = (lw_cell){.head = handle ? LW_OBJECT : LW_USERDATA, .n = handle};
 	} else if (!call->reply && call->given.count > LUA_MINSTACK / 2 && !lw_room(call->vm, L, 4)) {
-		call->status = LW_NO_MEMORY;
+		call->status = LW_JIT ? LW_TOO_MANY : LW_NO_MEMORY;
 	} else {
 		call->shape = shape;
 		lw_get(call->vm, L, LW_S_TAKE);

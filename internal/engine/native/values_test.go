@@ -120,6 +120,16 @@ func TestLimitsOnWhatLuaGives(t *testing.T) {
 	}
 }
 
+func TestTooManyValues(t *testing.T) {
+	l := newLua(t, contract.Config{})
+	l.fails("stack overflow", `return 1`, make(list, on(1_000_001, 9000))...)
+	l.fails("stack overflow", `return (...)()`, returning(make(list, on(1_000_001, 9000))...))
+	if !HasIntegers {
+		l.fails("stack overflow", `local function f(n, ...) if n == 0 then return ... end return f(n - 1, {}, ...) end return f(9000)`)
+	}
+	wantAtRest(t, l)
+}
+
 func TestIndexMayFailOrCallGo(t *testing.T) {
 	l := newLua(t, contract.Config{})
 	stub := &contract.Stub{Rest: recordOf("a b")}
