@@ -120,7 +120,7 @@ func TestContextStops(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 		vm.SetContext(ctx)
 		results, err := call(t, vm, source, reenter(vm))
-		vm.SetContext(nil)
+		vm.SetContext(context.Background())
 		cancel()
 		if err == nil || !err.Interrupted || !strings.Contains(err.Value.String(), "deadline exceeded") {
 			t.Errorf("%s: got %v, %v", source, results, err)
@@ -135,7 +135,7 @@ func TestCoroutineOutlivesItsContext(t *testing.T) {
 	vm.SetContext(ctx)
 	eval(t, vm, "count = coroutine.wrap(function() for i = 1, 3 do coroutine.yield(i) end end) count()")
 	cancel()
-	vm.SetContext(nil)
+	vm.SetContext(context.Background())
 	check(t, vm, map[string]string{"return count(), count()": "2 3"})
 }
 

@@ -91,7 +91,7 @@ func (p *parser) operand() ast.Expr {
 	case p.accept("#"):
 		e = &ast.UnaryLenOpExpr{Expr: p.exprAbove(unaryPrecedence)}
 	case p.accept("function"):
-		return p.functionBody(first)
+		return p.functionBody(p.tok.line)
 	case first.kind == "{":
 		return p.table()
 	default:

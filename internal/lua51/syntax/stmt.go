@@ -61,7 +61,7 @@ func (p *parser) statement() ast.Stmt {
 		p.expectClosing("until", first)
 		s = &ast.RepeatStmt{Stmts: body, Condition: p.expr()}
 	case p.accept("function"):
-		s = &ast.FuncDefStmt{Name: p.functionName(), Func: p.functionBody(first)}
+		s = &ast.FuncDefStmt{Name: p.functionName(), Func: p.functionBody(first.line)}
 	case p.accept("return"):
 		ret := &ast.ReturnStmt{}
 		if !p.atBlockEnd() && p.tok.kind != ";" {
@@ -86,9 +86,9 @@ func (p *parser) statement() ast.Stmt {
 }
 
 func (p *parser) local(line int) ast.Stmt {
-	if keyword := p.tok; p.accept("function") {
+	if p.accept("function") {
 		name := p.identifier()
-		return span(p, line, &ast.LocalAssignStmt{Names: []string{name}, Exprs: []ast.Expr{p.functionBody(keyword)}})
+		return span(p, line, &ast.LocalAssignStmt{Names: []string{name}, Exprs: []ast.Expr{p.functionBody(p.tok.line)}})
 	}
 	s := &ast.LocalAssignStmt{Names: p.nameList()}
 	if p.accept("=") {
@@ -160,7 +160,8 @@ func (p *parser) functionName() *ast.FuncName {
 	return &ast.FuncName{Func: e}
 }
 
-func (p *parser) functionBody(keyword token) *ast.FunctionExpr {
+// functionBody reads a function that counts as defined at line.
+func (p *parser) functionBody(line int) *ast.FunctionExpr {
 	params := &ast.ParList{}
 	p.expect("(")
 	for more := p.tok.kind != ")"; more; more = !params.HasVargs && p.accept(",") {
@@ -175,8 +176,8 @@ func (p *parser) functionBody(keyword token) *ast.FunctionExpr {
 	p.vararg, p.inLoop = params.HasVargs, false
 	body := p.block()
 	p.vararg, p.inLoop = vararg, inLoop
-	p.expectClosing("end", keyword)
-	return span(p, keyword.line, &ast.FunctionExpr{ParList: params, Stmts: body})
+	p.expectClosing("end", token{kind: "function", line: line})
+	return span(p, line, &ast.FunctionExpr{ParList: params, Stmts: body})
 }
 
 func (p *parser) callOrAssignment() ast.Stmt {
