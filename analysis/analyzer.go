@@ -91,6 +91,7 @@ func (c *checker) check() {
 	c.catalog = bridgecatalog.New(c.Fset, c.Pkg, c.marks(exports, interfaces))
 	c.result.Catalog = c.catalog
 
+	c.checkScope()
 	c.checkRegistry()
 	c.checkFolders()
 	c.checkSites()
@@ -99,6 +100,15 @@ func (c *checker) check() {
 	c.checkHotfixes()
 	c.checkInitializers()
 	c.checkScripts()
+}
+
+// checkScope reports the two names that generated code cannot do without.
+func (c *checker) checkScope() {
+	for _, name := range []string{"nil", "true"} {
+		if obj := c.Pkg.Scope().Lookup(name); obj != nil {
+			c.errorf(span{obj.Pos(), obj.Pos()}, "generated code needs the predeclared %s, which this hides; rename it", name)
+		}
+	}
 }
 
 // all returns the package's directives that have one of the names.

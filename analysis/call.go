@@ -134,7 +134,7 @@ func (m matcher) allows(n *bridgecatalog.Type, a *luasource.Alternative) bool {
 	switch n.Kind {
 	case bridgecatalog.Bool:
 		return a.Kind == luasource.Boolean
-	case bridgecatalog.Int, bridgecatalog.Uint:
+	case bridgecatalog.Int, bridgecatalog.Uint, bridgecatalog.Number:
 		// A large integer is a luaweave.int64, which is a userdata.
 		return a.Kind == luasource.Number || a.Kind == luasource.Userdata
 	case bridgecatalog.Float:

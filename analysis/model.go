@@ -44,10 +44,8 @@ type Decl struct {
 	File *ast.File // holds the directive
 	Pos  token.Pos // of the declared name, or of the name in a directive
 	Test bool      // File is a _test.go file
-	// Fingerprint is a short hash of all that the generated code depends on.
-	Fingerprint string
 	// Stamps are the comment lines, without newlines, that record the
-	// declaration in the generated file that has its code.
+	// declaration, and a hash of all that its code depends on, in the generated file.
 	Stamps []string
 }
 

@@ -11,15 +11,14 @@ import (
 	"github.com/luaweave/luaweave/bridgecatalog"
 )
 
-// stamp sets the fingerprint of the declaration known as what, and its one stamp.
+// stamp sets the one stamp of the declaration known as what: a fingerprint, then what.
 func (d *Decl) stamp(what string, graph *bridgecatalog.Graph, details ...string) {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q\n", what, details)
 	if graph != nil {
 		fmt.Fprint(hash, graph)
 	}
-	d.Fingerprint = fmt.Sprintf("%x", hash.Sum(nil)[:6])
-	d.Stamps = []string{stampPrefix + d.Fingerprint + " " + what}
+	d.Stamps = []string{fmt.Sprintf("%s%x %s", stampPrefix, hash.Sum(nil)[:6], what)}
 }
 
 // scriptStamp records that a script is embedded. It has no fingerprint, since the

@@ -29,7 +29,6 @@ type Catalog struct {
 	keys       typeutil.Map // of *Type
 	signatures typeutil.Map // of *Signature
 	classes    typeutil.Map // of *Class
-	reached    []*Class
 }
 
 // New returns an empty catalog for pkg. The function mark must always give the
@@ -109,10 +108,6 @@ func (c *Catalog) Receiver(t types.Type) (*Type, *Fault) {
 	use(object, Both)
 	return object, nil
 }
-
-// Classes returns the classes of this catalog that are used, those of other
-// packages' types too, in the order in which they were reached.
-func (c *Catalog) Classes() []*Class { return c.reached }
 
 // format writes t as its user would in the catalog's package.
 func (c *Catalog) format(t types.Type) string {

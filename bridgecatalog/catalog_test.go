@@ -186,9 +186,9 @@ func TestSignatures(t *testing.T) {
 	}
 	s, _ := signature("func(context.Context, func(int8) int16, ...uint8) (uint16, error)", ToLua)
 	callback := s.Params[0].Signature
-	got := fmt.Sprint(s.Context, s.Variadic, s.Err, s.Used, s.Params[1].Go, s.Params[1].Used, s.Results[0].Used,
-		callback.Used, callback.Params[0].Used, callback.Results[0].Used)
-	if want := fmt.Sprint(true, true, true, ToLua, types.Typ[types.Uint8], ToLua, FromLua, FromLua, FromLua, ToLua); got != want {
+	got := fmt.Sprint(s.Context, s.Variadic, s.Err, s.Params[1].Go, s.Params[1].Used, s.Results[0].Used,
+		callback.Params[0].Used, callback.Results[0].Used)
+	if want := fmt.Sprint(true, true, true, types.Typ[types.Uint8], ToLua, FromLua, FromLua, ToLua); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 
@@ -230,8 +230,8 @@ func members(class *Class) string {
 func TestClasses(t *testing.T) {
 	f := load(t)
 	class, _ := f.Class(f.eval("CartExport").(*types.Named))
-	if got, want := members(class), "Owner Stamp (read-only) Lock() String() TryLock() Unlock() -Events -Watch"; got != want || !class.Stringer {
-		t.Errorf("got %s, want %s and a Stringer", got, want)
+	if got, want := members(class), "Owner Stamp (read-only) Lock() String() TryLock() Unlock() -Events -Watch"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 
 	patch := f.Patch()
@@ -239,8 +239,12 @@ func TestClasses(t *testing.T) {
 	if got, want := members(receiver.Class), "Owner Stamp tree since Lock() String() TryLock() Unlock() grow() -Events -Watch"; got != want {
 		t.Errorf("for patches got %s, want %s", got, want)
 	}
-	var reached []string
-	for _, class := range patch.Classes() {
+	var (
+		graph   Graph
+		reached []string
+	)
+	graph.AddType(receiver)
+	for _, class := range graph.Classes {
 		reached = append(reached, class.Named.Obj().Name())
 	}
 	if got, want := fmt.Sprint(reached), "[CartExport Opaque Tree]"; got != want {

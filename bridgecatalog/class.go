@@ -32,7 +32,6 @@ func (class *Class) fill() {
 	class.filled = true
 	c := class.catalog
 	class.Value = c.node(class.Named)
-	class.Stringer = c.hasMethod(class.Named, "String", stringMethod)
 
 	if s, ok := class.Named.Underlying().(*types.Struct); ok {
 		for _, v := range c.visible(s, class.Patch) {

@@ -93,7 +93,7 @@ func (g *Graph) AddClass(class *Class) {
 	}
 	class.fill()
 	g.Classes = append(g.Classes, class)
-	g.printf("class %t %t {\n", class.Patch, class.Stringer)
+	g.printf("class %t {\n", class.Patch)
 	g.AddType(class.Pointer)
 	g.AddType(class.Value)
 	g.addMembers(class.Fields, class.Methods)

@@ -13,7 +13,6 @@ var (
 
 	marshalMethod   = types.NewSignatureType(nil, nil, nil, nil, tuple(bytesType, errorType), false)
 	unmarshalMethod = types.NewSignatureType(nil, nil, nil, tuple(bytesType), tuple(errorType), false)
-	stringMethod    = types.NewSignatureType(nil, nil, nil, nil, tuple(types.Typ[types.String]), false)
 )
 
 func tuple(ts ...types.Type) *types.Tuple {

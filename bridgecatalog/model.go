@@ -46,6 +46,7 @@ const (
 	Pointer     // a copy of Elem, or nil
 	Text        // by MarshalText and UnmarshalText; see [Type.For]
 	JSON        // by MarshalJSON and UnmarshalJSON; see [Type.For]
+	Number      // json.Number, as a number
 	Any         // an interface with no methods
 	Error       // the predeclared error, as a value
 	Func        // with Signature
@@ -57,7 +58,7 @@ const (
 
 var kindNames = [...]string{
 	"Invalid", "Bool", "Int", "Uint", "Float", "String", "Bytes", "Slice", "Array", "Map", "Struct",
-	"Pointer", "Text", "JSON", "Any", "Error", "Func", "Interface", "Object", "ObjectValue", "Reflected",
+	"Pointer", "Text", "JSON", "Number", "Any", "Error", "Func", "Interface", "Object", "ObjectValue", "Reflected",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -128,9 +129,6 @@ type Signature struct {
 	// Go has no receiver and no parameter names, and can be written in the
 	// catalog's package.
 	Go *types.Signature
-	// Used holds the ways that the arguments go: ToLua if Go calls Lua by this
-	// signature, and FromLua if Lua calls Go. Results go the other way.
-	Used Direction
 
 	Context  bool    // a context.Context comes before Params
 	Params   []*Type // if Variadic, the last is the type of each extra argument
@@ -177,7 +175,6 @@ type Class struct {
 	Fields         []*Field
 	Methods        []*Method // of *Named, promoted ones too, sorted by name; Lua calls them
 	Omitted        []Omission
-	Stringer       bool // *Named has String() string
 	// Patch says that only patches see this class. It then has the unexported
 	// fields and methods of the catalog's package too.
 	Patch bool

@@ -33,6 +33,8 @@ func (c *Catalog) node(t types.Type) *Type {
 		n.Kind = Reflected
 	case named != nil && c.copiedAsObject(named):
 		n.Kind, n.Class = ObjectValue, c.class(named)
+	case is(t, "encoding/json", "Number"):
+		n.Kind = Number
 	default:
 		c.byKind(c.byMarshalers(n, c.marshalers(t)))
 	}

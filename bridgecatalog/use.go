@@ -8,11 +8,7 @@ func use(n *Type, d Direction) {
 			use(rule, way)
 			continue
 		}
-		p := passage{n, way}
-		for _, s := range p.calls() {
-			s.Used |= way.Reverse()
-		}
-		for _, s := range p.steps() {
+		for _, s := range (passage{n, way}).steps() {
 			use(s.node, s.way)
 		}
 		if n.Class != nil {
@@ -31,7 +27,6 @@ func use(n *Type, d Direction) {
 }
 
 func useSignature(s *Signature, d Direction) {
-	s.Used |= d
 	for way := range d.ways() {
 		for _, step := range s.steps(way) {
 			use(step.node, step.way)
@@ -45,7 +40,6 @@ func useClass(class *Class) {
 	}
 	class.used = true
 	class.fill()
-	class.catalog.reached = append(class.catalog.reached, class)
 	use(class.Pointer, Both)
 	for _, f := range class.Fields {
 		use(f.Type, ToLua)

@@ -6,7 +6,7 @@ import (
 	"context"
 	_ "unsafe"
 
-	luaImportCore "github.com/luaweave/luaweave/internal/core"
+	"github.com/luaweave/luaweave/internal/core"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
@@ -14,7 +14,7 @@ var _ bridge.Format1 = "this file is from another version of luaweave: run luawe
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/siteregistry_test",
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return (*bridge.Registry)(registry) }},
+	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -26,6 +26,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		bridge.NewLoader(&luaInterfaceShouter, luaAdaptShouter),
 	},
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
 
 var luaSiteGreet = bridge.Site{Package: &luaPackage, Module: "greeter", Function: "greet"}
 
@@ -43,7 +47,7 @@ var luaSiteWrite = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.
 //
 //go:linkname Write github.com/luaweave/luaweave/siteregistry_test.Write.lua
 //go:linkname luaWrite github.com/luaweave/luaweave/siteregistry_test.Write.lua
-func luaWrite(script string, out luaImportCore.Reflected) error {
+func luaWrite(script string, out core.Reflected) error {
 	return luaCallCoreReflectedToError(bridge.In(&luaSiteWrite, script), out)
 }
 
@@ -61,7 +65,7 @@ func luaCallStringToStringError(ctx context.Context, target bridge.Target, a1 st
 	return r1, nil
 }
 
-func luaCallCoreReflectedToError(target bridge.Target, a1 luaImportCore.Reflected) (err error) {
+func luaCallCoreReflectedToError(target bridge.Target, a1 core.Reflected) (err error) {
 	c, err := bridge.Begin(bridge.NoContext, target)
 	if err != nil {
 		return
@@ -106,7 +110,7 @@ var luaStubStringToString = bridge.Stub{Key: "42b724a1e20238b58438"}
 
 var _ func(context.Context, string) (string, error) = Greet
 
-var _ func(string, luaImportCore.Reflected) error = Write
+var _ func(string, core.Reflected) error = Write
 
 // What this file was made from, for the analyzer to compare with the source.
 //

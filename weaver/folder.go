@@ -12,6 +12,7 @@ import (
 
 	"github.com/luaweave/luaweave/internal/buildtag"
 	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/weaver/emit"
 )
 
 // A folder is all that a package's folder holds, whichever build would take it.
@@ -22,7 +23,6 @@ type folder struct {
 	sources   []*source       // sorted by path
 	generated []string        // the paths of luaweave's files
 	occupied  map[string]bool // the names of all others, in lower case for the file systems that ignore it
-	taken     map[string]bool // every identifier in sources
 }
 
 // A source is a Go file of the user's.
@@ -38,7 +38,7 @@ func (s *source) isTest() bool { return strings.HasSuffix(s.path, "_test.go") }
 func readFolder(p *load.Package, base load.Overlay) (*folder, error) {
 	f := &folder{
 		dir: p.Dir, path: p.Path, name: p.Name,
-		fset: token.NewFileSet(), occupied: map[string]bool{}, taken: map[string]bool{},
+		fset: token.NewFileSet(), occupied: map[string]bool{},
 	}
 	entries, err := os.ReadDir(f.dir)
 	if err != nil {
@@ -68,10 +68,24 @@ func readFolder(p *load.Package, base load.Overlay) (*folder, error) {
 		if src != nil && ext == ".go" {
 			syntax, _ := parser.ParseFile(f.fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
 			f.sources = append(f.sources, &source{path, syntax, buildtag.Of(name, syntax), load.HasDirectives(src)})
-			maps.Copy(f.taken, identifiers(syntax))
 		}
 	}
 	return f, nil
+}
+
+// scope returns the names in the files of the package with the given name.
+func (f *folder) scope(pkg string) emit.Scope {
+	scope := emit.Scope{Mentioned: map[string]bool{}, Declared: map[string]bool{}}
+	inPackage := func(s *source) bool { return s.syntax.Name.Name == pkg }
+	for _, s := range f.sources {
+		if inPackage(s) {
+			maps.Copy(scope.Mentioned, identifiers(s.syntax))
+		}
+	}
+	for name, definitions := range newIndex(f) {
+		scope.Declared[name] = slices.ContainsFunc(definitions, func(d definition) bool { return inPackage(d.source) })
+	}
+	return scope
 }
 
 // source returns the file with the path, or nil.

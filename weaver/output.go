@@ -42,7 +42,7 @@ func (o *output) emit(g *group) (*emit.Output, error) {
 	external := g.part == externalPart
 	first := o.emitters[external] == nil
 	if first {
-		o.emitters[external] = emit.New(func(name string) bool { return o.folder.taken[name] })
+		o.emitters[external] = emit.New(o.folder.scope(g.unit.Types.Name()))
 		o.bases = append(o.bases, g.constraint)
 	}
 	name := g.name
@@ -50,7 +50,8 @@ func (o *output) emit(g *group) (*emit.Output, error) {
 		name += "_test"
 	}
 	out, err := o.emitters[external].File(emit.Group{
-		Package: g.unit.Package, Decls: g.decls, Name: name, Linkname: o.committed, Native: o.native,
+		Package: g.unit.Package, Decls: g.decls, Name: name,
+		Linkname: o.committed, InModule: g.unit.InModule, Native: o.native,
 	})
 	if err != nil {
 		return nil, err

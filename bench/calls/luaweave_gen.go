@@ -19,7 +19,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/bench/calls",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return (*bridge.Registry)(registry) }},
+	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -36,6 +36,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 	},
 	Exports: luaExports,
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
 
 var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "work", Function: "add"}
 

@@ -21,7 +21,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/arena",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "bots"},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return (*bridge.Registry)(registry) }},
+	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -33,6 +33,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 	},
 	Exports: luaExports,
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
 
 var luaSiteCoins = bridge.Site{Package: &luaPackage, Module: "level", Function: "coins"}
 
@@ -245,7 +249,7 @@ var _ struct {
 //luaweave:sum - script "bots/seeker.lua"
 //luaweave:sum - script "bots/walker.lua"
 //luaweave:sum 4d5325e444e3 invoke Coins
-//luaweave:sum 51f32dd6a0da interface Bot
-//luaweave:sum a0b27f7002f1 export main.Player
-//luaweave:sum a765a422596d export main.World
+//luaweave:sum 70b59be9184f interface Bot
+//luaweave:sum 384cad5a63c7 export main.Player
+//luaweave:sum d01987a4e95a export main.World
 //luaweave:native

@@ -16,7 +16,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/hotfix",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return (*bridge.Registry)(registry) }},
+	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -24,6 +24,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaHotfixCartTotal,
 	},
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
 
 var luaHotfixCartTotal = bridge.Hotfix{Package: &luaPackage, Name: "main.Cart.Total"}
 

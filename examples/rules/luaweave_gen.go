@@ -18,7 +18,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/rules",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return (*bridge.Registry)(registry) }},
+	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -26,6 +26,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteDecide,
 	},
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
 
 var luaSiteDecide = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.Names{"req"}}
 

@@ -26,7 +26,7 @@ func (c *Call) Any(value any) Value {
 	case float64:
 		return c.wholeOrFloat(value)
 	case json.Number:
-		return c.jsonNumber(value)
+		return c.Number(value)
 	case []any:
 		t := c.NewList(len(value))
 		for _, item := range value {

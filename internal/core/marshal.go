@@ -2,11 +2,14 @@ package core
 
 import (
 	"bytes"
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"reflect"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/luaweave/luaweave/internal/engine/contract"
 )
 
 // Text makes the string that a value marshals to.
@@ -44,8 +47,12 @@ func (c *Call) JSON(m json.Marshaler) Value {
 	return c.Any(value)
 }
 
-// jsonNumber makes a number of its text, never rounding an integer.
-func (c *Call) jsonNumber(number json.Number) Value {
+var numberType = reflect.TypeFor[json.Number]()
+
+// Number makes a number of its text, never rounding an integer. The zero value
+// is 0, as in encoding/json.
+func (c *Call) Number(number json.Number) Value {
+	number = cmp.Or(number, "0")
 	if n, ok := parseID(string(number)); ok && n.negative {
 		return c.Int(int64(n.bits))
 	} else if ok {
@@ -56,6 +63,19 @@ func (c *Call) jsonNumber(number json.Number) Value {
 		c.failf("Lua cannot hold the number %.60s", number)
 	}
 	return c.wholeOrFloat(f)
+}
+
+// ReadNumber reads a number as its JSON text.
+func (c *Call) ReadNumber(v Value) json.Number {
+	_, isID := objectAs[id](c, v)
+	if kind := c.lua.Kind(v); !isID && kind != contract.KindInteger && kind != contract.KindFloat {
+		c.mismatch(v, "a number for json.Number")
+	}
+	text, err := json.Marshal(c.ReadAny(v))
+	if err != nil {
+		c.Fail(err)
+	}
+	return json.Number(text)
 }
 
 // ReadJSON unmarshals the JSON of any value.

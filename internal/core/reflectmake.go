@@ -24,6 +24,8 @@ func (c *Call) reflectValue(v reflect.Value) Value {
 	}
 	p := planOf(t)
 	switch {
+	case t == numberType:
+		return c.Number(json.Number(v.String()))
 	case p.toJSON:
 		return c.JSON(addressOf(v).(json.Marshaler))
 	case p.toText:

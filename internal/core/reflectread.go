@@ -21,6 +21,8 @@ func (c *Call) reflectRead(v Value, into reflect.Value) {
 	switch p := planOf(t); {
 	case t == reflectedType:
 		into.Set(reflect.ValueOf(c.ReadReflected(v)))
+	case t == numberType:
+		into.SetString(string(c.ReadNumber(v)))
 	case p.fromJSON:
 		c.ReadJSON(v, addressOf(into).(json.Unmarshaler))
 	case p.fromText:

@@ -20,7 +20,7 @@ func (w *writer) typeOf(n *bridgecatalog.Type, way bridgecatalog.Direction) stri
 			return "integer|luaweave.int64"
 		}
 		return "integer"
-	case bridgecatalog.Float:
+	case bridgecatalog.Float, bridgecatalog.Number:
 		return "number"
 	case bridgecatalog.String, bridgecatalog.Bytes, bridgecatalog.Text:
 		return "string"

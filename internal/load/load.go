@@ -103,6 +103,15 @@ func (u *Unit) Folder(p *types.Package) (dir string, standard bool) {
 	return l.Dir, l.Standard
 }
 
+// InModule reports whether p is in the module of the unit's package.
+func (u *Unit) InModule(p *types.Package) bool {
+	if p == nil {
+		return false
+	}
+	own, other := u.listing[u.Types.Path()].Module, u.listing[p.Path()].Module
+	return p == u.Types || own != nil && other != nil && own.Path == other.Path
+}
+
 // Path returns the name of the file that holds pos, whatever its //line comments say.
 func (u *Unit) Path(pos token.Pos) string { return u.Fset.File(pos).Name() }
 

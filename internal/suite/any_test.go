@@ -48,6 +48,21 @@ func TestAnyGoesByItsDynamicType(t *testing.T) {
 	raises(t, ``, "cannot cross to Lua", struct{ hidden int }{})
 }
 
+func TestJSONNumberIsANumber(t *testing.T) {
+	type price struct{ Net, Tax json.Number }
+	evaluates(t, `return v.Net + v.Tax`, 1.5, price{Net: "1.5"})
+	function(t, `return v`)
+	for _, n := range []json.Number{"12", "-0.25", "18446744073709551615"} {
+		got(callNumber(n)).is(t, n)
+	}
+	evaluates(t, `return v(2.5)`, "2.5", func(n json.Number) string { return string(n) })
+	function(t, `return "12"`)
+	got(callNumber("1")).fails(t, "a number for json.Number")
+}
+
+//lua:invoke m f
+func callNumber(json.Number) (json.Number, error)
+
 type event struct {
 	When time.Time
 	From netip.Addr

@@ -20,11 +20,12 @@ var _ bridge.Format1 = "this file is from another version of luaweave: run luawe
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite",
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return (*bridge.Registry)(registry) }},
+	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
+		&luaSiteCallNumber,
 		&luaSiteToEvent,
 		&luaSiteVariadic,
 		&luaSiteToStep,
@@ -78,6 +79,20 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		bridge.NewLoader(&luaInterfacePlugin, luaAdaptPlugin),
 	},
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
+
+var luaSiteCallNumber = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaCallNumber is the body of callNumber, in any_test.go.
+//
+//go:linkname callNumber github.com/luaweave/luaweave/internal/suite.callNumber.lua
+//go:linkname luaCallNumber github.com/luaweave/luaweave/internal/suite.callNumber.lua
+func luaCallNumber(arg1 json.Number) (json.Number, error) {
+	return luaCallJsonNumberToJsonNumberError(&luaSiteCallNumber, arg1)
+}
 
 var luaSiteToEvent = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 
@@ -557,6 +572,20 @@ var luaSiteToNested = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname luaToNested github.com/luaweave/luaweave/internal/suite.toNested.lua
 func luaToNested(v nested) (nested, error) {
 	return luaCallNestedToNestedError(&luaSiteToNested, v)
+}
+
+func luaCallJsonNumberToJsonNumberError(target bridge.Target, a1 json.Number) (_ json.Number, err error) {
+	c, err := bridge.Begin(bridge.NoContext, target)
+	if err != nil {
+		return
+	}
+	defer c.End(&err)
+	c.Push(bridge.EncodeNumber(c, &a1))
+	c.Invoke(&luaStubJsonNumberToJsonNumberError)
+	c.Outcome(1)
+	var r1 json.Number
+	bridge.DecodeNumber(c, c.Result(0), &r1)
+	return r1, nil
 }
 
 func luaCallEventToEventError(target bridge.Target, a1 event) (_ event, err error) {
@@ -1762,6 +1791,8 @@ func luaDecodeTreeCentsPointerSlice(c *bridge.Call, v bridge.Value, p *[]*tree[c
 
 var luaFieldsShopPoint = bridge.Struct{Names: bridge.Names{"X", "Y"}}
 
+var luaStubJsonNumberToJsonNumberError = bridge.Stub{Key: "6d74de03972335cb5240"}
+
 var luaStubEventToEventError = bridge.Stub{Key: "9c0e5ae67572585fd8cc"}
 
 var luaStubStringIntPointerSliceToIntStringError = bridge.Stub{Key: "80b7cca5f8de7d94daaa"}
@@ -1871,6 +1902,8 @@ var luaStubServeNothing = bridge.Stub{Key: "309eac7628e25e089cb0"}
 var luaStubShopItem = bridge.Stub{Key: "d5f4f1952a590047af6c"}
 
 // An error below means that the source has changed. Run luaweave generate.
+
+var _ func(json.Number) (json.Number, error) = callNumber
 
 var _ func(event) (event, error) = toEvent
 
@@ -2062,6 +2095,7 @@ var _ struct {
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
+//luaweave:sum e4f5ac324223 invoke callNumber
 //luaweave:sum 6bdaffa0bb45 invoke toEvent
 //luaweave:sum e8dbc0062b44 invoke variadic
 //luaweave:sum e62d760adbd7 invoke toStep
@@ -2082,8 +2116,8 @@ var _ struct {
 //luaweave:sum 802892feee0a invoke byPath
 //luaweave:sum 942319fea81d invoke invokeIn
 //luaweave:sum 5771791d15b9 invoke gameIn
-//luaweave:sum c653061c0296 invoke withCart
-//luaweave:sum 4f556e4bda92 invoke withItem
+//luaweave:sum ef6e19861056 invoke withCart
+//luaweave:sum 95613952cd0f invoke withItem
 //luaweave:sum 105df449eb51 invoke toEverything
 //luaweave:sum 85bf0d2790af invoke withObject
 //luaweave:sum 4c71b5ba411f run run

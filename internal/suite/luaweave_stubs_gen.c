@@ -584,6 +584,15 @@ static void stub_for_toInt64(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(json.Number) (json.Number, error)
+//   for callNumber
+static void stub_for_callNumber(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(map[int]string) (map[int]string, error)
 //   for sparse
 static void stub_for_sparse(luaweave_call *call) {
@@ -788,6 +797,7 @@ static const luaweave_stub stubs[] = {
 	{"629502f99e46a132a81a", stub_for_upTo},
 	{"1da1e2842d3d5701f147", stub_for_add},
 	{"66519e65e7df98ffd966", stub_for_toInt64},
+	{"6d74de03972335cb5240", stub_for_callNumber},
 	{"c2c4cd4350a3315c7dee", stub_for_sparse},
 	{"51f36815d79faaa2c0b5", stub_for_toHosts},
 	{"7ce2ac5fdb47ad37e3f3", stub_for_toMap},

@@ -62,6 +62,7 @@ func DecodeBytes[T ~[]byte](c *Call, v Value, p *T) {
 
 func DecodeText[P encoding.TextUnmarshaler](c *Call, v Value, p P) { c.ReadText(v, p) }
 func DecodeJSON[P json.Unmarshaler](c *Call, v Value, p P)         { c.ReadJSON(v, p) }
+func DecodeNumber(c *Call, v Value, p *json.Number)                { *p = c.ReadNumber(v) }
 func DecodeAny[T any](c *Call, v Value, p *T)                      { *p, _ = c.ReadAny(v).(T) }
 func DecodeError(c *Call, v Value, p *error)                       { *p = c.ReadError(v) }
 func DecodeReflected(c *Call, v Value, p *core.Reflected)          { *p = c.ReadReflected(v) }

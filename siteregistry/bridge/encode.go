@@ -30,6 +30,7 @@ func EncodeString[T ~string](c *Call, p *T) Value             { return c.String(
 func EncodeBytes[T ~[]byte](c *Call, p *T) Value              { return c.Bytes(*p) }
 func EncodeText[P encoding.TextMarshaler](c *Call, p P) Value { return c.Text(p) }
 func EncodeJSON[P json.Marshaler](c *Call, p P) Value         { return c.JSON(p) }
+func EncodeNumber(c *Call, p *json.Number) Value              { return c.Number(*p) }
 func EncodeAny[T any](c *Call, p *T) Value                    { return c.Any(*p) }
 func EncodeError(c *Call, p *error) Value                     { return c.Error(*p) }
 func EncodeReflected(c *Call, p *core.Reflected) Value        { return c.Reflected(*p) }
@@ -74,8 +75,3 @@ func EncodeMap[K comparable, V any](c *Call, m map[K]V, key Encoder[K], elem Enc
 	}
 	return t.Done()
 }
-
-// HasItems and HasEntries are for omitempty, in a package that may have a len of
-// its own.
-func HasItems[T any](s []T) bool                     { return len(s) > 0 }
-func HasEntries[K comparable, V any](m map[K]V) bool { return len(m) > 0 }

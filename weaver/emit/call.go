@@ -2,6 +2,7 @@ package emit
 
 import (
 	"fmt"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -81,6 +82,9 @@ func (f *file) writeCall(name string, s *bridgecatalog.Signature, stub string) {
 	for i, n := range s.Results {
 		f.line("var %s %s", results[i], resultTypes[i])
 		f.line("%s", f.decode(n, f.sprintf("$c.Result(%d)", i), "&"+results[i]))
+		if holdsLock(n.Go) {
+			results[i] = f.sprintf("@Fresh(&%s)", results[i])
+		}
 	}
 	if s.Err {
 		results = append(results, "nil")
@@ -89,6 +93,20 @@ func (f *file) writeCall(name string, s *bridgecatalog.Signature, stub string) {
 		f.line("return %s", strings.Join(results, ", "))
 	}
 	f.line("}")
+}
+
+// holdsLock reports whether go vet could object to a copy of a t.
+func holdsLock(t types.Type) bool {
+	if unlock, _, _ := types.LookupFieldOrMethod(types.NewPointer(t), false, nil, "Unlock"); unlock != nil {
+		return true
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Array:
+		return holdsLock(u.Elem())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(v *types.Var) bool { return holdsLock(v.Type()) })
+	}
+	return false
 }
 
 func (f *file) pushArguments(s *bridgecatalog.Signature, args []string) {

@@ -9,7 +9,8 @@ import (
 // stock reports whether package bridge has the codecs for a kind, under its name.
 func stock(kind bridgecatalog.Kind) bool {
 	switch kind {
-	case bridgecatalog.Bytes, bridgecatalog.Text, bridgecatalog.JSON, bridgecatalog.Any, bridgecatalog.Error, bridgecatalog.Reflected:
+	case bridgecatalog.Bytes, bridgecatalog.Text, bridgecatalog.JSON, bridgecatalog.Number,
+		bridgecatalog.Any, bridgecatalog.Error, bridgecatalog.Reflected:
 		return true
 	}
 	return kind.Scalar()

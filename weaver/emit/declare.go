@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"go/types"
+
 	"github.com/luaweave/luaweave/bridgecatalog"
 )
 
@@ -13,14 +15,27 @@ type key struct {
 }
 
 // A portableKey is the same for every build that the package is loaded in.
-type portableKey struct{ role, graph string }
+type portableKey struct {
+	role, graph string
+	goType      string // with import paths, which a graph lacks
+}
 
 func (k key) portable() portableKey {
 	var g bridgecatalog.Graph
 	g.AddType(k.node)
 	g.AddSignature(k.signature)
 	g.AddClass(k.class)
-	return portableKey{k.role, g.String()}
+	return portableKey{k.role, g.String(), k.goType().String()}
+}
+
+func (k key) goType() types.Type {
+	switch {
+	case k.node != nil:
+		return k.node.Go
+	case k.signature != nil:
+		return k.signature.Go
+	}
+	return k.class.Named
 }
 
 // declare returns the name of a declaration. Unless this file or the first has

@@ -23,12 +23,23 @@ type Emitter struct {
 	pkgVar   string // the package's bridge.Package, once the first file has declared it
 	base     *file  // the first file, whose declarations the others use
 	borrowed map[portableKey]string
+
+	hidesPredeclared bool // the package declares a name such as string or any
 }
 
-// New returns an emitter that avoids every name that taken reports: all that
-// appear in the package's source, in any build.
-func New(taken func(name string) bool) *Emitter {
-	return &Emitter{names: namer{taken: taken, count: map[string]int{}, given: map[string]bool{}}}
+// A Scope holds the names in a package's source. It covers every build, so that
+// generated code is the same whichever it is generated in.
+type Scope struct {
+	Mentioned map[string]bool // every identifier
+	Declared  map[string]bool // those declared at package level
+}
+
+// New returns an emitter whose code collides with no name in scope.
+func New(scope Scope) *Emitter {
+	return &Emitter{
+		names:            namer{Scope: scope, count: map[string]int{}, given: map[string]bool{}},
+		hidesPredeclared: slices.ContainsFunc(types.Universe.Names(), scope.hidesType),
+	}
 }
 
 // A Group is the declarations whose generated code shares a file. The first
@@ -41,6 +52,8 @@ type Group struct {
 	// Linkname is for files to commit: sites get their bodies by go:linkname,
 	// hotfix functions have no prologue, and stale code fails to compile.
 	Linkname bool
+	// InModule reports whether a package is in the same module as this one.
+	InModule func(*types.Package) bool
 	// Native says that the stubs are written too. If not, a native build fails.
 	Native bool
 }
@@ -93,7 +106,7 @@ func (e *Emitter) File(g Group) (*Output, error) {
 		Emitter:  e,
 		Group:    g,
 		Output:   Output{Sites: map[*analysis.Site]string{}, Hotfixes: map[*analysis.Hotfix]Prologue{}},
-		imports:  newImports(g.Package, &e.names),
+		imports:  newImports(g.Package.Types, &e.names),
 		locals:   map[string]string{},
 		declared: map[key]string{},
 		guarded:  map[string]bool{},
@@ -146,12 +159,6 @@ func (f *file) later(s section, write func()) {
 		write()
 	})
 }
-
-// typeName spells a type in this file.
-func (f *file) typeName(t types.Type) string { return types.TypeString(t, f.imports.qualifier) }
-
-// display spells a type for a message, as reflect would.
-func display(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
 
 // selected returns those of a package's declarations that are in the group.
 func selected[T any](in map[*analysis.Decl]bool, all []T, decl func(T) *analysis.Decl) []T {

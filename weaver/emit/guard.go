@@ -39,9 +39,11 @@ func (f *file) guardStruct(t types.Type, fields []*bridgecatalog.Field) {
 	}
 }
 
+// pin leaves out the structs of other modules and of the standard library. A new
+// release may add a field, and this module's users cannot regenerate its files.
 func (f *file) pin(t types.Type) {
 	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || f.isStandard(named.Obj().Pkg()) || !f.Package.Catalog.CanName(t) || !f.Package.Catalog.CanName(t.Underlying()) {
+	if !ok || !f.InModule(named.Obj().Pkg()) || !f.Package.Catalog.CanName(t) || !f.Package.Catalog.CanName(t.Underlying()) {
 		return
 	}
 	s, ok := t.Underlying().(*types.Struct)
@@ -56,15 +58,6 @@ func (f *file) pin(t types.Type) {
 		b.WriteString(f.typeName(s.Field(i).Type()) + " " + tagLiteral(s.Tag(i)) + "\n")
 	}
 	f.guard("var _ struct {\n" + b.String() + "} = " + f.typeName(t) + "{}")
-}
-
-// isStandard reports whether a package is the standard library's. Its structs are
-// not pinned: a new Go release may add a field, and a module's users cannot
-// regenerate its files.
-func (f *file) isStandard(pkg *types.Package) bool {
-	root, _, _ := strings.Cut(pkg.Path(), "/")
-	own, _, _ := strings.Cut(strings.TrimSuffix(f.Package.Types.Path(), "_test"), "/")
-	return pkg != f.Package.Types && root != own && !strings.Contains(root, ".")
 }
 
 func tagLiteral(tag string) string {

@@ -6,10 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/luaweave/luaweave/analysis"
 )
 
 var (
@@ -21,22 +18,13 @@ var (
 type imports struct {
 	own      *types.Package
 	names    *namer
-	plain    map[string]bool   // paths that the user's files import under their own names
 	chosen   map[string]string // by path
 	paths    map[string]string // by chosen name
 	reserved map[string]bool   // the names of local variables
 }
 
-func newImports(pkg *analysis.Package, names *namer) *imports {
-	im := &imports{pkg.Types, names, map[string]bool{}, map[string]string{}, map[string]string{}, map[string]bool{}}
-	for _, file := range pkg.Files {
-		for _, spec := range file.Imports {
-			if path, err := strconv.Unquote(spec.Path.Value); err == nil && spec.Name == nil {
-				im.plain[path] = true
-			}
-		}
-	}
-	return im
+func newImports(own *types.Package, names *namer) *imports {
+	return &imports{own, names, map[string]string{}, map[string]string{}, map[string]bool{}}
 }
 
 // qualifier imports a package, and returns its name in this file.
@@ -44,10 +32,10 @@ func (im *imports) qualifier(pkg *types.Package) string {
 	if pkg.Path() == im.own.Path() {
 		return ""
 	}
-	name, ok := im.chosen[pkg.Path()]
-	if !ok {
+	name := im.chosen[pkg.Path()]
+	if name == "" || name == "_" {
 		name = pkg.Name()
-		if im.names.taken(name) && !im.plain[pkg.Path()] || im.paths[name] != "" || im.reserved[name] || types.Universe.Lookup(name) != nil {
+		if im.names.Declared[name] || name == "init" || im.paths[name] != "" || im.reserved[name] || types.Universe.Lookup(name) != nil {
 			name = im.names.fresh("Import", title(name))
 		}
 		im.chosen[pkg.Path()], im.paths[name] = name, pkg.Path()

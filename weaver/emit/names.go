@@ -13,7 +13,7 @@ var placeholder = regexp.MustCompile(`@|\$[a-z]+`)
 
 // A namer gives package-level names that nothing else has.
 type namer struct {
-	taken  func(string) bool
+	Scope
 	suffix string
 	count  map[string]int
 	given  map[string]bool
@@ -27,7 +27,7 @@ func (n *namer) fresh(words ...string) string {
 		if n.count[stem]++; n.count[stem] > 1 {
 			name = fmt.Sprint(stem, n.count[stem])
 		}
-		if !n.taken(name) && !n.given[name] {
+		if !n.Mentioned[name] && !n.given[name] {
 			n.given[name] = true
 			return name
 		}
@@ -39,7 +39,7 @@ func (n *namer) fresh(words ...string) string {
 func (f *file) local(name string) string {
 	chosen, ok := f.locals[name]
 	if !ok {
-		for chosen = name; f.Package.Types.Scope().Lookup(chosen) != nil || f.imports.paths[chosen] != ""; {
+		for chosen = name; f.names.Declared[chosen] || f.imports.paths[chosen] != ""; {
 			chosen += "_"
 		}
 		f.locals[name], f.imports.reserved[chosen] = chosen, true

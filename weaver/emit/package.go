@@ -36,9 +36,7 @@ func (f *file) writePackage() {
 		}
 	}
 	if p.Registry != nil && in[&p.Registry.Decl] {
-		name := p.Registry.Var.Name()
-		variable := f.sprintf("Registry: @Variable{Name: %q, Get: func() *@Registry { return (*@Registry)(%s) }},", name, name)
-		if first {
+		if variable := f.registry(p.Registry.Var.Name()); first {
 			fixed = append(fixed, variable)
 		} else {
 			declared = append(declared, variable)
@@ -67,6 +65,15 @@ func (f *file) writePackage() {
 		declared = append(declared, "PatchTypes: "+name+",")
 	}
 	f.line("\nvar _ = %s.Declare(@Declarations{\n%s\n})", f.pkgVar, strings.Join(declared, "\n"))
+}
+
+// registry returns the field that names the registry's variable.
+func (f *file) registry(name string) string {
+	holder := f.names.fresh("Holder")
+	f.later(packageSection, func() {
+		f.line("type %s struct{}\n\nfunc (%[1]s) Registry() *@Registry { return (*@Registry)(%[2]s) }", holder, name)
+	})
+	return f.sprintf("Registry: @Variable{Name: %q, Get: func() *@Registry { return @Holder(%s{}).Registry() }},", name, holder)
 }
 
 // globs makes a file's name a go:embed pattern that matches only itself.

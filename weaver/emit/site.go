@@ -62,14 +62,15 @@ func (f *file) siteBody(s *analysis.Site, variable, body string) {
 	f.line("%s\n}", f.forward(s.Signature, s.Func.Name(), target, names))
 }
 
-// paramNames keeps the user's names, where there are any.
+// paramNames keeps the user's names, where there are any that the body can spare.
 func (f *file) paramNames(sig *types.Signature) []string {
+	bridge := f.imports.qualifier(bridgePackage)
 	var names []string
 	for v := range sig.Params().Variables() {
 		names = append(names, v.Name())
 	}
 	for i, name := range names {
-		if name == "" || name == "_" || name == "nil" {
+		if name == "" || name == "_" || name == bridge {
 			for name = fmt.Sprint("arg", i+1); slices.Contains(names, name); {
 				name += "_"
 			}
@@ -77,30 +78,6 @@ func (f *file) paramNames(sig *types.Signature) []string {
 		}
 	}
 	return names
-}
-
-// funcType spells a signature from its parameters on. With no names, they are unnamed.
-func (f *file) funcType(sig *types.Signature, names []string) string {
-	var results []string
-	for v := range sig.Results().Variables() {
-		results = append(results, f.typeName(v.Type()))
-	}
-	return fmt.Sprintf("(%s) (%s)", strings.Join(f.params(sig, names), ", "), strings.Join(results, ", "))
-}
-
-func (f *file) params(sig *types.Signature, names []string) []string {
-	params := make([]string, sig.Params().Len())
-	for i := range params {
-		if t := sig.Params().At(i).Type(); sig.Variadic() && i == len(params)-1 {
-			params[i] = "..." + f.typeName(t.Underlying().(*types.Slice).Elem())
-		} else {
-			params[i] = f.typeName(t)
-		}
-		if names != nil {
-			params[i] = names[i] + " " + params[i]
-		}
-	}
-	return params
 }
 
 // callStatement calls a function, and returns its results if it has any.

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"go/types"
 	"slices"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
@@ -29,16 +28,6 @@ func (f *file) stub(k key, word, user string, signature func() stubs.Signature) 
 	}
 	set.list[i].Users = append(set.list[i].Users, user)
 	return f.declare(k, word, stubSection, func(name string) { f.line("var %s = @Stub{Key: %q}", name, set.list[i].Key()) })
-}
-
-// spelling spells a type as its package does, importing nothing.
-func (f *file) spelling(t types.Type) string {
-	return types.TypeString(t, func(p *types.Package) string {
-		if p == f.Package.Types {
-			return ""
-		}
-		return p.Name()
-	})
 }
 
 // callStub is for a call into Lua. That of an iterator starts the coroutine.

@@ -12,7 +12,7 @@ var _ bridge.Format1 = "this file is from another version of luaweave: run luawe
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite/hotfix",
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return (*bridge.Registry)(registry) }},
+	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -32,6 +32,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 	},
 	Exports: luaExports,
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
 
 var luaSitePeek = bridge.Site{Package: &luaPackage, Module: "peek", Function: "secret"}
 
@@ -139,8 +143,8 @@ var _ struct {
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
-//luaweave:sum 645d2991f580 invoke peek
-//luaweave:sum 96b11bee64bb export hotfix.Till
+//luaweave:sum eaf415b43006 invoke peek
+//luaweave:sum 761dd39feebc export hotfix.Till
 //luaweave:sum 5f978c53d944 hotfix hotfix.Tax
 //luaweave:sum 02e2d13430e8 hotfix hotfix.Fee
 //luaweave:sum c8723969d96a hotfix hotfix.Depth

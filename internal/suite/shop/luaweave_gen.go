@@ -19,7 +19,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite/shop",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "Registry", Get: func() *bridge.Registry { return (*bridge.Registry)(Registry) }},
+	Registry: bridge.Variable{Name: "Registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -28,6 +28,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 	},
 	Exports: luaExports,
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(Registry) }
 
 var luaSiteCountdown = bridge.Site{Package: &luaPackage, Module: "countdown", Function: "step"}
 
@@ -660,23 +664,23 @@ var _ struct {
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "countdown.lua"
 //luaweave:sum 71dbe6b9d34f invoke countdown
-//luaweave:sum 7f66c3ea7706 export strings.Builder
+//luaweave:sum 987ae0b3614d export strings.Builder
 //luaweave:sum e2569aa6b445 export strings.ToUpper
 //luaweave:sum 7c4f87340cd8 export shop.MaxItems
 //luaweave:sum 68dbb8102cfb export shop.Big
 //luaweave:sum 6b41986671e8 export shop.Name
 //luaweave:sum 795ef752cdc8 export shop.Rate
 //luaweave:sum 7b3177a7966c export shop.Origin
-//luaweave:sum f59b50d466ce export shop.Default
-//luaweave:sum 16ce18e785cf export shop.Item
-//luaweave:sum 5bad8b035db4 export shop.Cart
-//luaweave:sum 897eca22784f export shop.Stack
+//luaweave:sum 85d0384a6851 export shop.Default
+//luaweave:sum 5979af26f92d export shop.Item
+//luaweave:sum 27b94fcd13d2 export shop.Cart
+//luaweave:sum 2b49252abfeb export shop.Stack
 //luaweave:sum 8a80ee7cbd28 export shop.Tax
 //luaweave:sum 1a96f0bfdd76 export shop.Split
 //luaweave:sum 678717afa4d6 export shop.Sum
 //luaweave:sum 78849cb93edb export shop.Reserve
 //luaweave:sum 859e010f6b8a export shop.Explode
 //luaweave:sum c89891a2bb6a export shop.User
-//luaweave:sum 280e71383c19 export shop.NewCart
+//luaweave:sum 5a1ec576b3ef export shop.NewCart
 //luaweave:sum e60aa8e44e14 export shop.Countdown
 //luaweave:native

@@ -16,12 +16,16 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite/twin/shop",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "Registry", Get: func() *bridge.Registry { return (*bridge.Registry)(Registry) }},
+	Registry: bridge.Variable{Name: "Registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Exports: luaExports,
 })
+
+type luaHolder struct{}
+
+func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(Registry) }
 
 func luaExports() []bridge.Export {
 	return []bridge.Export{
