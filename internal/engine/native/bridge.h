@@ -132,7 +132,7 @@ typedef struct lw_guard lw_guard;
 // A level is one call from Go into Lua. Each has a Lua thread of its own, so
 // that it has its own allowance of C calls, and can be abandoned.
 typedef struct {
-	struct lua_State *thread;
+	struct lua_State *thread, *running; // on LuaJIT: it, or the coroutine that it has resumed
 	int thread_slot;
 	int32_t stop; // set from any OS thread
 	bool timed, interrupted;
@@ -180,6 +180,8 @@ typedef struct {
 	uintptr_t id;
 	struct lua_State *main;
 	bool trusted, jit, closing;
+	uint64_t **compiled_base; // these two are LuaJIT's; see luajit.c
+	const int32_t *activity;
 	luaweave_call *protected; // for the function that lw_protect is calling
 	uintptr_t world;
 	uint32_t epoch; // counts changes of world

@@ -113,6 +113,10 @@ static void restore_world(lw_vm *vm, lua_State *L) {
 
 static void leave_level(lw_vm *vm, lua_State *L) {
 	lw_level *level = vm->level--;
+#if LW_JIT
+	level->running = NULL;
+	if (vm->level->running) lw_return_to(vm, vm->level->running);
+#endif
 	if (level->timed || vm->level->timed) {
 		level->timed = false;
 		// LuaJIT has one hook for all threads, and in Lua 5.4 this thread is idle.
@@ -122,8 +126,8 @@ static void leave_level(lw_vm *vm, lua_State *L) {
 
 // clean_up follows a failure. Garbage is best collected now: the next call's
 // frames would start with what this one left on the stack, and keep it alive.
-static void clean_up(luaweave_call *call, lw_cell *cells) {
-	lw_settle(call, cells);
+static void clean_up(luaweave_call *call) {
+	lw_settle(call, true);
 	if (!call->vm->squeezed) return;
 	luaweave_call empty = {.vm = call->vm, .L = call->L};
 	lw_get(call->vm, call->L, LW_S_PUSH);
@@ -133,19 +137,12 @@ static void clean_up(luaweave_call *call, lw_cell *cells) {
 int lw_call(uintptr_t state, lw_cell *cells) {
 	lw_vm *vm = (lw_vm *)state;
 	lw_level *level = ++vm->level;
-	lw_hold callee = vm->callee;
+	lw_hold callee = vm->callee; // a finalizer's call may overwrite it
 	luaweave_call call;
-	call.vm = vm;
-	call.plan = vm->plan;
-	call.status = LW_OK;
+	lw_begin(&call, vm, vm->plan, NULL);
+	lw_receive(&call, &vm->message, cells);
 	call.handler = 1;
 	call.base = 2;
-	call.next = cells;
-	call.end = cells + vm->message.len;
-	call.count = call.unpushed = vm->message.count;
-	call.releases = vm->message.releases;
-	call.given = (lw_given){0};
-	call.reply = NULL;
 	level->call = &call;
 	level->outer_protected = vm->protected;
 	level->interrupted = false;
@@ -153,6 +150,7 @@ int lw_call(uintptr_t state, lw_cell *cells) {
 
 	if (find_thread(&call)) {
 		lua_State *L = call.L;
+		if (LW_JIT) level->running = L;
 		if (level->timed || level[-1].timed) lw_watch(vm, L);
 		if (LW_JIT) lw_get(vm, L, LW_S_HANDLER);
 		else lua_pushcfunction(L, lw_handler);
@@ -170,10 +168,8 @@ int lw_call(uintptr_t state, lw_cell *cells) {
 		lua_settop(L, 0);
 		if (level->outer_world) restore_world(vm, L);
 	}
-	if (call.status != LW_OK) clean_up(&call, cells);
-	vm->given.first = call.given.first;
-	vm->given.count = call.given.count;
-	vm->given.loans = call.given.loans;
+	if (call.status != LW_OK) clean_up(&call);
+	vm->given = call.given;
 	leave_level(vm, call.L);
 	return call.status;
 }
@@ -181,6 +177,7 @@ int lw_call(uintptr_t state, lw_cell *cells) {
 void lw_abandon(lw_vm *vm) {
 	lw_level *level = vm->level;
 	lua_State *L = vm->main;
+	level->running = NULL;
 	vm->given = level->call->given;
 	vm->protected = level->outer_protected;
 	lw_lift_guards(vm, L);

@@ -37,7 +37,9 @@ static int transfer(lw_vm *vm, lua_State *L, lua_State *co, int n) {
 	lua_xmove(L, co, n);
 #if LW_JIT
 	uint32_t epoch = vm->epoch;
+	vm->level->running = co;
 	int status = lua_resume(co, n);
+	lw_return_to(vm, L);
 	n = lua_gettop(co);
 	if (epoch != vm->epoch) lw_adopt_world(vm, L);
 #else

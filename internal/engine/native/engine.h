@@ -61,6 +61,26 @@ struct luaweave_call {
 	uint32_t function;
 };
 
+// lw_begin sets only what a call may read before it writes, as clearing the rest
+// would be a good part of a short call's time.
+static inline void lw_begin(luaweave_call *call, lw_vm *vm, const lw_plan *plan, lw_reply *reply) {
+	call->vm = vm;
+	call->plan = plan;
+	call->reply = reply;
+	call->status = LW_OK;
+	call->handler = 0;
+	call->start = call->end = NULL;
+	call->unpushed = call->releases = 0;
+	call->given = (lw_given){0};
+}
+
+static inline void lw_receive(luaweave_call *call, const lw_message *message, lw_cell *cells) {
+	call->start = call->next = cells;
+	call->end = cells + message->len;
+	call->count = call->unpushed = message->count;
+	call->releases = message->releases;
+}
+
 void *lw_allocate(void *vm, void *block, size_t old, size_t size);
 
 enum { LW_VM_SLOT = 1 };
@@ -113,6 +133,16 @@ static inline bool lw_extend(lw_buffer *b, size_t n, uint32_t *at) {
 	return true;
 }
 
+// luajit.c
+
+void lw_probe_threads(lw_vm *, lua_State *);
+// lw_return_to makes a thread the running one again, after another has run.
+void lw_return_to(lw_vm *, lua_State *);
+// lw_is_compiling reports that the allocator must refuse no request.
+bool lw_is_compiling(lw_vm *);
+// lw_expect_memory_error must come before the allocator refuses a request.
+void lw_expect_memory_error(lw_vm *, void *block);
+
 // call.c
 
 // lw_protect calls the function under the n values on top of the stack, and
@@ -125,9 +155,9 @@ int lw_push_remaining(lua_State *);
 // lw_finish_pushing does all that Go's message still asks for. It does not raise.
 void lw_finish_pushing(luaweave_call *);
 static inline bool lw_unfinished(luaweave_call *call) { return call->unpushed || call->releases || call->vm->collect; }
-// lw_settle makes the releases that Go's message asks for. Given the start of
-// the message, it also returns the handles that were not pushed. It does not raise.
-void lw_settle(luaweave_call *, lw_cell *start);
+// lw_settle makes the releases that Go's message asks for. After a failure, it
+// also returns the handles that were not pushed. It does not raise.
+void lw_settle(luaweave_call *, bool failed);
 void lw_push_name(lw_vm *, lua_State *, const luaweave_field *);
 // lw_mark_array marks the table on top of the stack.
 void lw_mark_array(lw_vm *, lua_State *);

@@ -40,11 +40,14 @@ static void squeeze(lw_vm *vm) {
 
 static __attribute__((noinline)) bool may_grow(lw_vm *vm, void *block, size_t old, size_t size, size_t used) {
 	if (vm->lenient) return true;
+	if (used > vm->squeeze_at) squeeze(vm);
+#if LW_JIT
+	if (lw_is_compiling(vm)) return true; // it needs little, and the hook will end it
+#endif
 	if (size >= LARGE_BLOCK && lw_stopping(vm)) { // it may be a step of work that no hook sees
 		vm->level->interrupted = true;
 		return false;
 	}
-	if (used > vm->squeeze_at) squeeze(vm);
 	bool too_long = is_long_string(block, old, size);
 	if (!too_long && size <= MAX_BLOCK && used <= vm->limit) return true;
 	vm->too_long = too_long;
@@ -54,10 +57,13 @@ static __attribute__((noinline)) bool may_grow(lw_vm *vm, void *block, size_t ol
 static __attribute__((noinline)) void *reallocate(lw_vm *vm, void *block, size_t old, size_t size) {
 	size_t used = vm->used - (block ? old : 0) + size;
 	bool doubtful = size >= LARGE_BLOCK || used > vm->squeeze_at;
-	if (doubtful && used > vm->used && !may_grow(vm, block, old, size, used)) return NULL;
-	block = vm->allocate(vm->allocator, block, old, size);
-	if (block || size == 0) vm->used = used;
-	return block;
+	bool refused = doubtful && used > vm->used && !may_grow(vm, block, old, size, used);
+	void *result = refused ? NULL : vm->allocate(vm->allocator, block, old, size);
+	if (result || size == 0) vm->used = used;
+#if LW_JIT
+	else lw_expect_memory_error(vm, block);
+#endif
+	return result;
 }
 
 // Lua 5.4 frees in bursts that overflow malloc's own caches, so small blocks are

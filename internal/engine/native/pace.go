@@ -60,14 +60,14 @@ func (p *luaPace) due(luaHeap uint64) bool {
 
 // goPace tells when Go should collect, to let go of Lua's values.
 type goPace struct {
-	holds uint32 // since the last collection
-	floor uint64 // the least that Lua's heap has been since then
+	holds uint32 // made since the last collection, and not released
+	floor uint64 // the least that Lua's heap has been since then; 0 if not known
 	next  uint64 // a size of Lua's heap below which no collection is due
 }
 
 // due is called for each new reference. The limit is that of Lua's heap.
 func (p *goPace) due(luaHeap, limit uint64) bool {
-	if p.holds++; p.holds == 1 || luaHeap < p.floor {
+	if p.holds++; p.floor == 0 || luaHeap < p.floor {
 		p.floor, p.next = luaHeap, 0
 	}
 	if luaHeap < p.next || p.holds < 8 {
@@ -80,6 +80,9 @@ func (p *goPace) due(luaHeap, limit uint64) bool {
 	if luaHeap < p.next {
 		return false
 	}
-	p.holds = 0
+	*p = goPace{}
 	return true
 }
+
+// released is called for a reference that needs no collector.
+func (p *goPace) released() { p.holds -= min(p.holds, 1) }

@@ -156,13 +156,13 @@ void luaweave_push_rest(luaweave_call *call) {
 
 void lw_finish_pushing(luaweave_call *call) {
 	luaweave_push_rest(call);
-	lw_settle(call, NULL);
+	lw_settle(call, false);
 	// With nothing left to push, this only collects.
 	if (call->vm->collect && call->status == LW_OK && lw_room(call->vm, call->L, 1)) push_protected(call);
 }
 
-void lw_settle(luaweave_call *call, lw_cell *start) {
-	for (lw_cell *cell = start; cell && cell < call->end; cell++) {
+void lw_settle(luaweave_call *call, bool failed) {
+	for (lw_cell *cell = call->start; failed && cell < call->end; cell++) {
 		uint32_t tag = lw_tag(cell);
 		if (tag == LW_STRING || tag == LW_CHUNK) cell += lw_cells_for(cell->n);
 		else if (tag == LW_OBJECT || tag == LW_FUNCTION) lw_return_handle(call->vm, cell->n);

@@ -68,6 +68,7 @@ func (vm *VM) Release(r *Ref) {
 		return
 	}
 	r.cleanup.Stop()
+	vm.refs.pace.released()
 	vm.refs.released = append(vm.refs.released, r.hold)
 	r.hold.slot = 0
 }

@@ -13,10 +13,7 @@ void luaweave_call_go(luaweave_call *call) {
 	vm->given = call->given;
 	luaweaveServe(vm->id, call->function, reply);
 	call->given.loans = 0; // Go has settled them
-	call->next = call->start = reply->spill ? reply->spill : reply->small;
-	call->end = call->next + reply->message.len;
-	call->count = call->unpushed = reply->message.count;
-	call->releases = reply->message.releases;
+	lw_receive(call, &reply->message, reply->spill ? reply->spill : reply->small);
 	if (reply->status == LW_NO_MEMORY) call->status = LW_NO_MEMORY;
 }
 
@@ -63,14 +60,17 @@ int lw_serve(lua_State *L) {
 	lw_reply reply;
 	reply.status = LW_OK;
 	reply.spill = NULL;
-	luaweave_call call = {.vm = vm, .L = L, .plan = function->plan, .reply = &reply, .function = function->handle};
+	luaweave_call call;
+	lw_begin(&call, vm, function->plan, &reply);
+	call.L = L;
+	call.function = function->handle;
 	uint32_t out = vm->out.len;
 	lw_offer(&call, 1);
 	call.plan->run(&call);
 	if (lw_unfinished(&call)) lw_finish_pushing(&call);
 	if (call.status != LW_OK) {
 		cancel_loans(&call);
-		lw_settle(&call, call.start);
+		lw_settle(&call, true);
 	}
 	if (reply.spill) free(reply.spill);
 	vm->out.len = out;

@@ -76,6 +76,7 @@ static int new_thread(lua_State *L) {
 static void open_libraries(lw_vm *vm, lua_State *L) {
 	luaL_openlibs(L);
 #if LW_JIT
+	lw_probe_threads(vm, L);
 	if (!vm->jit) luaJIT_setmode(L, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
 #else
 	if (!vm->trusted) lua_setwarnf(L, NULL, NULL);
