@@ -83,8 +83,8 @@ func (c *Call) ReadAny(v Value) any {
 				return int64(object.bits)
 			}
 			return object.bits
-		case *goError:
-			return object.err
+		case goError:
+			return object.err()
 		case place:
 			return c.goValue(object)
 		}

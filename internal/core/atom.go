@@ -60,39 +60,3 @@ func (n id) compare(m id) int {
 	}
 	return 1
 }
-
-// A goError is a Go error on its way through Lua.
-type goError struct {
-	err  error
-	orig bool // a patched function's Go body returned it
-}
-
-func (*goError) TypeName() string { return "error" }
-func (e *goError) String() string { return e.err.Error() }
-
-// Error makes the value of a Go error.
-func (c *Call) Error(err error) Value {
-	if err == nil {
-		return c.Nil()
-	}
-	return c.lua.Object(&goError{err: err})
-}
-
-// ReadError reads a Go error, or makes one of a string.
-func (c *Call) ReadError(v Value) error {
-	if e, ok := objectAs[*goError](c, v); ok {
-		return e.err
-	}
-	if c.IsNil(v) {
-		return nil
-	}
-	if pointer, ok := c.Pointer(v); ok {
-		if err, ok := pointer.(error); ok {
-			return err
-		}
-	}
-	if c.lua.Kind(v) != contract.KindString {
-		c.mismatch(v, "error")
-	}
-	return c.errorFrom(v)
-}

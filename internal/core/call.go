@@ -47,9 +47,10 @@ type Call struct {
 	expired bool // a Go function failed after stop was done
 
 	// Of a call from Lua:
-	function *Function
-	subject  *Type    // whose field or item is being read or written
-	commits  []func() // to run when the Go function returns
+	function  *Function
+	subject   *Type    // whose field or item is being read or written
+	assigning bool     // the values that it reads are to be stored; see displaced.go
+	commits   []func() // to run when the Go function returns
 
 	position
 	failure error // why the codecs are being unwound

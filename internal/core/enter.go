@@ -18,6 +18,7 @@ type taker interface {
 // enter takes a VM and returns its next Call, with no engine frame yet.
 func (r *Registry) enter(ctx context.Context, from taker, l label) (*Call, error) {
 	var cancel context.CancelFunc
+	given := ctx
 	if r.options.Timeout > 0 {
 		ctx, cancel = r.withTimeout(ctx)
 	}
@@ -35,7 +36,9 @@ func (r *Registry) enter(ctx context.Context, from taker, l label) (*Call, error
 	}
 	c := t.vm.push()
 	c.label, c.turn = l, t
-	if ctx != nil {
+	if t.again && given == nil && cancel != nil {
+		cancel() // the call around it has an earlier timeout, and a context to pass on
+	} else if ctx != nil {
 		c.ctx, c.cancel = ctx, cancel
 		if ctx.Done() != nil {
 			c.stop = ctx
@@ -128,6 +131,9 @@ func (c *Call) leave() {
 		c.ctx, c.stop, c.cancel, c.expired = nil, nil, nil, false
 	}
 	t := c.turn
+	if c.vm.displaced != nil && !t.again {
+		c.vm.displaced = nil
+	}
 	c.vm.pop(c)
 	t.end()
 }

@@ -75,7 +75,7 @@ func (c *Call) finish(raise **contract.Raise) {
 	if c.commits != nil {
 		c.commit()
 	}
-	c.function, c.subject = nil, nil
+	c.function, c.subject, c.assigning = nil, nil, false
 	c.vm.pop(c)
 }
 
@@ -86,11 +86,13 @@ func (c *Call) toRaise(panicValue any) *contract.Raise {
 	}
 	switch failure := c.failure.(type) {
 	case nil:
-		return &contract.Raise{Object: &goError{err: panicked(c.function.name, panicValue)}}
+		return &contract.Raise{Object: newGoError(panicked(c.function.name, panicValue))}
 	case complaint:
 		return &contract.Raise{Message: failure.Error()}
 	default:
-		return &contract.Raise{Object: &goError{failure, c.function.orig}}
+		e := newGoError(failure)
+		e.orig = c.function.orig
+		return &contract.Raise{Object: e}
 	}
 }
 

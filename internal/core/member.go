@@ -8,7 +8,7 @@ import (
 	"github.com/luaweave/luaweave/internal/spell"
 )
 
-// This file has the metamethods that reach into a place.
+// This file has the metamethods that read a place.
 
 // indexObject is __index.
 func indexObject(c *Call) {
@@ -18,10 +18,8 @@ func indexObject(c *Call) {
 		c.Push(c.member(o, key))
 	case typeObject:
 		c.Push(c.typeMember(o, key))
-	case *goError:
-		if name, _ := c.ReadString(key); name == "message" {
-			c.Push(c.String(o.String()))
-		}
+	case goError:
+		c.Push(c.errorMember(o, key))
 	default:
 		c.complainf("attempt to index a %s value", o.TypeName())
 	}
@@ -95,109 +93,6 @@ func (c *Call) fieldIndex(t *Type, key Value) int {
 func (c *Call) noMember(t *Type, key Value) {
 	name, _ := c.ReadString(key)
 	c.complainf("%s has no field or method %s%s", t.Name, c.show(key), spell.Hint(name, slices.Collect(maps.Keys(t.members))))
-}
-
-// findStore returns the function that assigns a member of an object, or makes a
-// value of a type. It is a second function because a native engine must know the
-// shape of the value before it calls Go.
-func findStore(c *Call) {
-	var target *Type
-	switch o := c.lua.AsObject(c.object(0)).(type) {
-	case typeObject:
-		target = o.typ
-	case place:
-		if t := o.describe(); t.List != nil || t.Map != nil {
-			target = c.vm.typeOf(t.Elem)
-		} else {
-			target = c.vm.fieldType(&t.Fields[c.fieldIndex(t, c.Argument(1))])
-		}
-	default:
-		c.complainf("attempt to index a %s value", o.TypeName())
-	}
-	c.Push(c.Function(target.store))
-}
-
-// storeMember is what findStore returns. It takes the object, the key and the value.
-func storeMember(c *Call) {
-	key, value := c.Argument(1), c.Argument(2)
-	if o, ok := objectAs[typeObject](c, c.Argument(0)); ok {
-		c.construct(o.typ, key, value)
-		return
-	}
-	o, _ := objectAs[place](c, c.Argument(0))
-	t, parent := o.describe(), o.load(c)
-	c.subject = t
-	switch {
-	case t.Map != nil:
-		c.storeEntry(t, parent, key, value)
-	case t.List != nil:
-		c.storeItem(t, parent, c.itemIndex(t, key), value)
-	default:
-		i := c.fieldIndex(t, key)
-		f := &t.Fields[i]
-		if f.ReadOnly {
-			c.complainf("%s.%s is read-only", t.Name, f.Name)
-		}
-		if f.Prepare != nil {
-			f.Prepare(parent)
-		}
-		c.read(step{fields: &t.names, index: i}, c.vm.fieldType(f), value, f.Address(parent))
-	}
-}
-
-func (c *Call) read(at step, t *Type, value Value, p any) {
-	c.descend(at)
-	if t.Read == nil || p == nil {
-		c.failf("this %s cannot be assigned from Lua", t.Name)
-	}
-	t.Read(c, value, p)
-	c.ascend()
-}
-
-func (c *Call) storeEntry(t *Type, parent any, key, value Value) {
-	goKey := t.Map.ReadKey(c, key)
-	var elem any
-	if c.lua.Kind(value) != contract.KindNil {
-		elem = t.NewElem()
-		c.read(step{index: readingEntry, luaKey: key}, c.vm.typeOf(t.Elem), value, elem)
-	}
-	t.Map.Put(parent, goKey, elem)
-}
-
-// storeItem lets a slice grow and shrink at its end, as a Lua list does.
-func (c *Call) storeItem(t *Type, parent any, n int64, value Value) {
-	length, resizes := int64(t.List.Len(parent)), t.List.Append != nil
-	at := step{index: int(n - 1)}
-	switch isNil := c.lua.Kind(value) == contract.KindNil; {
-	case resizes && n == length+1:
-		if !isNil {
-			elem := t.NewElem()
-			c.read(at, c.vm.typeOf(t.Elem), value, elem)
-			t.List.Append(parent, elem)
-		}
-	case n < 1 || n > length:
-		c.complainf("index %d is out of range for %s of length %d", n, t.Name, length)
-	case resizes && n == length && isNil:
-		t.List.Pop(parent)
-	default:
-		c.read(at, c.vm.typeOf(t.Elem), value, t.List.Item(parent, at.index))
-	}
-}
-
-// construct makes a new object. The prelude gives no key for that.
-func (c *Call) construct(t *Type, key, value Value) {
-	if c.lua.Kind(key) != contract.KindNil {
-		c.complainf("the type %s cannot be changed", t.Name)
-	}
-	c.subject = t
-	p := t.New()
-	if !c.IsNil(value) {
-		if t.Read == nil {
-			c.complainf("%s cannot be made from a value; call it with none", t.Name)
-		}
-		t.Read(c, value, p)
-	}
-	c.Push(c.lua.Object(instance{typ: t, pointer: p}))
 }
 
 func (c *Call) typeMember(o typeObject, key Value) Value {

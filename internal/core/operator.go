@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/luaweave/luaweave/internal/engine"
 	"github.com/luaweave/luaweave/internal/engine/contract"
@@ -85,9 +86,12 @@ func typeOfValue(c *Call) {
 	}
 }
 
-// checkType is called before an object is, since only a type can be.
+// checkType is called before an object is, since only a type can be. It returns
+// whether that is a struct with no field to set.
 func checkType(c *Call) {
-	if _, ok := objectAs[typeObject](c, c.Argument(0)); !ok {
+	o, ok := objectAs[typeObject](c, c.Argument(0))
+	if !ok {
 		c.complainf("attempt to call a %s value", c.typeName(c.Argument(0)))
 	}
+	c.Push(c.Bool(o.typ.Struct && !slices.ContainsFunc(o.typ.Fields, func(f Field) bool { return !f.ReadOnly })))
 }

@@ -45,7 +45,7 @@ func (c *Call) isNegative(v Value) bool {
 // abortIfReason fails the call if v is something that Lua gives as an error.
 func (c *Call) abortIfReason(v Value) {
 	kind := c.lua.Kind(v)
-	if _, isError := objectAs[*goError](c, v); isError || kind == contract.KindString || kind == contract.KindTable {
+	if kind == contract.KindString || kind == contract.KindTable || c.errorIn(v) != nil {
 		c.abortIfOrig(v)
 		c.abort(c.errorFrom(v))
 	}
@@ -54,8 +54,8 @@ func (c *Call) abortIfReason(v Value) {
 // abortIfOrig hands on the Go body's own error as it is, since the callers of a
 // patched function may compare it with ==, as they do io.EOF.
 func (c *Call) abortIfOrig(v Value) {
-	if raised, ok := objectAs[*goError](c, v); ok && raised.orig {
-		c.abort(raised.err)
+	if raised, ok := objectAs[goError](c, v); ok && raised.orig {
+		c.abort(raised.err())
 	}
 }
 
@@ -91,10 +91,10 @@ var describeStub = Stub{Take: []*contract.Shape{nil, {Kind: contract.Any}}}
 func (c *Call) errorFrom(v Value) *Error {
 	l := c.caller().label
 	err := &Error{Module: l.module, Function: l.function}
-	if raised, ok := objectAs[*goError](c, v); ok {
-		err = l.wrap(raised.err)
-		err.Value = raised.err
-		if inner, ok := raised.err.(*Error); ok && inner.Module == l.module && inner.Function == l.function {
+	if raised := c.errorIn(v); raised != nil {
+		err = l.wrap(raised)
+		err.Value = raised
+		if inner, ok := raised.(*Error); ok && inner.Module == l.module && inner.Function == l.function {
 			err.Message = inner.Message // recursion would name the function once for each level
 		}
 		return err
@@ -109,9 +109,6 @@ func (c *Call) errorFrom(v Value) *Error {
 		err.Message = fmt.Sprintf("raised a %s value", c.typeName(v))
 	default:
 		err.Value, err.Message = c.ReadAny(v), c.show(v)
-		if cause, ok := err.Value.(error); ok {
-			err.cause, err.Message = cause, cause.Error()
-		}
 	}
 	return err
 }

@@ -90,10 +90,10 @@ func allUnits() []unit {
 // units returns the declarations of the packages that name r at this moment.
 func (r *Registry) units() []unit {
 	return slices.DeleteFunc(allUnits(), func(u unit) bool {
-		if u.pkg.Registry.Get != nil {
-			return u.pkg.Registry.Get() != r
+		if r.owner != nil { // it must not read others' variables, which they may be assigning
+			return u.pkg != r.owner
 		}
-		return u.pkg != r.owner
+		return u.pkg.Registry.Get == nil || u.pkg.Registry.Get() != r
 	})
 }
 

@@ -142,7 +142,7 @@ func (c *Call) Refuse(v Value, want reflect.Type) {
 	if wantsInteger && (isNumber || isID) || wantsFloat && isNumber {
 		c.failf("%s overflows %s", c.show(v), want)
 	}
-	c.mismatch(v, want.String())
+	c.mismatch(v, nameOf(want))
 }
 
 // mismatch fails the call because v is of the wrong type.
@@ -153,7 +153,7 @@ func (c *Call) mismatch(v Value, want string) {
 	case contract.KindTooLarge:
 		c.failWhole(errTooLarge)
 	}
-	c.Fail(errors.New("got " + c.typeName(v) + ", want " + strings.ReplaceAll(want, "interface {}", "any")))
+	c.Fail(errors.New("got " + c.typeName(v) + ", want " + want))
 }
 
 var kindNames = [...]string{

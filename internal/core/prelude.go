@@ -33,7 +33,7 @@ var compilePrelude = sync.OnceValues(func() (*engine.Chunk, error) {
 
 // A prelude holds the functions that sites.lua returns.
 type prelude struct {
-	invoker, runner, method, implement, iterate, describe, patch, bind *engine.Ref
+	invoker, runner, method, implement, iterate, describe, textMethod, patch, bind *engine.Ref
 }
 
 func (p *prelude) boot(root *Call) error {
@@ -55,7 +55,7 @@ func (p *prelude) boot(root *Call) error {
 		t.Put(c.String("null"), c.lua.Object(null{}))
 		c.Push(t.Done())
 	}, func(c *Call) {
-		for i, ref := range []**engine.Ref{&p.invoker, &p.runner, &p.method, &p.implement, &p.iterate, &p.describe, &p.patch, &p.bind} {
+		for i, ref := range []**engine.Ref{&p.invoker, &p.runner, &p.method, &p.implement, &p.iterate, &p.describe, &p.textMethod, &p.patch, &p.bind} {
 			*ref = c.lua.Hold(c.Result(i))
 		}
 	})

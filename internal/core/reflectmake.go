@@ -88,7 +88,7 @@ func (c *Call) exported(v reflect.Value) (object Value, ok bool) {
 	if byValue {
 		v = copyOf(v)
 	}
-	return c.lua.Object(instance{class.typ, v.Interface(), byValue}), true
+	return c.reach(instance{class.typ, v.Interface(), byValue}), true
 }
 
 // copyOf returns a pointer to a copy of v.

@@ -14,7 +14,7 @@ func (c *Call) reflectRead(v Value, into reflect.Value) {
 			into.Set(p)
 			return
 		} else if p.Type().Elem() == t {
-			into.Set(p.Elem())
+			into.Set(elemOf(c.Source(v)))
 			return
 		}
 	}

@@ -2,6 +2,7 @@ package core
 
 import (
 	"reflect"
+	"strings"
 	"sync"
 )
 
@@ -78,6 +79,8 @@ func (v *vm) bind(goType reflect.Type) Binding { // not inlined, so that typeKey
 	return Binding{goType, func() *Type { return v.describe(goType, false) }}
 }
 
+func nameOf(t reflect.Type) string { return strings.ReplaceAll(t.String(), "interface {}", "any") }
+
 func elemOf(p any) reflect.Value { return reflect.ValueOf(p).Elem() }
 
 // ReflectedScalar describes any scalar type, for those that generated code
@@ -98,7 +101,7 @@ func ReflectedScalar(name string) *Type {
 // members only if it is the value that was wrapped.
 func (v *vm) describe(goType reflect.Type, wrapped bool) *Type {
 	p := planOf(goType)
-	t := ReflectedScalar(goType.String())
+	t := ReflectedScalar(nameOf(goType))
 	t.Stub, t.New = p.store(), func() any { return reflect.New(goType).Interface() }
 	if !wrapped && (p.toJSON || p.toText || goType == reflectedType) {
 		return t

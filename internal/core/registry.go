@@ -91,7 +91,10 @@ func (r *Registry) check(ctx context.Context, p *pool) error {
 		}
 	}
 	for b := range r.loaded.Range {
-		bindings = append(bindings, b.(binding))
+		// One that has been deleted fails when it is called, as a {name} module does.
+		if s, err := p.scripts.Find(b.(binding).module); s != nil || err != nil {
+			bindings = append(bindings, b.(binding))
+		}
 	}
 	err := r.namespaces().clashes()
 	errs := []error{err}

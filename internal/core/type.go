@@ -110,6 +110,8 @@ func (t *Type) index() {
 	t.store = NewFunction(t.Name, stub, storeMember)
 }
 
+func (t *Type) hasMembers() bool { return t.Struct || t.List != nil || t.Map != nil }
+
 func methodName(m *Function) string { return m.name[strings.LastIndexByte(m.name, '.')+1:] }
 
 func (v *vm) fieldType(f *Field) *Type {

@@ -20,12 +20,14 @@ type state struct {
 	prelude prelude
 	top     *Call // the innermost call, or a root that is never one
 
-	describing bool // an error that is a table
+	describing bool          // an error that is a table
+	displaced  displacements // until the outermost call ends
 
-	sites   []*engine.Ref // by the site's number
-	bound   map[binding]*engine.Ref
-	patched map[*Hotfix]*engine.Ref
-	pins    int // reasons why Go may call it after its pool is retired
+	sites       []*engine.Ref // by the site's number
+	bound       map[binding]*engine.Ref
+	patched     map[*Hotfix]*engine.Ref
+	textMethods map[string]*engine.Ref // of errors
+	pins        int                    // reasons why Go may call it after its pool is retired
 
 	exports namespaces
 	boxes   map[*Export]*Type
@@ -45,13 +47,14 @@ func (v *vm) start() error {
 		return err
 	}
 	v.state = state{
-		lua:     lua,
-		top:     &Call{lua: lua, vm: v},
-		bound:   map[binding]*engine.Ref{},
-		patched: map[*Hotfix]*engine.Ref{},
-		boxes:   map[*Export]*Type{},
-		types:   map[typeKey]*Type{},
-		classes: map[reflect.Type]class{},
+		lua:         lua,
+		top:         &Call{lua: lua, vm: v},
+		bound:       map[binding]*engine.Ref{},
+		patched:     map[*Hotfix]*engine.Ref{},
+		textMethods: map[string]*engine.Ref{},
+		boxes:       map[*Export]*Type{},
+		types:       map[typeKey]*Type{},
+		classes:     map[reflect.Type]class{},
 	}
 	if err := v.prelude.boot(v.top); err != nil {
 		v.state = state{}

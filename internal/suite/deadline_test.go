@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/luaweave/luaweave/internal/suite/shop"
 	"github.com/luaweave/luaweave/siteregistry"
 )
 
@@ -103,4 +104,9 @@ func TestTimeoutsLeaveMemoryFlat(t *testing.T) {
 		"m.lua": module(`local big = ("x"):rep(50000) coroutine.wrap(function() while big do end end)()`),
 	}.fs()})
 	staysFlat(t, 1000, func() { wraps(t, onlyError(), context.DeadlineExceeded) })
+}
+
+func TestNestedCallHasTheOuterContextUnderATimeout(t *testing.T) {
+	use(t, siteregistry.Options{Timeout: time.Minute, Scripts: files{"m.lua": module(`return v and v() or Go.shop.User("")`)}.fs()})
+	got(callWith(context.WithValue(t.Context(), shop.UserKey{}, "ada"), func() (any, error) { return call() })).is(t, "ada")
 }

@@ -3,6 +3,7 @@ package suite
 import (
 	"testing"
 
+	"github.com/luaweave/luaweave/internal/suite/shop"
 	"github.com/luaweave/luaweave/siteregistry"
 )
 
@@ -101,4 +102,30 @@ func TestFailedCallLeaksNoStaleResult(t *testing.T) {
 		got(toInt(2)).fails(t, "no")
 		got(toInt(3)).fails(t, "got nil, want int")
 	}
+}
+
+//lua:export
+type refusal struct{ Code int }
+
+func (r *refusal) Error() string { return "refused" }
+
+func TestObjectThatIsAnErrorFailsTheCall(t *testing.T) {
+	for _, body := range []string{`return nil, Go.suite.refusal { Code = 7 }`, `error(Go.suite.refusal { Code = 7 })`} {
+		function(t, body)
+		_, err := call()
+		equal(t, luaError(t, err).Unwrap(), error(&refusal{7}))
+	}
+}
+
+// A listError cannot be compared with ==.
+type listError []string
+
+func (e listError) Error() string { return e[0] }
+
+func TestGoErrorsCompareAndHaveStringMethods(t *testing.T) {
+	evaluates(t, `local sentinel, fail, list = ...
+		local _, err = pcall(fail)
+		return { err == sentinel, err == list, list == list, (err:find("out")), err:upper(), list:sub(2), err.absent == nil }`,
+		[]any{true, false, true, 6.0, "SOLD OUT", "ist", true},
+		shop.ErrSoldOut, func() error { return shop.ErrSoldOut }, listError{"list"})
 }

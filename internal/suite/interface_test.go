@@ -34,6 +34,11 @@ func TestLoadedModuleFollowsReload(t *testing.T) {
 	scripts.set(files{"m.lua": complete(``), "p.lua": pluginScript("two")})
 	succeeds(t, registry.Reload(t.Context()))
 	got(p.URLFor(t.Context(), 7)).is(t, "two/7")
+
+	scripts.set(files{"m.lua": complete(``)}) // no site names it, so it may be deleted
+	succeeds(t, registry.Reload(t.Context()))
+	_, err := p.URLFor(t.Context(), 7)
+	wraps(t, err, siteregistry.ErrNotFound)
 }
 
 func TestLoadReportsWhatIsMissing(t *testing.T) {

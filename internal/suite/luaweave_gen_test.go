@@ -78,6 +78,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 	Interfaces: []bridge.Loader{
 		bridge.NewLoader(&luaInterfacePlugin, luaAdaptPlugin),
 	},
+	Exports: luaExports,
 })
 
 type luaHolder struct{}
@@ -572,6 +573,13 @@ var luaSiteToNested = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname luaToNested github.com/luaweave/luaweave/internal/suite.toNested.lua
 func luaToNested(v nested) (nested, error) {
 	return luaCallNestedToNestedError(&luaSiteToNested, v)
+}
+
+func luaExports() []bridge.Export {
+	return []bridge.Export{
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "refusal", Type: bridge.Bind[refusal](luaClassRefusal)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "folder", Type: bridge.Bind[folder](luaClassFolder)},
+	}
 }
 
 func luaCallJsonNumberToJsonNumberError(target bridge.Target, a1 json.Number) (_ json.Number, err error) {
@@ -1182,6 +1190,12 @@ func luaCallIntToStringError(ctx context.Context, target bridge.Target, a1 int) 
 	return r1, nil
 }
 
+func luaServeToString(c *bridge.Call, f func() string) {
+	r1 := f()
+	c.Return(nil)
+	c.Push(bridge.EncodeString(c, &r1))
+}
+
 func luaServeIntToInt(c *bridge.Call, f func(int) int) {
 	var a1 int
 	bridge.DecodeInt(c, c.Argument(0), &a1)
@@ -1198,12 +1212,6 @@ func luaCallFuncToInt(target bridge.Target, a1 func()) int {
 	var r1 int
 	bridge.DecodeInt(c, c.Result(0), &r1)
 	return r1
-}
-
-func luaServeToString(c *bridge.Call, f func() string) {
-	r1 := f()
-	c.Return(nil)
-	c.Push(bridge.EncodeString(c, &r1))
 }
 
 func luaServeIntToStringError(c *bridge.Call, f func(context.Context, int) (string, error)) {
@@ -1224,6 +1232,12 @@ func luaCallShopItem(target bridge.Target, a1 shop.Item) {
 	defer c.End(nil)
 	c.Push(bridge.EncodeObjectValue(c, &a1))
 	c.Invoke(&luaStubShopItem)
+}
+
+func luaCallNothing(target bridge.Target) {
+	c := bridge.MustBegin(bridge.NoContext, target)
+	defer c.End(nil)
+	c.Invoke(&luaStubNothing)
 }
 
 var luaInterfacePlugin = bridge.Interface{Name: "suite.plugin", Methods: []bridge.Site{
@@ -1555,6 +1569,34 @@ func luaDecodeNested(c *bridge.Call, v bridge.Value, p *nested) {
 	bridge.DecodeSlice(c, v, p, luaDecodeNested)
 }
 
+func luaDecodeRefusal(c *bridge.Call, v bridge.Value, p *refusal) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsRefusal)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field(0); ok {
+		bridge.DecodeInt(c, v, &p.Code)
+	}
+	t.Done()
+}
+
+func luaDecodeFolder(c *bridge.Call, v bridge.Value, p *folder) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsFolder)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field(0); ok {
+		bridge.DecodeAny(c, v, &p.Data)
+	}
+	if v, ok := t.Field(1); ok {
+		luaDecodeStringAnyMap(c, v, &p.Labels)
+	}
+	if v, ok := t.Field(2); ok {
+		luaDecodeStringReadingMap(c, v, &p.Entries)
+	}
+	t.Done()
+}
+
 var luaFieldsEvent = bridge.Struct{Names: bridge.Names{"When", "From", "Body", "Big"}}
 
 func luaEncodeBigIntPointer(c *bridge.Call, p **big.Int) bridge.Value {
@@ -1701,6 +1743,26 @@ func luaDecodeTreeCents(c *bridge.Call, v bridge.Value, p *tree[cents]) {
 	t.Done()
 }
 
+var luaFieldsRefusal = bridge.Struct{Names: bridge.Names{"Code"}}
+
+var luaFieldsFolder = bridge.Struct{Names: bridge.Names{"Data", "Labels", "Entries"}}
+
+func luaDecodeStringAnyMap(c *bridge.Call, v bridge.Value, p *map[string]any) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeString, bridge.DecodeAny)
+}
+
+func luaDecodeStringReadingMap(c *bridge.Call, v bridge.Value, p *map[string]reading) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeReading)
+}
+
+func luaEncodeStringAnyMap(c *bridge.Call, p *map[string]any) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeString, bridge.EncodeAny)
+}
+
+func luaEncodeStringReadingMap(c *bridge.Call, p *map[string]reading) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodeReading)
+}
+
 func luaEncodeFunc2(c *bridge.Call, p *func()) bridge.Value {
 	f := *p
 	if f == nil {
@@ -1789,7 +1851,107 @@ func luaDecodeTreeCentsPointerSlice(c *bridge.Call, v bridge.Value, p *[]*tree[c
 	bridge.DecodeSlice(c, v, p, luaDecodeTreeCentsPointer)
 }
 
+func luaDecodeReading(c *bridge.Call, v bridge.Value, p *reading) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsReading)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field(0); ok {
+		bridge.DecodeFloat(c, v, &p.Value)
+	}
+	if v, ok := t.Field(1); ok {
+		luaDecodeFunc3(c, v, &p.Round)
+	}
+	t.Done()
+}
+
+func luaEncodeReading(c *bridge.Call, p *reading) bridge.Value {
+	t := c.NewRecord(&luaFieldsReading)
+	t.Field(0).Set(bridge.EncodeFloat(c, &p.Value))
+	t.Field(1).Set(luaEncodeFunc2(c, &p.Round))
+	return t.Done()
+}
+
 var luaFieldsShopPoint = bridge.Struct{Names: bridge.Names{"X", "Y"}}
+
+var luaFieldsReading = bridge.Struct{Names: bridge.Names{"Value", "Round"}}
+
+func luaDecodeFunc3(c *bridge.Call, v bridge.Value, p *func()) {
+	if target := c.ReadFunction(v); target != nil {
+		*p = func() {
+			luaCallNothing(target)
+		}
+	}
+}
+
+func luaClassRefusal() *bridge.Type {
+	t := bridge.Describe[refusal]("suite.refusal", bridge.EncodeObjectValue, luaDecodeRefusal, &luaStubStoreRefusal)
+	t.Class = true
+	t.Struct = true
+	t.Fields = []bridge.Field{
+		bridge.FieldOf("Code", bridge.Bind[int](luaTypeInt), func(p *refusal) bridge.Address { return &p.Code }, nil),
+	}
+	t.Methods = []*bridge.Function{
+		bridge.NewFunction("suite.refusal.Error", &luaStubMethodToString, func(c *bridge.Call) {
+			luaServeToString(c, bridge.Self[refusal](c).Error)
+		}),
+	}
+	return t
+}
+
+func luaClassFolder() *bridge.Type {
+	t := bridge.Describe[folder]("suite.folder", bridge.EncodeObjectValue, luaDecodeFolder, &luaStubStoreFolder)
+	t.Class = true
+	t.Struct = true
+	t.Fields = []bridge.Field{
+		bridge.FieldOf("Data", bridge.Bind[any](luaTypeAny), func(p *folder) bridge.Address { return &p.Data }, nil),
+		bridge.FieldOf("Labels", bridge.Bind[map[string]any](luaTypeStringAnyMap), func(p *folder) bridge.Address { return &p.Labels }, nil),
+		bridge.FieldOf("Entries", bridge.Bind[map[string]reading](luaTypeStringReadingMap), func(p *folder) bridge.Address { return &p.Entries }, nil),
+	}
+	return t
+}
+
+func luaTypeInt() *bridge.Type {
+	t := bridge.Describe[int]("int", bridge.EncodeInt, bridge.DecodeInt, nil)
+	return t
+}
+
+func luaTypeAny() *bridge.Type {
+	t := bridge.Describe[any]("any", bridge.EncodeAny, bridge.DecodeAny, &luaStubStoreAny)
+	return t
+}
+
+func luaTypeStringAnyMap() *bridge.Type {
+	t := bridge.Describe[map[string]any]("map[string]any", luaEncodeStringAnyMap, luaDecodeStringAnyMap, &luaStubStoreStringAnyMap)
+	bridge.DescribeMap[map[string]any](t, bridge.Bind[any](luaTypeAny), bridge.EncodeString, bridge.DecodeString)
+	return t
+}
+
+func luaTypeStringReadingMap() *bridge.Type {
+	t := bridge.Describe[map[string]reading]("map[string]suite.reading", luaEncodeStringReadingMap, luaDecodeStringReadingMap, &luaStubStoreStringReadingMap)
+	bridge.DescribeMap[map[string]reading](t, bridge.Bind[reading](luaTypeReading), bridge.EncodeString, bridge.DecodeString)
+	return t
+}
+
+func luaTypeReading() *bridge.Type {
+	t := bridge.Describe[reading]("suite.reading", luaEncodeReading, luaDecodeReading, &luaStubStoreReading)
+	t.Struct = true
+	t.Fields = []bridge.Field{
+		bridge.FieldOf("Value", bridge.Bind[float64](luaTypeFloat64), func(p *reading) bridge.Address { return &p.Value }, nil),
+		bridge.FieldOf("Round", bridge.Bind[func()](luaTypeFunc), func(p *reading) bridge.Address { return &p.Round }, nil),
+	}
+	return t
+}
+
+func luaTypeFloat64() *bridge.Type {
+	t := bridge.Describe[float64]("float64", bridge.EncodeFloat, bridge.DecodeFloat, nil)
+	return t
+}
+
+func luaTypeFunc() *bridge.Type {
+	t := bridge.Describe[func()]("func()", luaEncodeFunc2, luaDecodeFunc3, nil)
+	return t
+}
 
 var luaStubJsonNumberToJsonNumberError = bridge.Stub{Key: "6d74de03972335cb5240"}
 
@@ -1889,17 +2051,31 @@ var luaStubToString = bridge.Stub{Key: "c64d00d2719c87ac1100"}
 
 var luaStubIntToStringError = bridge.Stub{Key: "758ba0b1ff1224de126f"}
 
+var luaStubStoreRefusal = bridge.Stub{Key: "0e4c90a48b1a2509e1d0"}
+
+var luaStubMethodToString = bridge.Stub{Key: "d8195e71fc04aea1ff10"}
+
+var luaStubStoreFolder = bridge.Stub{Key: "3842e48ff646df248680"}
+
 var luaStubServeIntToInt = bridge.Stub{Key: "fd9f8ff5d1bd3f10bd86"}
 
 var luaStubFuncToInt = bridge.Stub{Key: "f0494dd1d5519d6ba725"}
 
-var luaStubMethodToString = bridge.Stub{Key: "d8195e71fc04aea1ff10"}
-
 var luaStubMethodIntToStringError = bridge.Stub{Key: "c151d0fa0c8fcd0cb34b"}
+
+var luaStubStoreAny = bridge.Stub{Key: "a86f4dfb917d01887781"}
+
+var luaStubStoreStringAnyMap = bridge.Stub{Key: "e92e9afcc2f95ec73ad3"}
+
+var luaStubStoreStringReadingMap = bridge.Stub{Key: "bb1a75f65e7f2332ce05"}
+
+var luaStubStoreReading = bridge.Stub{Key: "6949960829a43a738bdf"}
 
 var luaStubServeNothing = bridge.Stub{Key: "309eac7628e25e089cb0"}
 
 var luaStubShopItem = bridge.Stub{Key: "d5f4f1952a590047af6c"}
+
+var luaStubNothing = bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -2002,6 +2178,16 @@ var _ func(*tree[cents]) (*tree[cents], error) = toTree
 var _ func(nested) (nested, error) = toNested
 
 var _ struct {
+	Code int
+} = refusal{}
+
+var _ struct {
+	Data    any
+	Labels  map[string]any
+	Entries map[string]reading
+} = folder{}
+
+var _ struct {
 	When time.Time
 	From netip.Addr
 	Body json.RawMessage
@@ -2057,6 +2243,11 @@ var _ struct {
 var _ struct {
 	Note string
 } = Extra{}
+
+var _ struct {
+	Value float64
+	Round func()
+} = reading{}
 
 var _ struct {
 	shop.Audit
@@ -2145,4 +2336,6 @@ var _ struct {
 //luaweave:sum 6d6af8afb563 invoke toTree
 //luaweave:sum c153585a528b invoke toNested
 //luaweave:sum 784d4065c287 interface plugin
+//luaweave:sum 6de6f49d38f1 export suite.refusal
+//luaweave:sum ab87a3fac387 export suite.folder
 //luaweave:native

@@ -70,7 +70,7 @@ func luaEncodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, p *parcel)
 	t := c.NewRecord(&luaFieldsParcelLuaweaveLua54OrLuaweaveLuajitTest)
 	t.Field(0).Set(bridge.EncodeString(c, &p.Label))
 	t.Field(1).Set(luaEncodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c, &p.Contents))
-	t.Field(2).Set(luaEncodeStringAnyMapLuaweaveLua54OrLuaweaveLuajitTest(c, &p.Notes))
+	t.Field(2).Set(luaEncodeStringAnyMap(c, &p.Notes))
 	return t.Done()
 }
 
@@ -86,7 +86,7 @@ func luaDecodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, v bridge.V
 		luaDecodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c, v, &p.Contents)
 	}
 	if v, ok := t.Field(2); ok {
-		luaDecodeStringAnyMapLuaweaveLua54OrLuaweaveLuajitTest(c, v, &p.Notes)
+		luaDecodeStringAnyMap(c, v, &p.Notes)
 	}
 	t.Done()
 }
@@ -97,16 +97,8 @@ func luaEncodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, p *[]
 	return bridge.EncodeList(c, *p, luaEncodeParcelLuaweaveLua54OrLuaweaveLuajitTest)
 }
 
-func luaEncodeStringAnyMapLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, p *map[string]any) bridge.Value {
-	return bridge.EncodeMap(c, *p, bridge.EncodeString, bridge.EncodeAny)
-}
-
 func luaDecodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, v bridge.Value, p *[]parcel) {
 	bridge.DecodeSlice(c, v, p, luaDecodeParcelLuaweaveLua54OrLuaweaveLuajitTest)
-}
-
-func luaDecodeStringAnyMapLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, v bridge.Value, p *map[string]any) {
-	bridge.DecodeMap(c, v, p, bridge.DecodeString, bridge.DecodeAny)
 }
 
 var luaStubParcelIntToParcelErrorLuaweaveLua54OrLuaweaveLuajitTest = bridge.Stub{Key: "018f615066ce6f246bf1"}

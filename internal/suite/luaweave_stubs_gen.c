@@ -245,11 +245,50 @@ static const luaweave_shape shape_record_ID_Note = {
 	.folds = (const unsigned[]){0xf6, 0xd6, 0x1e9e, 0xdf, 0x0},
 };
 
+static const luaweave_shape shape_record_Value_Round = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 2,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("Value", 0),
+		LUAWEAVE_FIELD("Round", 0),
+	},
+};
+
+static const luaweave_shape shape_map_of_record_Value_Round = {
+	.kind = LUAWEAVE_MAP,
+	.elem = &shape_record_Value_Round,
+};
+
+static const luaweave_shape shape_record_Data_Labels = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 3,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("Data", &shape_any),
+		LUAWEAVE_FIELD("Labels", &shape_map_of_any),
+		LUAWEAVE_FIELD("Entries", &shape_map_of_record_Value_Round),
+	},
+};
+
+static const luaweave_shape shape_record_Code = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 1,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("Code", 0),
+	},
+};
+
 // Lua calls Go: func()
 //   for func()
 static void stub_for_func(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 	luaweave_call_go(call);
+}
+
+// Go calls Lua: func()
+//   for func()
+static void stub_for_func_2(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
 }
 
 // Go calls Lua: func() (*strict, error)
@@ -338,6 +377,7 @@ static void stub_for_suite_plugin_Name(luaweave_call *call) {
 
 // Lua calls Go: func() string
 //   for suite.plugin.Name
+//   for suite.refusal.Error
 static void stub_for_suite_plugin_Name_2(luaweave_call *call) {
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
@@ -758,8 +798,69 @@ static void stub_for_iterators_of_string(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: object[key] = any
+//   for stores of any
+static void stub_for_stores_of_any(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: object[key] = folder
+//   for stores of folder
+static void stub_for_stores_of_folder(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_Data_Labels);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: object[key] = map[string]any
+//   for stores of map[string]any
+static void stub_for_stores_of_map_string_any(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_map_of_any);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: object[key] = map[string]reading
+//   for stores of map[string]reading
+static void stub_for_stores_of_map_string_reading(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_map_of_record_Value_Round);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: object[key] = reading
+//   for stores of reading
+static void stub_for_stores_of_reading(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_Value_Round);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: object[key] = refusal
+//   for stores of refusal
+static void stub_for_stores_of_refusal(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_Code);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
 static const luaweave_stub stubs[] = {
 	{"309eac7628e25e089cb0", stub_for_func},
+	{"a4a422c0b4269c1ab7b6", stub_for_func_2},
 	{"23494da8111064849e52", stub_for_toStrict},
 	{"f8152b934a8ca2eb8fdc", stub_for_verdict},
 	{"4fb7120ed928c6cd211d", stub_for_toFloat32},
@@ -816,6 +917,12 @@ static const luaweave_stub stubs[] = {
 	{"31eb8107352f35f0cf86", stub_for_iterators_of_int},
 	{"17ae49c2ef654ff8684e", stub_for_iterators_of_line},
 	{"e2b541f2d7c5c2e0347e", stub_for_iterators_of_string},
+	{"a86f4dfb917d01887781", stub_for_stores_of_any},
+	{"3842e48ff646df248680", stub_for_stores_of_folder},
+	{"e92e9afcc2f95ec73ad3", stub_for_stores_of_map_string_any},
+	{"bb1a75f65e7f2332ce05", stub_for_stores_of_map_string_reading},
+	{"6949960829a43a738bdf", stub_for_stores_of_reading},
+	{"0e4c90a48b1a2509e1d0", stub_for_stores_of_refusal},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {

@@ -117,3 +117,17 @@ func TestScriptsCannotBreakTheRunTime(t *testing.T) {
 	got(invokeIn("later", []int{1})).is(t, []any{1.0})
 	got(gameIn("later")).fails(t, "has no function")
 }
+
+func TestFailedLoadLeavesNothingInPackageLoaded(t *testing.T) {
+	const flaky = `local M = package.loaded.flaky or {} package.loaded.flaky = M
+		tries = (tries or 0) + 1 assert(tries > 2, "not yet") function M.f() return "loaded" end`
+	use(t, siteregistry.Options{Scripts: files{"flaky.lua": flaky, "m.lua": module(`return require("flaky").f()`)}.fs()})
+	got(invokeIn("flaky")).fails(t, "not yet")
+	got(call()).fails(t, "not yet")
+	got(invokeIn("flaky")).is(t, "loaded")
+	got(call()).is(t, "loaded")
+}
+
+func TestSiteLoadsItsModuleAsRequireWould(t *testing.T) {
+	evaluates(t, `local first = package.loaded.m package.loaded.m = nil return type(first) == "table" and require "m" ~= first`, true)
+}

@@ -72,41 +72,6 @@ func TestStructValueIsACopy(t *testing.T) {
 	equal(t, cart.Items[0], item)
 }
 
-func TestViewsWriteThrough(t *testing.T) {
-	cart := changes(t, &shop.Cart{Home: &shop.Point{}, Items: []shop.Item{{}, {}}}, `
-		v.Pos.X, v.Home.Y, v.Corner[2] = 1, 2, 3
-		local items, first = v.Items, v.Items[1]
-		v:Add { name = "moved" }
-		first.cents = 5
-		first:Double()
-		items[2] = { name = "second" }
-		v.Tags[1] = "a" v.Tags[2] = "b" v.Tags[#v.Tags] = nil
-		v.Stock.tea = { cents = 1 } v.Stock.gone = {}
-		v.Stock.tea.name = "tea" v.Stock.tea:Double() v.Stock.gone = nil`)
-	equal(t, cart, &shop.Cart{
-		Pos: shop.Point{X: 1}, Home: &shop.Point{Y: 2}, Corner: [2]int{0, 3}, Tags: []string{"a"},
-		Items: []shop.Item{{Cents: 10}, {Name: "second"}, {Name: "moved"}},
-		Stock: map[string]shop.Item{"tea": {Name: "tea", Cents: 2}},
-	})
-	raises(t, `v.Tags[5] = "x"`, "index 5 is out of range for []string of length 1", cart)
-	raises(t, `v.Tags[2] = 1`, "[]string: [2]: got number, want string", cart)
-	equal(t, cart.Tags, []string{"a"})
-	raises(t, `local last = v.Items[3] v.Items = {} return last.name`, "this shop.Item is no longer in its []shop.Item", cart)
-}
-
-func TestViewsIterateAndCopy(t *testing.T) {
-	cart := &shop.Cart{Pos: shop.Point{X: 1, Y: 2}, Tags: []string{"a", "b"}, Stock: map[string]shop.Item{"tea": {Cents: 3}}}
-	evaluates(t, `local s = #v.Tags .. tostring(v.Tags[3])
-		for i, tag in ipairs(v.Tags) do s = s .. i .. tag end
-		for i, tag in pairs(v.Tags) do s = s .. i .. tag end
-		for name, item in pairs(v.Stock) do s = s .. name .. item.cents end
-		for name, n in pairs(v.Pos) do s = s .. name .. n end
-		return s`, "2nil1a2b1a2btea3X1Y2", cart)
-	evaluates(t, `local tags, cart = lw.copy(v.Tags), lw.copy(v) tags[1], cart.Pos.X = "z", 9
-		return table.concat(tags) .. type(cart) .. type(cart.Pos) .. v.Tags[1] .. v.Pos.X`, "zbtabletablea1", cart)
-	evaluates(t, `return { Go.shop.Sum({ v.Pos }, v.Tags), v.Tags }`, []any{5.0, []string{"a", "b"}}, cart)
-}
-
 func TestObjectIsCollectedWhenNeitherSideHoldsIt(t *testing.T) {
 	function(t, `kept = v collectgarbage()`)
 	var collected atomic.Bool

@@ -69,8 +69,9 @@ func DecodeReflected(c *Call, v Value, p *core.Reflected)          { *p = c.Read
 
 // viewed returns the T that v is an object or a view of, and fails the call if
 // it is neither.
-func viewed[T any](c *Call, v Value) *T {
-	pointer, _ := c.Pointer(v)
+func viewed[T any](c *Call, v Value) T { return *pointerTo[T](c, v, c.Source(v)) }
+
+func pointerTo[T any](c *Call, v Value, pointer any) *T {
 	p, ok := pointer.(*T)
 	if !ok {
 		refuse[T](c, v)
@@ -81,10 +82,10 @@ func viewed[T any](c *Call, v Value) *T {
 // DecodeObject takes back the pointer that an object holds. If there is an elem,
 // a plain value can stand in for a new T.
 func DecodeObject[P ~*T, T any](c *Call, v Value, p *P, elem Decoder[T]) {
-	switch _, isObject := c.Pointer(v); {
+	switch pointer, isObject := c.Pointer(v); {
 	case c.IsNil(v):
 	case isObject || elem == nil:
-		*p = viewed[T](c, v)
+		*p = pointerTo[T](c, v, pointer)
 	default:
 		DecodePointer(c, v, p, elem)
 	}
@@ -102,7 +103,7 @@ func DecodePointer[P ~*T, T any](c *Call, v Value, p *P, elem Decoder[T]) {
 func DecodeSlice[S ~[]T, T any](c *Call, v Value, p *S, elem Decoder[T]) {
 	if !c.IsTable(v) {
 		if !c.IsNil(v) {
-			*p = slices.Clone(*viewed[S](c, v))
+			*p = slices.Clone(viewed[S](c, v))
 		}
 		return
 	}
@@ -116,7 +117,7 @@ func DecodeArray[A, T any](c *Call, v Value, p *A, items []T, elem Decoder[T]) {
 	if c.IsTable(v) {
 		decodeItems(c, c.OpenArray(v, len(items)), items, elem)
 	} else {
-		*p = *viewed[A](c, v)
+		*p = viewed[A](c, v)
 	}
 }
 
@@ -131,7 +132,7 @@ func decodeItems[T any](c *Call, t core.Table, items []T, elem Decoder[T]) {
 func DecodeMap[M ~map[K]V, K comparable, V any](c *Call, v Value, p *M, key Decoder[K], elem Decoder[V]) {
 	if !c.IsTable(v) {
 		if !c.IsNil(v) {
-			*p = maps.Clone(*viewed[M](c, v))
+			*p = maps.Clone(viewed[M](c, v))
 		}
 		return
 	}
@@ -153,12 +154,13 @@ func DecodeMap[M ~map[K]V, K comparable, V any](c *Call, v Value, p *M, key Deco
 }
 
 // OpenRecord begins to read a table as a struct. If v is an object instead, it
-// copies that, and reports false.
+// copies that, and reports false. No table stands for a struct that hides all of
+// its fields.
 func OpenRecord[T any](c *Call, v Value, p *T, fields *Struct) (core.Table, bool) {
-	if c.IsTable(v) {
+	if c.IsTable(v) && (len(fields.Names) > 0 || unsafe.Sizeof(*p) == 0) {
 		return c.OpenRecord(v, fields), true
 	}
-	*p = *viewed[T](c, v)
+	*p = viewed[T](c, v)
 	return core.Table{}, false
 }
 

@@ -25,7 +25,7 @@
 ---@field text fun(object: userdata, joining: boolean?): string
 ---@field compare fun(a: any, b: any): integer
 ---@field arithmetic fun(a: any, b: any)
----@field check_type fun(object: userdata)
+---@field check_type fun(object: userdata): boolean whether the type has no field to set
 ---@field copy fun(object: userdata): any
 ---@field int64 fun(digits: string|number): userdata|integer
 ---@field typeof fun(value: any): userdata|string

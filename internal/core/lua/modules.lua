@@ -43,7 +43,7 @@ end
 ---@param world World
 ---@return table<string, any>
 local function loaded_in(world)
-  if not world.loaded then world.loaded, world.modules, world.loading = {}, {}, {} end
+  if not world.loaded then world.loaded, world.modules, world.loading, world.begun = {}, {}, {}, {} end
   return world.loaded
 end
 
@@ -63,6 +63,15 @@ local function capture(module, before, began)
   end
 end
 
+---Drops what a script put in package.loaded for itself, if it then failed.
+---@param world World
+---@param script Script
+local function forget_failure(world, script)
+  if world.begun[script.name] and not world.loading[script.path] then
+    world.begun[script.name], world.loaded[script.name] = nil, nil
+  end
+end
+
 ---Returns a script's module, having run it if the world has not. A load that
 ---fails leaves nothing behind, so it is tried again.
 ---@param world World
@@ -73,9 +82,12 @@ local function load_module(world, script, name)
   local loaded, module = loaded_in(world), world.modules[script.path]
   if not module then
     if world.loading[script.path] then host.complain(format("module '%s' requires itself", name)) end
+    forget_failure(world, script)
     local before, began, held = world == main and copy(main[1]), clock, loaded[script.name]
+    world.begun[script.name] = held == nil or nil
     if not before then provide(world, script_needs(script, name)) end
     local value = engine.guard(world.loading, script.path, script.instantiate(world[1]), script.name)
+    world.begun[script.name] = nil
     if value == nil and loaded[script.name] ~= held then value = loaded[script.name] end
     if value == nil then value = true end
     module = { value = value, used = 0, names = {} }
@@ -111,6 +123,7 @@ end
 local function require_in(world, name)
   local loaded, script = loaded_in(world), scripts[name]
   local module = script and world.modules[script.path]
+  if script then forget_failure(world, script) end
   if loaded[name] then
     if module then load_module(world, script, name) end -- to note the use
     return loaded[name]

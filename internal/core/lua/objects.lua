@@ -25,7 +25,7 @@ do
   end
 
   function objects.__call(class, value)
-    host.check_type(class)
+    if host.check_type(class) and type(value) == "table" and next(value) == nil then value = nil end
     return store(class)(class, nil, value)
   end
 
@@ -53,6 +53,14 @@ do
       end
     end, object, nil
   end
+end
+
+---Returns a function of the string library as a method of Go's errors.
+---@param name string
+---@return function?
+local function text_method(name)
+  local f = builtins.string[name]
+  return f and function(err, ...) return f(tostring(err), ...) end
 end
 
 ---Makes Go.<package>, which binds each name on first use. A variable is never

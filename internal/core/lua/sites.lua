@@ -34,6 +34,9 @@ local function offer_of(name, anywhere)
   local script = find(name)
   if script then
     local module = load_module(main, script, name)
+    if name == script.name and main.loaded[name] == nil and not module.names[name] then
+      module.names[name], main.loaded[name] = true, module.value -- as require would
+    end
     return type(module.value) == "table" and module.value or module.defined, script.path, module
   end
   local value = anywhere and require_in(main, name)
@@ -191,4 +194,4 @@ local function bind(name, target, orig)
   return function(...) return f(orig, ...) end
 end
 
-return invoker, runner, method, implement, iterate, describe, patch, bind
+return invoker, runner, method, implement, iterate, describe, text_method, patch, bind

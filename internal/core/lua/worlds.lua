@@ -14,6 +14,7 @@
 ---@field package table?
 ---@field modules table<string, Module>? by path
 ---@field loading table<string, true>? by path
+---@field begun table<string, true>? by name: scripts that are loading, or failed to, and had no entry in loaded
 
 ---@class Needs The builtins that a script can reach.
 ---@field names string[]
