@@ -110,3 +110,24 @@ func (f *folder) enclosing(p token.Position) (from, to int) {
 	}
 	return p.Offset, p.Offset
 }
+
+func functions(file *ast.File) []*ast.FuncDecl {
+	var funcs []*ast.FuncDecl
+	for _, decl := range file.Decls {
+		if f, ok := decl.(*ast.FuncDecl); ok {
+			funcs = append(funcs, f)
+		}
+	}
+	return funcs
+}
+
+// identifiers returns every name that appears in node.
+func identifiers(node ast.Node) map[string]bool {
+	names := map[string]bool{}
+	for n := range ast.Preorder(node) {
+		if id, ok := n.(*ast.Ident); ok {
+			names[id.Name] = true
+		}
+	}
+	return names
+}

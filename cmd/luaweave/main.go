@@ -67,7 +67,7 @@ func dispatch(args []string) error {
 		return help(rest)
 	case name == "version" && len(rest) > 0:
 		return misuse("version takes no arguments")
-	case name == "version":
+	case name == "version" || name == "-version" || name == "--version":
 		return version()
 	case name == toolexecVerb && len(rest) > 1:
 		return toolexec(rest[0], rest[1:])

@@ -19,6 +19,9 @@ func (j *job) chooseEngine() error {
 	if j.line.Verb == "generate" && name == "true" {
 		// One set of stubs serves every engine, so any will do.
 		j.engine, name = &engines[0], ""
+		if len(j.line.Packages) > 0 && slices.ContainsFunc(engines, func(e stubs.Engine) bool { return e.Name == j.line.Packages[0] }) {
+			j.line.Packages = j.line.Packages[1:] // as in "build -native lua54"
+		}
 	}
 
 	var names, chosen []string

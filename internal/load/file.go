@@ -40,7 +40,7 @@ func HasDirectives(src []byte) bool {
 		case token.EOF:
 			return false
 		case token.COMMENT:
-			if name, _, found := strings.Cut(text, ":"); found && strings.EqualFold(strings.Trim(name, "/* "), "lua") {
+			if name, _, found := strings.Cut(text, ":"); found && strings.EqualFold(strings.TrimSpace(strings.TrimLeft(name, "/*")), "lua") {
 				return true
 			}
 		}

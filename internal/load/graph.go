@@ -96,12 +96,13 @@ func (g *graph) scan() {
 			}
 			if IsGenerated(path, src) {
 				n.generated = append(n.generated, path)
+				// Stubs alone serve the package's tests, which an importer does not build.
+				n.marked = n.marked || !n.DepOnly || !slices.Contains(n.CgoFiles, name)
 				continue
 			}
 			n.files = append(n.files, path)
 			n.marked = n.marked || HasDirectives(src)
 		}
-		n.marked = n.marked || len(n.generated) > 0
 		slices.Sort(n.files)
 	})
 	for _, n := range g.nodes {

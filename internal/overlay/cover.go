@@ -106,7 +106,7 @@ func (p *coverPlan) mend(path, output string) error {
 		src, err = os.ReadFile(added)
 	} else if src, err = os.ReadFile(output); err == nil {
 		// The tool puts a line of its own before a byte order mark.
-		src = bytes.Replace(src, []byte(byteOrderMark), nil, 1)
+		src = bytes.Replace(src, []byte("\uFEFF"), nil, 1)
 		if changes := p.Changes[path]; changes != nil {
 			src, err = weaver.Rewrite(path, src, changes)
 		}

@@ -2,7 +2,6 @@
 package overlay
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -85,17 +84,12 @@ func place(dir string, file weaver.File) string {
 	return filepath.Join(dir, filepath.FromSlash(file.Package), filepath.Base(file.Path))
 }
 
-// text returns a file's source, under the name that messages should give it.
-// Without that, the compiler and vet name the copy.
 func (o *Overlay) text(file weaver.File) []byte {
-	if file.Origin == "" || o.Trimpath {
+	if o.Trimpath {
 		return file.Source
 	}
-	return fmt.Appendf(nil, "//line %s:1:1\n%s", file.Origin, bytes.TrimPrefix(file.Source, []byte(byteOrderMark)))
+	return file.Claimed()
 }
-
-// byteOrderMark is allowed only at the very start of a Go file.
-const byteOrderMark = "\uFEFF"
 
 // Claim makes dir ready for Write, by removing what an earlier Write put there.
 // It refuses a folder that has other contents and was never claimed.
