@@ -23,6 +23,9 @@ func use(b *testing.B, options siteregistry.Options) {
 func measure[T comparable](b *testing.B, impl string, want T, work func() (T, error)) {
 	b.Run("impl="+impl, func(b *testing.B) {
 		b.ReportAllocs()
+		if _, err := work(); err != nil { // a warm call is what is measured
+			b.Fatal(err)
+		}
 		for b.Loop() {
 			if got, err := work(); err != nil || got != want {
 				b.Fatalf("got %v, %v; want %v", got, err, want)

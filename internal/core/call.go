@@ -5,6 +5,7 @@ import (
 
 	"github.com/luaweave/luaweave/internal/engine"
 	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/petermattis/goid"
 )
 
 // The engine's names that generated code uses.
@@ -23,6 +24,24 @@ type Target interface {
 // Begin takes a VM and opens a call, which the caller must end by deferring
 // [Call.End]. The context may be nil.
 func Begin(ctx context.Context, target Target) (*Call, error) {
+	// The commonest call is spelt out, since each Go function on its way would add
+	// a fiftieth to its time: a site that is resolved, with no deadline, finds the
+	// registry's only VM idle.
+	if s, ok := target.(*Site); ok && (ctx == nil || ctx.Done() == nil) {
+		r := s.Package.private.Load()
+		if get := s.Package.Registry.Get; get != nil {
+			r = get()
+		}
+		if v := r.sole(); v != nil && v.owner.CompareAndSwap(nobody, goid.Get()) {
+			if callee := v.resolved(s); callee != nil && !v.pool.retired.Load() {
+				c := v.push()
+				c.label, c.ctx, c.direct = label{s.Module, s.Function}, ctx, true
+				c.lua.Begin(callee)
+				return c, nil
+			}
+			v.release()
+		}
+	}
 	c, callee, err := target.enter(ctx)
 	if err != nil {
 		return nil, err
@@ -41,6 +60,7 @@ type Call struct {
 	// Of a call into Lua:
 	label   label
 	turn    turn
+	direct  bool            // it has the VM by Begin's short path, and so no turn
 	ctx     context.Context // what Go functions get; nil if there is none
 	stop    context.Context // ctx, if it can ever be done
 	cancel  context.CancelFunc
@@ -88,7 +108,13 @@ func (c *Call) End(err *error) {
 		_ = recover() // abort's
 	}
 	c.lua.End()
-	c.leave()
+	if v := c.vm; c.direct {
+		c.direct, c.ctx, v.displaced = false, nil, nil
+		v.pop(c)
+		v.release()
+	} else {
+		c.leave()
+	}
 	if failure != nil {
 		if err == nil {
 			panic(failure)

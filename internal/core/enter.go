@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/petermattis/goid"
 )
 
 // This file gives a call its VM and its deadline.
@@ -50,24 +48,16 @@ func (r *Registry) enter(ctx context.Context, from taker, l label) (*Call, error
 	return c, nil
 }
 
-// enterAtOnce is enter for the commonest call: one with no deadline, that finds
-// the registry's only VM idle. For any other it returns nil.
-func (r *Registry) enterAtOnce(ctx context.Context) *Call {
-	p := r.pool.Load()
-	if p == nil || len(p.vms) != 1 || r.options.Timeout != 0 || r.strays.Load() != nil || ctx != nil && ctx.Done() != nil {
+// sole returns the VM of a registry that has only one, and no timeout. Otherwise,
+// and for a nil registry, it returns nil.
+func (r *Registry) sole() *vm {
+	if r == nil || r.options.Timeout != 0 || r.strays.Load() != nil {
 		return nil
 	}
-	v := p.vms[0]
-	if !v.owner.CompareAndSwap(nobody, goid.Get()) {
-		return nil
+	if p := r.pool.Load(); p != nil {
+		return p.only
 	}
-	if v.lua == nil || p.retired.Load() {
-		turn{vm: v}.end()
-		return nil
-	}
-	c := v.push()
-	c.turn, c.ctx = turn{vm: v}, ctx
-	return c
+	return nil
 }
 
 func (r *Registry) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -48,7 +48,7 @@ func (c *Call) member(o place, key Value) Value {
 	switch parent := o.load(c); {
 	case t.Map != nil:
 		member = part{typ: c.vm.typeOf(t.Elem), parent: o, key: t.Map.ReadKey(c, key)}
-		c.descend(step{index: readingEntry, luaKey: key})
+		*c.descend() = step{index: readingEntry, luaKey: key}
 		p = t.Map.Get(parent, member.key)
 	case t.List != nil:
 		n := c.itemIndex(t, key)
@@ -56,12 +56,12 @@ func (c *Call) member(o place, key Value) Value {
 			return c.lua.Nil()
 		}
 		member = part{typ: c.vm.typeOf(t.Elem), parent: o, index: int(n - 1)}
-		c.descend(step{index: member.index})
+		*c.descend() = step{index: member.index}
 		p = t.List.Item(parent, member.index)
 	default:
 		i := c.fieldIndex(t, key)
 		member = part{typ: c.vm.fieldType(&t.Fields[i]), parent: o, index: i}
-		c.descend(step{fields: &t.names, index: i})
+		*c.descend() = step{fields: &t.names, index: i}
 		p = t.Fields[i].Address(parent)
 	}
 	if p == nil {

@@ -10,17 +10,16 @@ import (
 // Outcome fails the call if Lua returned a failure, by the conventions for a Go
 // function that has n results before its error.
 func (c *Call) Outcome(n int) {
-	count := c.lua.Count()
-	if count <= n {
-		c.mayRefuse = n > 1
-		return
+	if n > 1 || c.lua.Count() > n {
+		c.outcome(n)
 	}
-	c.outcome(n, count)
 }
 
-func (c *Call) outcome(n, count int) {
-	first := c.lua.Value(0)
+func (c *Call) outcome(n int) {
+	count, first := c.lua.Count(), c.lua.Value(0)
 	switch {
+	case count <= n:
+		c.mayRefuse = true
 	case c.isNegative(first):
 		for i := max(n, 1); i < count; i++ {
 			c.abortIfReason(c.lua.Value(i))

@@ -15,6 +15,7 @@ type pool struct {
 	registry *Registry
 	scripts  *library.Library
 	vms      []*vm
+	only     *vm  // of a pool of one
 	patching bool // it runs a patch
 
 	// attention is non-zero while a VM cannot simply be let go: someone is
@@ -30,6 +31,9 @@ func (r *Registry) newPool(scripts *library.Library, size int) *pool {
 	p := &pool{registry: r, scripts: scripts}
 	for range size {
 		p.vms = append(p.vms, &vm{pool: p})
+	}
+	if size == 1 {
+		p.only = p.vms[0]
 	}
 	return p
 }
@@ -91,13 +95,18 @@ func (t turn) end() {
 	case t.lender != nil:
 		t.lender.repay(t.vm)
 	default:
-		t.vm.owner.Store(nobody)
-		if t.vm.pool.attention.Load() != 0 {
-			t.vm.attend()
-		}
+		t.vm.release()
 	}
 	if t.patch != nil {
 		t.patch.done(t)
+	}
+}
+
+// release lets go of a VM that was taken from its pool.
+func (v *vm) release() {
+	v.owner.Store(nobody)
+	if v.pool.attention.Load() != 0 {
+		v.attend()
 	}
 }
 

@@ -42,12 +42,22 @@ var (
 	errTooLarge = fmt.Errorf("the value is larger than %d MiB", contract.MaxSize>>20)
 )
 
-// descend enters a table.
-func (c *Call) descend(s step) {
-	if len(c.path) == contract.MaxDepth {
+// descend enters a table, and returns its step, which is zero.
+func (c *Call) descend() *step {
+	n := len(c.path)
+	if n == cap(c.path) {
+		c.deepen()
+	}
+	c.path = c.path[:n+1]
+	return &c.path[n]
+}
+
+func (c *Call) deepen() {
+	n := len(c.path)
+	if n == contract.MaxDepth {
 		c.failWhole(errTooDeep)
 	}
-	c.path = append(c.path, s)
+	c.path = append(make([]step, 0, min(2*n+4, contract.MaxDepth)), c.path...)
 }
 
 func (c *Call) ascend() {

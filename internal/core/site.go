@@ -26,21 +26,27 @@ type Site struct {
 
 var siteNumbers atomic.Int32
 
-func (s *Site) enter(ctx context.Context) (_ *Call, _ *engine.Ref, err error) {
+func (s *Site) enter(ctx context.Context) (*Call, *engine.Ref, error) {
 	r := s.Package.registry()
 	if r == nil {
 		return nil, nil, label{s.Module, s.Function}.wrap(s.Package.errNilRegistry())
 	}
-	c := r.enterAtOnce(ctx)
-	if c != nil {
-		c.label = label{s.Module, s.Function}
-	} else if c, err = r.enter(ctx, r, label{s.Module, s.Function}); err != nil {
+	c, err := r.enter(ctx, r, label{s.Module, s.Function})
+	if err != nil {
 		return nil, nil, err
 	}
-	if n := int(s.number.Load()); n < len(c.vm.sites) && c.vm.sites[n] != nil {
-		return c, c.vm.sites[n], nil
+	if callee := c.vm.resolved(s); callee != nil {
+		return c, callee, nil
 	}
 	return binding{s, s.Module}.callee(c)
+}
+
+// resolved returns a site's function, or nil if the VM has yet to find it.
+func (v *vm) resolved(s *Site) *engine.Ref {
+	if n := uint(s.number.Load()); n < uint(len(v.sites)) {
+		return v.sites[n]
+	}
+	return nil
 }
 
 // In returns the site as it is for one module.

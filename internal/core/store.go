@@ -57,7 +57,7 @@ func storeMember(c *Call) {
 }
 
 func (c *Call) read(at step, t *Type, value Value, p any) {
-	c.descend(at)
+	*c.descend() = at
 	if t.Read == nil || p == nil {
 		c.failf("this %s cannot be assigned from Lua", t.Name)
 	}

@@ -15,7 +15,7 @@ type NewTable struct {
 
 // NewList begins a table of n items.
 func (c *Call) NewList(n int) NewTable {
-	c.descend(step{})
+	c.descend()
 	return NewTable{c, c.lua.List(n)}
 }
 
@@ -28,7 +28,7 @@ func (t NewTable) Append(item Value) {
 
 // NewRecord begins a table for a struct.
 func (c *Call) NewRecord(fields *Struct) NewTable {
-	c.descend(step{fields: fields})
+	c.descend().fields = fields
 	return NewTable{c, c.lua.Record(fields)}
 }
 
@@ -47,7 +47,7 @@ func (t NewTable) Set(value Value) {
 // NewMap begins a table of n entries. For messages, key points to a variable
 // that holds each key in turn.
 func (c *Call) NewMap(n int, key any) NewTable {
-	c.descend(step{index: makingEntry, goKey: key})
+	*c.descend() = step{index: makingEntry, goKey: key}
 	return NewTable{c, c.lua.Map(n)}
 }
 
@@ -90,7 +90,7 @@ func (c *Call) OpenArray(table Value, n int) Table {
 
 func (c *Call) openItems(table Value, n int) Table {
 	c.spend(contract.TableSize + n*contract.ValueSize)
-	c.descend(step{})
+	c.descend()
 	return Table{c, table}
 }
 
@@ -125,7 +125,7 @@ func (t Table) Item(i int) Value {
 // OpenRecord begins to read a table as a struct.
 func (c *Call) OpenRecord(table Value, fields *Struct) Table {
 	c.spend(contract.TableSize + len(fields.Names)*contract.ValueSize)
-	c.descend(step{fields: fields})
+	c.descend().fields = fields
 	return Table{c, table}
 }
 
@@ -158,7 +158,7 @@ func (t Table) Done() { t.c.ascend() }
 func (c *Call) Entries(table Value) iter.Seq2[Value, Value] {
 	return func(yield func(key, value Value) bool) {
 		c.spend(contract.TableSize)
-		c.descend(step{index: readingEntry})
+		c.descend().index = readingEntry
 		for key, value := range c.lua.Entries(table) {
 			c.spend(2 * contract.ValueSize)
 			c.here().luaKey = key

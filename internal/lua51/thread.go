@@ -63,6 +63,13 @@ func Push(L *lua.LState, v lua.LValue) {
 	r.Top++
 }
 
+// Values returns what L.Get would give, from 1 to L.GetTop. The slice stays valid
+// while values are only pushed.
+func Values(L *lua.LState) []lua.LValue {
+	r := private.RegistersOf(L)
+	return r.Array[r.Top-L.GetTop() : r.Top]
+}
+
 // Call calls the first value on L's stack with the others, and replaces them all
 // with its results, or with nothing if it fails. A Go function that Lua called
 // may use Call again, on another thread.

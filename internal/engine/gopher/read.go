@@ -10,19 +10,24 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-func (vm *VM) Count() int { return vm.count }
+func (vm *VM) Count() int { return len(vm.values) }
 
 func (vm *VM) Value(i int) Value {
-	if i >= vm.count {
+	if i >= len(vm.values) {
 		return lua.LNil
 	}
-	return vm.thread.Get(i + 1)
+	return vm.values[i]
 }
 
 func (vm *VM) Kind(v Value) contract.Kind {
-	switch v.(type) {
-	case lua.LNumber:
+	if _, ok := v.(lua.LNumber); ok { // this much is inlined
 		return contract.KindFloat
+	}
+	return kindOf(v)
+}
+
+func kindOf(v Value) contract.Kind {
+	switch v.(type) {
 	case lua.LString:
 		return contract.KindString
 	case *lua.LTable:

@@ -38,13 +38,12 @@ type VM struct {
 	ctx    context.Context
 }
 
-// A frame's values are the first count on its thread's stack. There is one for
-// each level of nesting, which is used again and again.
+// There is a frame for each level of nesting, which is used again and again.
 type frame struct {
 	outer, inner *frame
 
-	thread *lua.LState // own, or the thread that called a Go function
-	count  int
+	thread *lua.LState     // own, or the thread that called a Go function
+	values []Value         // the arguments or results that Lua gave
 	bound  context.Context // of the innermost Call, which reading its results obeys too
 
 	own     *lua.LState
@@ -88,9 +87,13 @@ func (vm *VM) Release(ref *Ref) { ref.value = lua.LNil }
 
 func (vm *VM) enter(world *lua.LTable) {
 	if world != vm.world && world != nil {
-		vm.world = world
-		vm.lua.SetWorld(world.RawGetInt(1).(*lua.LTable), world.RawGetInt(2).(*lua.LTable))
+		vm.change(world)
 	}
+}
+
+func (vm *VM) change(world *lua.LTable) {
+	vm.world = world
+	vm.lua.SetWorld(world.RawGetInt(1).(*lua.LTable), world.RawGetInt(2).(*lua.LTable))
 }
 
 // open makes the next level's frame the innermost.
@@ -107,7 +110,7 @@ func (vm *VM) Begin(callee *Ref) {
 	if f.own == nil {
 		f.own = vm.lua.NewThread()
 	}
-	f.thread, f.count = f.own, 0
+	f.thread = f.own
 	if callee.world != nil {
 		f.restore = vm.world
 		vm.enter(callee.world)
@@ -127,7 +130,7 @@ func (vm *VM) Call(ctx context.Context, _ *contract.Stub) *contract.Failure[Valu
 	if err := lua51.Call(f.thread); err != nil {
 		return failureOf(err)
 	}
-	f.count = f.thread.GetTop()
+	f.values = lua51.Values(f.thread)
 	return nil
 }
 
@@ -148,18 +151,18 @@ func (vm *VM) End() {
 	f := vm.frame
 	lua51.Reset(f.own)
 	vm.enter(f.restore)
-	vm.frame, f.restore, f.bound = f.outer, nil, nil
+	vm.frame, f.values, f.restore, f.bound = f.outer, nil, nil, nil
 }
 
 // served returns the Lua function that runs f in a frame of its own.
 func (vm *VM) served(f *contract.Function) *lua.LFunction {
 	return newFunction(func(L *lua.LState) int {
-		frame, count := vm.open(), L.GetTop()
-		frame.thread, frame.count, frame.bound = L, count, vm.ctx
-		defer func() { vm.frame, frame.thread, frame.bound = frame.outer, nil, nil }()
+		frame, args := vm.open(), lua51.Values(L)
+		frame.thread, frame.values, frame.bound = L, args, vm.ctx
+		defer func() { vm.frame, frame.thread, frame.values, frame.bound = frame.outer, nil, nil, nil }()
 		raise := vm.serve(f)
 		if raise == nil {
-			return L.GetTop() - count
+			return L.GetTop() - len(args)
 		}
 		if raise.Object != nil {
 			L.Error(object{raise.Object}, 0)

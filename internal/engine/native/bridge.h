@@ -165,12 +165,19 @@ enum {
 	LW_SLOTS
 };
 
+// A name is the slot that keeps a field's name as a Lua string.
+typedef struct {
+	const luaweave_field *field;
+	int slot;
+} lw_name;
+
 enum { LW_NAMES = 512, LW_SPARE_SIZES = 32 };
 
 typedef struct {
 	lw_level *level; // the innermost; levels[0] stands for none
 	lw_buffer out;
 	lw_given given;
+	int status;
 	lw_buffer dead; // for Go: handle n was let go word times
 	lw_hold callee; // from Go
 	const lw_plan *plan;
@@ -197,10 +204,7 @@ typedef struct {
 	uint32_t *uses, uses_cap; // how often Go has sent each handle
 	lw_buffer live;           // the handles that have uses
 
-	struct {
-		const luaweave_field *field;
-		int slot;
-	} names[LW_NAMES];
+	lw_name names[LW_NAMES];
 	lw_level levels[LW_MAX_CALLS + 2];
 } lw_vm;
 
@@ -208,9 +212,9 @@ typedef struct {
 lw_vm *lw_new(uintptr_t id, bool trusted, bool jit, size_t limit, const char *setup, size_t length);
 void lw_close(lw_vm *);
 
-// lw_call calls vm->callee, by vm->plan, with vm->message. The VM is an integer
-// so that cgo does not spend time on checking a pointer.
-int lw_call(uintptr_t vm, lw_cell *);
+// lw_call calls vm->callee, by vm->plan, with vm->message, and sets vm->status.
+// cgo would spend time on a result, and on checking a VM that was a pointer.
+void lw_call(uintptr_t vm, lw_cell *);
 // lw_abandon ends the innermost level, whose C frames will never be returned to.
 void lw_abandon(lw_vm *);
 // lw_trim gives back the out buffer's memory.

@@ -134,7 +134,7 @@ static void clean_up(luaweave_call *call) {
 	if (!lw_protect(&empty, 0, 0)) lua_pop(call->L, 1);
 }
 
-int lw_call(uintptr_t state, lw_cell *cells) {
+void lw_call(uintptr_t state, lw_cell *cells) {
 	lw_vm *vm = (lw_vm *)state;
 	lw_level *level = ++vm->level;
 	lw_hold callee = vm->callee; // a finalizer's call may overwrite it
@@ -170,8 +170,8 @@ int lw_call(uintptr_t state, lw_cell *cells) {
 	}
 	if (call.status != LW_OK) clean_up(&call);
 	vm->given = call.given;
+	vm->status = call.status;
 	leave_level(vm, call.L);
-	return call.status;
 }
 
 void lw_abandon(lw_vm *vm) {

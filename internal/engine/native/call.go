@@ -77,16 +77,18 @@ const (
 
 func oversized(capacity, used int) bool { return capacity > hugeBuffer || capacity > 8*used }
 
-// seal adds the pending releases to the frame's cells, which are now C's to
-// answer for, and returns them.
-func (vm *VM) seal(f *frame, message *C.lw_message) []cell {
+// seal describes the frame's cells, which are now C's to answer for.
+func (vm *VM) seal(f *frame, message *C.lw_message) {
 	message.count, message.len, message.releases = f.pushed, C.uint32_t(len(vm.in)-f.in), 0
+}
+
+// settle follows seal. It adds the pending releases to the message.
+func (vm *VM) settle(f *frame, message *C.lw_message) {
 	// A reference that an outer frame has yet to send may be among the releases.
 	if vm.refs.pending() && f.unsent == 0 {
 		message.releases = C.uint32_t(vm.addReleases())
 	}
 	vm.refs.forget(f.unsent)
-	return vm.in[f.in:]
 }
 
 // sent drops the frame's cells.
@@ -104,11 +106,18 @@ func (vm *VM) Call(ctx context.Context, stub *contract.Stub) *contract.Failure[V
 		return vm.callWithin(ctx, stub)
 	}
 	f, c := vm.top, vm.c
-	c.callee, c.plan = f.callee.hold, vm.plan(stub)
-	cells := vm.seal(f, &c.message)
-	status := C.lw_call(C.uintptr_t(uintptr(unsafe.Pointer(c))), (*C.lw_cell)(unsafe.Pointer(unsafe.SliceData(cells))))
+	c.callee = f.callee.hold
+	if c.plan = known(vm.plans, stub.ID()); c.plan == nil {
+		c.plan = vm.plan(stub)
+	}
+	vm.seal(f, &c.message)
+	if vm.refs.unsettled() {
+		vm.settle(f, &c.message)
+	}
+	C.lw_call(C.uintptr_t(uintptr(unsafe.Pointer(c))), (*C.lw_cell)(unsafe.Pointer(unsafe.SliceData(vm.in[f.in:]))))
 	vm.sent(f)
 	f.given = c.given
+	status := c.status
 	if c.dead.len != 0 {
 		vm.takeBackHandles()
 	}

@@ -158,7 +158,15 @@ static inline bool lw_unfinished(luaweave_call *call) { return call->unpushed ||
 // lw_settle makes the releases that Go's message asks for. After a failure, it
 // also returns the handles that were not pushed. It does not raise.
 void lw_settle(luaweave_call *, bool failed);
-void lw_push_name(lw_vm *, lua_State *, const luaweave_field *);
+void lw_intern_name(lw_vm *, lua_State *, const luaweave_field *, lw_name *entry);
+
+// A field's name is interned once, and kept until another takes its entry.
+static inline void lw_push_name(lw_vm *vm, lua_State *L, const luaweave_field *field) {
+	lw_name *entry = &vm->names[(uintptr_t)field / sizeof *field % LW_NAMES];
+	if (entry->field == field) lua_rawgeti(L, LUA_REGISTRYINDEX, entry->slot);
+	else lw_intern_name(vm, L, field, entry);
+}
+
 // lw_mark_array marks the table on top of the stack.
 void lw_mark_array(lw_vm *, lua_State *);
 

@@ -65,8 +65,12 @@ func (vm *VM) List(n int) Value {
 func (vm *VM) SetItem(list Value, _ int, _ Value) { vm.in[list].n++ }
 
 func (vm *VM) Record(s *contract.Struct) Value {
+	shape := known(vm.records, s.ID())
+	if shape == nil {
+		shape = vm.record(s)
+	}
 	vm.reserve(1 + len(s.Names))
-	return vm.add(cell{head: C.LW_RECORD, word: uint64(uintptr(unsafe.Pointer(vm.record(s))))})
+	return vm.add(cell{head: C.LW_RECORD, word: uint64(uintptr(unsafe.Pointer(shape)))})
 }
 
 func (vm *VM) SetField(record Value, _ *contract.Struct, i int, value Value) {

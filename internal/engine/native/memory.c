@@ -66,11 +66,10 @@ static __attribute__((noinline)) void *reallocate(lw_vm *vm, void *block, size_t
 	return result;
 }
 
-// Lua 5.4 frees in bursts that overflow malloc's own caches, so small blocks are
-// kept to be used again. LuaJIT's allocator needs no help, and a sanitizer must
-// see every free.
+// Lua frees in bursts that overflow the allocator's own caches, so small blocks
+// are kept to be used again. A sanitizer must see every free.
 static inline void **spares_of(lw_vm *vm, size_t size) {
-#if !LW_JIT && !defined(__SANITIZE_ADDRESS__)
+#ifndef __SANITIZE_ADDRESS__
 	if (size % sizeof(void *) == 0 && size / sizeof(void *) - 1 < LW_SPARE_SIZES) return &vm->spare[size / sizeof(void *) - 1];
 #endif
 	return NULL;
@@ -79,7 +78,7 @@ static inline void **spares_of(lw_vm *vm, size_t size) {
 void *lw_allocate(void *state, void *block, size_t old, size_t size) {
 	lw_vm *vm = state;
 	void **spares = spares_of(vm, block ? old : size);
-	if (spares && !block && *spares && vm->used + size <= vm->limit) {
+	if (spares && !block && *spares && vm->used + size <= vm->squeeze_at) {
 		block = *spares;
 		*spares = *(void **)block;
 		vm->used += size, vm->spare_bytes -= size;

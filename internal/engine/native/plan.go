@@ -23,20 +23,23 @@ var described struct {
 	shapes  map[*contract.Shape]*C.luaweave_shape
 }
 
-func (vm *VM) plan(stub *contract.Stub) *C.lw_plan {
-	id := stub.ID()
-	if id < len(vm.plans) && vm.plans[id] != nil {
-		return vm.plans[id]
+// known returns an entry of a VM's index, or nil. Unlike plan and record it is inlined.
+func known[T any](index []*T, id int) *T {
+	if uint(id) < uint(len(index)) {
+		return index[id]
 	}
-	return describe(&vm.plans, &described.plans, id, func() *C.lw_plan { return newPlan(stub) })
+	return nil
+}
+
+func (vm *VM) plan(stub *contract.Stub) *C.lw_plan {
+	if plan := known(vm.plans, stub.ID()); plan != nil {
+		return plan
+	}
+	return describe(&vm.plans, &described.plans, stub.ID(), func() *C.lw_plan { return newPlan(stub) })
 }
 
 func (vm *VM) record(s *contract.Struct) *C.luaweave_shape {
-	id := s.ID()
-	if id < len(vm.records) && vm.records[id] != nil {
-		return vm.records[id]
-	}
-	return describe(&vm.records, &described.records, id, func() *C.luaweave_shape {
+	return describe(&vm.records, &described.records, s.ID(), func() *C.luaweave_shape {
 		record := &allocate[C.luaweave_shape](1)[0]
 		nameFields(record, s)
 		return record

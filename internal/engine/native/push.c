@@ -11,13 +11,7 @@ enum {
 	TABLE_STACK = 10,
 };
 
-// A field's name is interned once, and kept until another takes its entry.
-void lw_push_name(lw_vm *vm, lua_State *L, const luaweave_field *field) {
-	__auto_type entry = &vm->names[(uintptr_t)field / sizeof *field % LW_NAMES];
-	if (entry->field == field) {
-		lua_rawgeti(L, LUA_REGISTRYINDEX, entry->slot);
-		return;
-	}
+void lw_intern_name(lw_vm *vm, lua_State *L, const luaweave_field *field, lw_name *entry) {
 	lua_pushlstring(L, field->name, field->length);
 	lua_pushvalue(L, -1);
 	if (entry->slot) lua_rawseti(L, LUA_REGISTRYINDEX, entry->slot);

@@ -87,6 +87,8 @@ func (vm *VM) returnLoans(f *frame) {
 
 func (r *refs) pending() bool { return len(r.released) > 0 || r.dropped.waiting.Load() }
 
+func (r *refs) unsettled() bool { return len(r.unsent) > 0 || r.pending() }
+
 func (r *refs) forget(from int) {
 	if len(r.unsent) > from {
 		clear(r.unsent[from:])

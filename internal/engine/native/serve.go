@@ -61,8 +61,10 @@ func (vm *VM) reply(f *frame, reply *C.lw_reply, raise *contract.Raise) {
 	if f.given.loans != 0 {
 		vm.returnLoans(f)
 	}
+	vm.seal(f, &reply.message)
+	vm.settle(f, &reply.message)
 	// C may not keep a pointer to Go's memory, so it gets a copy.
-	cells, to := vm.seal(f, &reply.message), unsafe.Pointer(&reply.small)
+	cells, to := vm.in[f.in:], unsafe.Pointer(&reply.small)
 	if len(cells) > len(reply.small) {
 		to = C.realloc(nil, C.size_t(len(cells)*cellSize)) // unlike C.malloc, it may fail
 		reply.spill = (*C.lw_cell)(to)

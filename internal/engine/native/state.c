@@ -187,9 +187,10 @@ void lw_close(lw_vm *vm) {
 #if LW_JIT
 		// LuaJIT unmaps its arena only if it finds its own allocator in place.
 		lua_setallocf(vm->main, vm->allocate, vm->allocator);
+		lw_free_spares(vm);
 #endif
 		lua_close(vm->main);
-		lw_free_spares(vm);
+		if (!LW_JIT) lw_free_spares(vm);
 	}
 	for (size_t i = 0; i < sizeof vm->levels / sizeof *vm->levels; i++) free(vm->levels[i].trace.cells);
 	free(vm->out.cells);
