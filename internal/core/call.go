@@ -66,6 +66,10 @@ type Call struct {
 	cancel  context.CancelFunc
 	expired bool // a Go function failed after stop was done
 
+	// Of a call to a patch; see original.go:
+	results      []any
+	origFailures map[goError][]any
+
 	// Of a call from Lua:
 	function  *Function
 	subject   *Type    // whose field or item is being read or written

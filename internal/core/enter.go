@@ -120,6 +120,7 @@ func (c *Call) leave() {
 		}
 		c.ctx, c.stop, c.cancel, c.expired = nil, nil, nil, false
 	}
+	c.results, c.origFailures = nil, nil
 	t := c.turn
 	if c.vm.displaced != nil && !t.again {
 		c.vm.displaced = nil

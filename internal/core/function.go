@@ -14,7 +14,6 @@ type Function struct {
 	name   string
 	params []string
 	run    func(*Call)
-	orig   bool // it is a patched function's Go body
 }
 
 // NewFunction returns a function that is made once and used many times. The
@@ -89,10 +88,10 @@ func (c *Call) toRaise(panicValue any) *contract.Raise {
 		return &contract.Raise{Object: newGoError(panicked(c.function.name, panicValue))}
 	case complaint:
 		return &contract.Raise{Message: failure.Error()}
+	case raisedAs:
+		return &contract.Raise{Object: failure.goError}
 	default:
-		e := newGoError(failure)
-		e.orig = c.function.orig
-		return &contract.Raise{Object: e}
+		return &contract.Raise{Object: newGoError(failure)}
 	}
 }
 

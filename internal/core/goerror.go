@@ -11,7 +11,6 @@ import (
 type goError struct {
 	equatable error
 	other     *error // one that == would panic on, or find unlike itself
-	orig      bool
 }
 
 func newGoError(err error) goError {

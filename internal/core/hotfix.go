@@ -22,7 +22,7 @@ type Hotfix struct {
 
 // Woven says that the function has its prologue, and that orig calls it.
 func (h *Hotfix) Woven(orig *Function) *Hotfix {
-	h.orig, orig.orig = orig, true
+	h.orig = orig
 	return h
 }
 

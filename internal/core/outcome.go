@@ -50,14 +50,6 @@ func (c *Call) abortIfReason(v Value) {
 	}
 }
 
-// abortIfOrig hands on the Go body's own error as it is, since the callers of a
-// patched function may compare it with ==, as they do io.EOF.
-func (c *Call) abortIfOrig(v Value) {
-	if raised, ok := objectAs[goError](c, v); ok && raised.orig {
-		c.abort(raised.err())
-	}
-}
-
 // abortIfRefused is for results that do not convert: they may be `nil, "why"`,
 // from a function that has several results when it succeeds.
 func (c *Call) abortIfRefused() {

@@ -25,13 +25,15 @@ var (
 	modulesLua string
 	//go:embed lua/sites.lua
 	sitesLua string
+	//go:embed lua/patches.lua
+	patchesLua string
 )
 
 var compilePrelude = sync.OnceValues(func() (*engine.Chunk, error) {
-	return engine.Compile([]byte(baseLua+objectsLua+worldsLua+modulesLua+sitesLua), contract.Prelude)
+	return engine.Compile([]byte(baseLua+objectsLua+worldsLua+modulesLua+sitesLua+patchesLua), contract.Prelude)
 })
 
-// A prelude holds the functions that sites.lua returns.
+// A prelude holds the functions that the last file returns.
 type prelude struct {
 	invoker, runner, method, implement, iterate, describe, textMethod, patch, bind *engine.Ref
 }
@@ -77,6 +79,7 @@ func hostFunctions() []*Function {
 		NewFunction("length", &shallow, objectLength),
 		NewFunction("keys", &shallow, objectKeys),
 		NewFunction("text", &shallow, objectText),
+		NewFunction("bits", &shallow, objectBits),
 		NewFunction("compare", &shallow, compareIDs),
 		NewFunction("arithmetic", &shallow, refuseArithmetic),
 		NewFunction("check_type", &shallow, checkType),

@@ -12,9 +12,20 @@ import (
 // forward returns the statement that hands a Go function's arguments, its context
 // included, to the bridge into Lua.
 func (f *file) forward(s *bridgecatalog.Signature, user, target string, args []string) string {
+	return f.forwardAs(callRole, s, user, target, args)
+}
+
+// A patch and its orig have bridges of their own, which send the original Go
+// values along.
+const (
+	callRole, patchRole = "Call", "CallPatch"
+	serveRole, origRole = "Serve", "ServeOrig"
+)
+
+func (f *file) forwardAs(role string, s *bridgecatalog.Signature, user, target string, args []string) string {
 	stub := f.callStub(s, user)
-	bridge := f.declare(key{role: "Call", signature: s}, f.signatureWord(s.Go), bridgeSection, func(name string) {
-		f.writeCall(name, s, stub)
+	bridge := f.declare(key{role: role, signature: s}, f.signatureWord(s.Go), bridgeSection, func(name string) {
+		f.writeCall(name, s, stub, role == patchRole)
 	})
 	return callStatement(s.Go, bridge, slices.Insert(slices.Clone(args), contexts(s), target))
 }
@@ -44,7 +55,7 @@ func (f *file) numbered(stem string, n int) []string {
 	return names
 }
 
-func (f *file) writeCall(name string, s *bridgecatalog.Signature, stub string) {
+func (f *file) writeCall(name string, s *bridgecatalog.Signature, stub string, patch bool) {
 	args, ctx := f.arguments(s), f.sprintf("@NoContext")
 	params := strings.Join(slices.Insert(f.params(s.Go, args), contexts(s), f.sprintf("$target @Target")), ", ")
 	if s.Context {
@@ -63,25 +74,39 @@ func (f *file) writeCall(name string, s *bridgecatalog.Signature, stub string) {
 		return
 	}
 
-	// The results are named only to be zero when a failure unwinds the function.
+	// The results are named to be zero when a failure unwinds the function, or
+	// else to be what orig gave with its error.
 	results := f.numbered("r", len(s.Results))
 	resultTypes := each(s.Results, func(n *bridgecatalog.Type) string { return f.typeName(n.Go) })
 	if s.Err {
-		named := append(each(resultTypes, func(t string) string { return "_ " + t }), f.sprintf("$err %s", f.typeName(s.Go.Results().At(len(results)).Type())))
+		var named []string
+		outs := slices.Repeat([]string{"_"}, len(results))
+		if patch {
+			outs = f.numbered("out", len(results))
+		}
+		for i, out := range outs {
+			named = append(named, out+" "+resultTypes[i])
+		}
+		named = append(named, f.sprintf("$err %s", f.typeName(s.Go.Results().At(len(results)).Type())))
 		f.line("func %s(%s) (%s) {", name, params, strings.Join(named, ", "))
 		f.line("$c, $err := @Begin(%s, $target)\nif $err != nil {\nreturn\n}\ndefer $c.End(&$err)", ctx)
+		if patch && len(outs) > 0 {
+			f.line("$c.Results(%s)", pointers(outs))
+		}
 	} else {
 		f.line("func %s(%s) (%s) {", name, params, strings.Join(resultTypes, ", "))
 		f.line("$c := @MustBegin(%s, $target)\ndefer $c.End(nil)", ctx)
 	}
 	f.pushArguments(s, args)
+	if patch {
+		f.line("$c.PushOriginals(%s)", pointers(args))
+	}
 	f.line("$c.Invoke(&%s)", stub)
 	if s.Err {
 		f.line("$c.Outcome(%d)", len(results))
 	}
 	for i, n := range s.Results {
-		f.line("var %s %s", results[i], resultTypes[i])
-		f.line("%s", f.decode(n, f.sprintf("$c.Result(%d)", i), "&"+results[i]))
+		f.read(results[i], n, "Result", i, patch)
 		if holdsLock(n.Go) {
 			results[i] = f.sprintf("@Fresh(&%s)", results[i])
 		}
@@ -93,6 +118,21 @@ func (f *file) writeCall(name string, s *bridgecatalog.Signature, stub string) {
 		f.line("return %s", strings.Join(results, ", "))
 	}
 	f.line("}")
+}
+
+// read declares a variable, and fills it from a Result or an Argument.
+func (f *file) read(name string, n *bridgecatalog.Type, from string, i int, patch bool) {
+	value := f.sprintf("$c.%s(%d)", from, i)
+	f.line("var %s %s", name, f.typeName(n.Go))
+	if patch {
+		f.line("if !@Unchanged($c, %s, %d, &%s) {\n%s\n}", value, i, name, f.decode(n, value, "&"+name))
+	} else {
+		f.line("%s", f.decode(n, value, "&"+name))
+	}
+}
+
+func pointers(names []string) string {
+	return strings.Join(each(names, func(name string) string { return "&" + name }), ", ")
 }
 
 // holdsLock reports whether go vet could object to a copy of a t.
@@ -117,46 +157,4 @@ func (f *file) pushArguments(s *bridgecatalog.Signature, args []string) {
 			f.line("$c.Push(%s)", f.encode(n, "&"+args[i]))
 		}
 	}
-}
-
-// server returns the bridge by which Lua calls a Go function of a signature.
-func (f *file) server(s *bridgecatalog.Signature) string {
-	return f.declare(key{role: "Serve", signature: s}, f.signatureWord(s.Go), bridgeSection, func(name string) {
-		f.line("func %s($c *@Call, $f func%s) {", name, f.funcType(s.Go, nil))
-		args := f.numbered("a", len(s.Params))
-		for i, n := range s.Params {
-			if s.Variadic && i == len(s.Params)-1 {
-				f.line("%s := @Rest[%s]($c, %d, %s)", args[i], f.typeName(n.Go), i, f.decoder(n))
-				args[i] += "..."
-			} else {
-				f.line("var %s %s", args[i], f.typeName(n.Go))
-				f.line("%s", f.decode(n, f.sprintf("$c.Argument(%d)", i), "&"+args[i]))
-			}
-		}
-		if s.Context {
-			args = slices.Insert(args, 0, f.sprintf("$c.Context()"))
-		}
-		results, err := f.numbered("r", len(s.Results)), "nil"
-		assigned := results
-		if s.Err {
-			err = f.local("err")
-			assigned = append(slices.Clone(results), err)
-		}
-		if call := f.sprintf("$f(%s)", strings.Join(args, ", ")); len(assigned) > 0 {
-			f.line("%s := %s", strings.Join(assigned, ", "), call)
-		} else {
-			f.line("%s", call)
-		}
-		f.line("$c.Return(%s)", err)
-		for i, n := range s.Results {
-			f.line("$c.Push(%s)", f.encode(n, "&"+results[i]))
-		}
-		f.line("}")
-	})
-}
-
-// served returns the arguments of bridge.NewFunction or NewCallback, for the Go
-// function that the expression callee gives. With self, Lua passes that first.
-func (f *file) served(s *bridgecatalog.Signature, name string, self bool, callee string) string {
-	return f.sprintf("%q, &%s, func($c *@Call) {\n%s($c, %s)\n}", name, f.serveStub(s, self, name), f.server(s), callee)
 }

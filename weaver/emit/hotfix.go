@@ -26,7 +26,7 @@ func (f *file) hotfix(h *analysis.Hotfix) string {
 		f.writePatch(h, s, guard, patch)
 		f.writeOrig(h, s, guard, orig)
 	})
-	return f.sprintf("%s.Woven(@NewFunction(%s))", guard, f.served(s, h.Target, false, orig))
+	return f.sprintf("%s.Woven(@NewFunction(%s))", guard, f.servedAs(origRole, s, h.Target, false, orig))
 }
 
 // withReceiver returns the signature by which the patch is called, and calls the
@@ -57,7 +57,7 @@ func (f *file) writePatch(h *analysis.Hotfix, s *bridgecatalog.Signature, guard,
 			args[i] = "&" + args[i]
 		}
 	}
-	f.line("//go:noinline\nfunc %s%s {\n%s\n}", name, f.funcType(sig, params), f.forward(s, h.Target, "&"+guard, args))
+	f.line("//go:noinline\nfunc %s%s {\n%s\n}", name, f.funcType(sig, params), f.forwardAs(patchRole, s, h.Target, "&"+guard, args))
 }
 
 func (f *file) writeOrig(h *analysis.Hotfix, s *bridgecatalog.Signature, guard, name string) {

@@ -23,6 +23,7 @@
 ---@field length fun(object: userdata): integer
 ---@field keys fun(object: userdata): any[]?
 ---@field text fun(object: userdata, joining: boolean?): string
+---@field bits fun(object: userdata): string? the memory of one that is a copy
 ---@field compare fun(a: any, b: any): integer
 ---@field arithmetic fun(a: any, b: any)
 ---@field check_type fun(object: userdata): boolean whether the type has no field to set
@@ -36,7 +37,7 @@ local engine, host = ...
 
 local builtins, copy, enter = engine.globals, engine.copy, engine.enter
 local error, next, rawget, rawset, select, tostring, type = error, next, rawget, rawset, select, tostring, type
-local getmetatable, setmetatable, setfenv = getmetatable, setmetatable, setfenv
+local getmetatable, rawequal, setmetatable, setfenv = getmetatable, rawequal, setmetatable, setfenv
 local coroutine, concat, format, gmatch, match, sort =
   coroutine, table.concat, string.format, string.gmatch, string.match, table.sort
 local unpack = table.unpack or unpack

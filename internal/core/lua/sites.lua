@@ -168,30 +168,3 @@ local function describe(raised)
   end
   return nil, raised
 end
-
----Loads a patch, and returns the names of its targets.
----@param name string
----@return string[]
-local function patch(name)
-  local offer, file, module = offer_of(name)
-  if offer ~= module.value then error(file .. " must return a table of functions, by the names of their targets", 0) end
-  local targets = {}
-  for target, f in next, offer do
-    if type(target) ~= "string" then error(format("%s: the key %s is not a name", file, tostring(target)), 0) end
-    if type(f) ~= "function" then error(format("%s: %q is a %s, not a function", file, target, type(f)), 0) end
-    targets[#targets + 1] = target
-  end
-  sort(targets)
-  return targets
-end
-
----@param name string a patch
----@param target string
----@param orig function
----@return function
-local function bind(name, target, orig)
-  local f = invoker(name, { target }, false, false)
-  return function(...) return f(orig, ...) end
-end
-
-return invoker, runner, method, implement, iterate, describe, text_method, patch, bind

@@ -5,7 +5,10 @@ package hotfix
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"math"
+	"sync"
 	"time"
 
 	"github.com/luaweave/luaweave/siteregistry"
@@ -43,6 +46,39 @@ func Read(sizes ...int) (n int, err error) {
 	}()
 	return sizes[0], nil
 }
+
+// Fill writes to each of its arguments, and says what it found in v.
+//
+//lua:hotfix
+func Fill(text []byte, counts map[string]int, n *int, v any, rest ...int) (kind string, none []int, same any) {
+	text[0], counts["filled"], *n, rest[0] = '!', 1, 7, 9
+	return fmt.Sprintf("%T", v), nil, v
+}
+
+//lua:hotfix
+func Sum(receipts []Receipt, zero float64) (sum int, negative bool) {
+	for i, r := range receipts {
+		sum += r.serial
+		receipts[i].serial = 0
+	}
+	return sum, math.Signbit(zero)
+}
+
+// Drain fails with results, as a reader does.
+//
+//lua:hotfix
+func Drain(n int) (int, error) { return n, io.EOF }
+
+// Spawn calls f from another goroutine, and waits for it.
+//
+//lua:hotfix
+func Spawn(f func()) {
+	var group sync.WaitGroup
+	group.Go(f)
+	group.Wait()
+}
+
+//lua:export io.EOF
 
 // A Receipt has a field that a table would lose.
 type Receipt struct {

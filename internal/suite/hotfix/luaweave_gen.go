@@ -3,6 +3,7 @@
 package hotfix
 
 import (
+	"io"
 	_ "unsafe"
 
 	"github.com/luaweave/luaweave/siteregistry/bridge"
@@ -25,6 +26,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaHotfixDepth,
 		&luaHotfixAwait,
 		&luaHotfixRead,
+		&luaHotfixFill,
+		&luaHotfixSum,
+		&luaHotfixDrain,
+		&luaHotfixSpawn,
 		&luaHotfixSerial,
 		&luaHotfixCartTotal,
 		&luaHotfixCartRenamed,
@@ -57,6 +62,14 @@ var luaHotfixAwait = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Await"}
 
 var luaHotfixRead = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Read"}
 
+var luaHotfixFill = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Fill"}
+
+var luaHotfixSum = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Sum"}
+
+var luaHotfixDrain = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Drain"}
+
+var luaHotfixSpawn = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Spawn"}
+
 var luaHotfixSerial = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Serial"}
 
 var luaHotfixCartTotal = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Cart.Total"}
@@ -67,6 +80,7 @@ var luaHotfixTillPeek = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Till.P
 
 func luaExports() []bridge.Export {
 	return []bridge.Export{
+		{Package: "io", Path: "io", Name: "EOF", Variable: &io.EOF, Type: bridge.Bind[error](luaTypeError)},
 		{Package: "hotfix", Path: "github.com/luaweave/luaweave/internal/suite/hotfix", Name: "Till", Type: bridge.Bind[Till](luaClassTill)},
 	}
 }
@@ -103,6 +117,11 @@ func luaDecodeTill(c *bridge.Call, v bridge.Value, p *Till) {
 }
 
 var luaFieldsTill = bridge.Struct{Names: bridge.Names{"Open"}}
+
+func luaTypeError() *bridge.Type {
+	t := bridge.Describe[error]("error", bridge.EncodeError, bridge.DecodeError, nil)
+	return t
+}
 
 func luaClassTill() *bridge.Type {
 	t := bridge.Describe[Till]("hotfix.Till", bridge.EncodeObjectValue, luaDecodeTill, &luaStubStoreTill)
@@ -144,12 +163,17 @@ var _ struct {
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum eaf415b43006 invoke peek
+//luaweave:sum a959f6ef237d export io.EOF
 //luaweave:sum 761dd39feebc export hotfix.Till
 //luaweave:sum 5f978c53d944 hotfix hotfix.Tax
 //luaweave:sum 02e2d13430e8 hotfix hotfix.Fee
 //luaweave:sum c8723969d96a hotfix hotfix.Depth
 //luaweave:sum bcbf8084e20a hotfix hotfix.Await
 //luaweave:sum 67c1235e8c03 hotfix hotfix.Read
+//luaweave:sum 790a45fb4d5d hotfix hotfix.Fill
+//luaweave:sum 53ec2cd010dc hotfix hotfix.Sum
+//luaweave:sum 7c8fba0a8f1b hotfix hotfix.Drain
+//luaweave:sum 2cd8ff43cac1 hotfix hotfix.Spawn
 //luaweave:sum a62be2dd2b15 hotfix hotfix.Serial
 //luaweave:sum a447f0b31bbc hotfix hotfix.Cart.Total
 //luaweave:sum 60a2d8f0699d hotfix hotfix.Cart.Renamed

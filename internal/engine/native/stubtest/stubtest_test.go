@@ -1,3 +1,6 @@
+// On a native engine the stubs are compiled, and this test has nothing to link them to.
+//go:build !luaweave_lua54 && !luaweave_luajit
+
 package stubtest
 
 import (
