@@ -51,10 +51,11 @@ func (r *Registry) enter(ctx context.Context, from taker, l label) (*Call, error
 // sole returns the VM of a registry that has only one, and no timeout. Otherwise,
 // and for a nil registry, it returns nil.
 func (r *Registry) sole() *vm {
-	if r == nil || r.options.Timeout != 0 || r.strays.Load() != nil {
+	if r == nil || r.options.Timeout != 0 {
 		return nil
 	}
-	if p := r.pool.Load(); p != nil {
+	// In this order, since a reload makes strays of the old VMs before it switches.
+	if p := r.pool.Load(); p != nil && r.strays.Load() == nil {
 		return p.only
 	}
 	return nil
