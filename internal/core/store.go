@@ -52,8 +52,9 @@ func storeMember(c *Call) {
 		member, p := part{typ: c.vm.fieldType(f), parent: o, index: i}, f.Address(parent)
 		old := c.vm.displace(member, p)
 		c.read(step{fields: &t.names, index: i}, member.typ, value, p)
-		c.vm.displaced.add(old)
+		c.vm.remember(old, 0)
 	}
+	c.vm.displaced.forget(o)
 }
 
 func (c *Call) read(at step, t *Type, value Value, p any) {
@@ -73,7 +74,7 @@ func (c *Call) storeEntry(o place, parent any, key, value Value) {
 		elem = t.NewElem()
 		c.read(step{index: readingEntry, luaKey: key}, entry.typ, value, elem)
 	}
-	c.vm.displaced.add(c.vm.displace(entry, t.Map.Get(parent, entry.key)))
+	c.vm.remember(c.vm.displace(entry, t.Map.Get(parent, entry.key)), t.Map.Len(parent))
 	t.Map.Put(parent, entry.key, elem)
 }
 
@@ -93,13 +94,13 @@ func (c *Call) storeItem(o place, parent any, n int64, value Value) {
 	case n < 1 || n > length:
 		c.complainf("index %d is out of range for %s of length %d", n, t.Name, length)
 	case resizes && n == length && isNil:
-		c.vm.displaced.add(c.vm.displace(item, t.List.Item(parent, at.index)))
+		c.vm.remember(c.vm.displace(item, t.List.Item(parent, at.index)), int(length))
 		t.List.Pop(parent)
 	default:
 		p := t.List.Item(parent, at.index)
 		old := c.vm.displace(item, p)
 		c.read(at, item.typ, value, p)
-		c.vm.displaced.add(old)
+		c.vm.remember(old, int(length))
 	}
 }
 

@@ -20,8 +20,8 @@ type state struct {
 	prelude prelude
 	top     *Call // the innermost call, or a root that is never one
 
-	describing bool          // an error that is a table
-	displaced  displacements // until the outermost call ends
+	describing bool           // an error that is a table
+	displaced  *displacements // until the outermost call ends
 
 	sites       []*engine.Ref // by the site's number
 	bound       map[binding]*engine.Ref

@@ -2,7 +2,9 @@ package suite
 
 import (
 	"math"
+	"runtime"
 	"testing"
+	"weak"
 
 	"github.com/luaweave/luaweave/internal/suite/shop"
 	"github.com/luaweave/luaweave/siteregistry"
@@ -64,12 +66,40 @@ func TestViewsCanBeSwapped(t *testing.T) {
 		`for i = 1, 2 do t[i], t[i + 1] = t[i + 1], t[i] end`:                               {b, c, a},
 		`t[1] = t[2] t[3] = t[1]`:                                                           {b, b, b},
 		`local last = t[3] t[3] = nil t[1] = last`:                                          {c, b},
+		`local first = t[1] t[1] = t[2] first.name = "c" t[2] = first`:                      {c, c, c},
 		`local first = t[1] t[1] = t[2] first.name = "c"`:                                   {c, b, c},
 		`local o = Go.shop.Cart() o.Items, v.Items = v.Items, o.Items v.Items = o.Items`:    {a, b, c},
 		`local s = v.Stock s.x, s.y = t[1], t[2] s.x, s.y = s.y, s.x t[1], t[2] = s.x, s.y`: {b, a, c},
 	} {
 		equal(t, changes(t, &shop.Cart{Items: []shop.Item{a, b, c}}, `local t = v.Items `+body).Items, want)
 	}
+}
+
+func TestLongListOfViewsCanBeReordered(t *testing.T) {
+	cart, want := &shop.Cart{}, make([]shop.Item, 500)
+	for i := range want {
+		cart.Items, want[i].Cents = append(cart.Items, shop.Item{Cents: i * 7 % len(want)}), i
+	}
+	equal(t, changes(t, cart, `local sorted = {}
+		for i, item in ipairs(v.Items) do sorted[i] = item end
+		table.sort(sorted, function(a, b) return a.cents < b.cents end)
+		for i, item in ipairs(sorted) do v.Items[i] = item end`).Items, want)
+}
+
+func TestLongCallDoesNotKeepWhatItAssignedTo(t *testing.T) {
+	function(t, `local make, done = ...
+		for i = 1, 1000 do make().Pos = { X = i } end
+		collectgarbage() collectgarbage()
+		return done()`)
+	var carts []weak.Pointer[shop.Cart]
+	got(call(func() *shop.Cart {
+		cart := &shop.Cart{}
+		carts = append(carts, weak.Make(cart))
+		return cart
+	}, func() bool {
+		runtime.GC()
+		return carts[0].Value() == nil
+	})).is(t, true)
 }
 
 func TestWhatAnAnyHoldsIsAViewToo(t *testing.T) {
