@@ -102,6 +102,55 @@ func TestWatchFollowsALinkToTheFolder(t *testing.T) {
 	got(call()).is(t, []any{2.0, 2.0, 1.0})
 }
 
+func TestWatchFollowsALinkAboveTheFolder(t *testing.T) {
+	dir := t.TempDir()
+	current := filepath.Join(dir, "current")
+	publish := func(n int) {
+		write(t, filepath.Join(dir, fmt.Sprint("v", n), "rules"), version(n))
+		relink(t, current, fmt.Sprint("v", n))
+	}
+	publish(1)
+	reloaded := watching(t, filepath.Join(current, "rules"))
+	for n := 2; n <= 3; n++ {
+		publish(n)
+		succeeds(t, reloaded())
+		got(call()).is(t, []any{float64(n), float64(n), 1.0})
+	}
+}
+
+func TestWatchFollowsAFolderThatComesBack(t *testing.T) {
+	app := filepath.Join(t.TempDir(), "app")
+	dir := filepath.Join(app, "rules")
+	write(t, dir, version(1))
+	reloaded := watching(t, dir)
+	succeeds(t, os.RemoveAll(app))
+	wraps(t, reloaded(), os.ErrNotExist)
+	write(t, filepath.Join(app+".new", "rules"), version(2))
+	succeeds(t, os.Rename(app+".new", app))
+	succeeds(t, reloaded())
+	got(call()).is(t, []any{2.0, 2.0, 1.0})
+}
+
+// A signal is a writer that sends at each write.
+type signal chan struct{}
+
+func (s signal) Write(p []byte) (int, error) {
+	s <- struct{}{}
+	return len(p), nil
+}
+
+func TestWatchGivesUpAReloadThatNeverEnds(t *testing.T) {
+	dir, looping, reports := t.TempDir(), make(signal, 1), make(chan error, 1)
+	use(t, siteregistry.Options{Scripts: os.DirFS(dir), Stdout: looping})
+	w := got(watch.Dir(registry, dir, func(err error) { reports <- err })).must(t)
+	defer w.Close()
+	write(t, dir, files{"m.lua": `print() while true do end`})
+	<-looping
+	write(t, dir, version(2))
+	succeeds(t, <-reports)
+	got(call()).is(t, []any{2.0, 2.0, 1.0})
+}
+
 func TestWatchNeedsTheFolder(t *testing.T) {
 	_, err := watch.Dir(registry, filepath.Join(t.TempDir(), "absent"), nil)
 	wraps(t, err, os.ErrNotExist)

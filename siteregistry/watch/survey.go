@@ -19,7 +19,10 @@ type digest [sha256.Size]byte
 // would show: fsnotify follows neither subfolders nor links.
 func (w *Watcher) survey() (digest, error) {
 	s := surveyor{watcher: w, sum: sha256.New(), watched: map[string]bool{}}
-	_ = s.watch(filepath.Dir(w.dir)) // to see the folder itself replaced, if we may read its parent
+	w.ways = waysTo(w.dir)
+	for _, way := range w.ways {
+		_ = s.watch(filepath.Dir(way)) // if we may read it
+	}
 	if err := s.visit(w.dir, nil); err != nil {
 		return digest{}, fmt.Errorf("watching scripts: %w", err)
 	}
@@ -29,6 +32,21 @@ func (w *Watcher) survey() (digest, error) {
 		}
 	}
 	return digest(s.sum.Sum(nil)), nil
+}
+
+// waysTo returns the entries on the path to dir that a deployment may replace: its
+// own, the symbolic links, and those that are missing. Each is named by the real
+// folder that it is in, as its events are.
+func waysTo(dir string) (ways []string) {
+	for path := dir; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Lstat(path); path != dir && err == nil && info.Mode()&fs.ModeSymlink == 0 {
+			continue
+		}
+		if parent, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+			ways = append(ways, filepath.Join(parent, filepath.Base(path)))
+		}
+	}
+	return ways
 }
 
 type surveyor struct {

@@ -6,7 +6,9 @@ package watch
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -20,6 +22,7 @@ const quiet = 100 * time.Millisecond
 // A Watcher reloads a registry until it is closed.
 type Watcher struct {
 	dir    string
+	ways   []string // the entries that would put another folder there, if they were replaced
 	events *fsnotify.Watcher
 	stop   context.CancelFunc
 	done   chan struct{}
@@ -30,8 +33,9 @@ type Watcher struct {
 // It follows editors that save by renaming, and symbolic links that are swapped,
 // as a Kubernetes ConfigMap's are.
 //
-// After each reload, report gets its result, on the watcher's goroutine. A failed
-// reload leaves the old scripts serving, so report is the only place where it shows.
+// After each reload, report gets its result, one call at a time. A failed reload
+// leaves the old scripts serving, so report is the only place where it shows. One
+// that is still running at the next change is given up, and not reported.
 func Dir(registry *siteregistry.Registry, dir string, report func(error)) (*Watcher, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -58,6 +62,8 @@ func Dir(registry *siteregistry.Registry, dir string, report func(error)) (*Watc
 
 func (w *Watcher) run(ctx context.Context, registry *siteregistry.Registry, seen digest, report func(error)) {
 	defer close(w.done)
+	giveUp := func() {}
+	defer func() { giveUp() }()
 	var settled <-chan time.Time
 	for {
 		select {
@@ -74,13 +80,28 @@ func (w *Watcher) run(ctx context.Context, registry *siteregistry.Registry, seen
 			if err == nil && now == seen {
 				continue // a reload would only lose the modules' state
 			}
-			if seen = now; err == nil {
-				err = registry.Reload(ctx)
-			}
-			if ctx.Err() == nil {
-				report(err)
-			}
+			seen = now
+			giveUp() // or a script that loops as it loads could never be mended
+			giveUp = spawn(ctx, func(ctx context.Context) {
+				if err == nil {
+					err = registry.Reload(ctx)
+				}
+				if ctx.Err() == nil {
+					report(err)
+				}
+			})
 		}
+	}
+}
+
+// spawn runs work, and returns the function that cancels it and waits for it.
+func spawn(ctx context.Context, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
 	}
 }
 
@@ -88,9 +109,9 @@ func (w *Watcher) run(ctx context.Context, registry *siteregistry.Registry, seen
 // neighbours, and writes to files that are not scripts.
 func (w *Watcher) matters(event fsnotify.Event) bool {
 	switch {
-	case strings.HasSuffix(event.Name, ".lua") || event.Name == w.dir:
+	case strings.HasSuffix(event.Name, ".lua") || slices.Contains(w.ways, event.Name):
 		return true
-	case filepath.Dir(event.Name) == filepath.Dir(w.dir):
+	case slices.ContainsFunc(w.ways, func(way string) bool { return filepath.Dir(way) == filepath.Dir(event.Name) }):
 		return false
 	}
 	return event.Has(fsnotify.Create | fsnotify.Rename | fsnotify.Remove)
