@@ -31,10 +31,24 @@ func (h *Hotfix) Woven(orig *Function) *Hotfix {
 func (h *Hotfix) Patched() bool { return h.holders.Load() != 0 && h.diverts() }
 
 func (h *Hotfix) diverts() bool {
-	if _, bypassed := h.bypasses.LoadAndDelete(goid.Get()); bypassed {
-		return false
+	me := goid.Get()
+	_, bypassed := h.bypasses.LoadAndDelete(me)
+	_, loading := patchLoaders.Load(me)
+	return !bypassed && !loading && h.current() != nil
+}
+
+// patchLoaders is the set of goroutines that are running a patch's top level.
+// They get the Go bodies, so that it does the same on each VM: the first runs it
+// before the patch is in force, and the others after.
+var patchLoaders sync.Map
+
+// askLoading is like ask, for a function that may load a patch.
+func (c *Call) askLoading(callee *engine.Ref, stub *Stub, push, read func(*Call)) error {
+	me := goid.Get()
+	if _, nested := patchLoaders.LoadOrStore(me, struct{}{}); !nested {
+		defer patchLoaders.Delete(me)
 	}
-	return h.current() != nil
+	return c.ask(callee, stub, push, read)
 }
 
 // Bypass makes this goroutine's next call run the Go body. The function that it
@@ -71,7 +85,7 @@ func (h *Hotfix) enter(ctx context.Context) (_ *Call, ref *engine.Ref, err error
 			c.leave()
 		}
 	}()
-	err = c.ask(c.vm.prelude.bind, &shallow, func(c *Call) {
+	err = c.askLoading(c.vm.prelude.bind, &shallow, func(c *Call) {
 		c.Push(c.String(p.module))
 		c.Push(c.String(h.Name))
 		c.Push(c.Function(h.orig))

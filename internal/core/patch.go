@@ -62,7 +62,7 @@ func (p *patch) targetNames(ctx context.Context) (names []string, err error) {
 		return nil, err
 	}
 	defer c.leave()
-	err = c.ask(c.vm.prelude.patch, &patchStub, func(c *Call) { c.Push(c.String(p.module)) }, func(c *Call) {
+	err = c.askLoading(c.vm.prelude.patch, &patchStub, func(c *Call) { c.Push(c.String(p.module)) }, func(c *Call) {
 		names = c.readStrings(c.Result(0))
 	})
 	return names, err

@@ -20,6 +20,7 @@ var registry *siteregistry.Registry
 //lua:hotfix
 func Tax(cents int) int { return cents / 5 }
 
+//lua:export
 //lua:hotfix
 func Fee(cents int) int { return 1 }
 

@@ -80,6 +80,9 @@ var luaHotfixTillPeek = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Till.P
 
 func luaExports() []bridge.Export {
 	return []bridge.Export{
+		{Package: "hotfix", Path: "github.com/luaweave/luaweave/internal/suite/hotfix", Name: "Fee", Function: bridge.NewFunction("hotfix.Fee", &luaStubServeIntToInt, func(c *bridge.Call) {
+			luaServeIntToInt(c, Fee)
+		}, "cents")},
 		{Package: "io", Path: "io", Name: "EOF", Variable: &io.EOF, Type: bridge.Bind[error](luaTypeError)},
 		{Package: "hotfix", Path: "github.com/luaweave/luaweave/internal/suite/hotfix", Name: "Till", Type: bridge.Bind[Till](luaClassTill)},
 	}
@@ -97,6 +100,14 @@ func luaCallTillPointerToIntError(target bridge.Target, a1 *Till) (_ int, err er
 	var r1 int
 	bridge.DecodeInt(c, c.Result(0), &r1)
 	return r1, nil
+}
+
+func luaServeIntToInt(c *bridge.Call, f func(int) int) {
+	var a1 int
+	bridge.DecodeInt(c, c.Argument(0), &a1)
+	r1 := f(a1)
+	c.Return(nil)
+	c.Push(bridge.EncodeInt(c, &r1))
 }
 
 func luaServeToInt(c *bridge.Call, f func() int) {
@@ -145,6 +156,8 @@ func luaTypeBool() *bridge.Type {
 
 var luaStubTillPointerToIntError = bridge.Stub{Key: "546d882bc84a1e9b20af"}
 
+var luaStubServeIntToInt = bridge.Stub{Key: "fd9f8ff5d1bd3f10bd86"}
+
 var luaStubStoreTill = bridge.Stub{Key: "dd2a3ec66bc098b21926"}
 
 var luaStubMethodToInt = bridge.Stub{Key: "ab62a3c3da7a3bef76d6"}
@@ -163,6 +176,7 @@ var _ struct {
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum eaf415b43006 invoke peek
+//luaweave:sum 7af0e1ea2be2 export hotfix.Fee
 //luaweave:sum a959f6ef237d export io.EOF
 //luaweave:sum 761dd39feebc export hotfix.Till
 //luaweave:sum 5f978c53d944 hotfix hotfix.Tax

@@ -88,6 +88,15 @@ static void stub_for_peek(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(int) int
+//   for hotfix.Fee
+static void stub_for_hotfix_Fee(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_integer(call);
+}
+
 // Lua calls Go: object[key] = Till
 //   for stores of Till
 static void stub_for_stores_of_Till(luaweave_call *call) {
@@ -101,6 +110,7 @@ static void stub_for_stores_of_Till(luaweave_call *call) {
 static const luaweave_stub stubs[] = {
 	{"ab62a3c3da7a3bef76d6", stub_for_hotfix_Till_Peek},
 	{"546d882bc84a1e9b20af", stub_for_peek},
+	{"fd9f8ff5d1bd3f10bd86", stub_for_hotfix_Fee},
 	{"dd2a3ec66bc098b21926", stub_for_stores_of_Till},
 };
 

@@ -105,6 +105,20 @@ func TestRecursiveBodyStillSeesThePatch(t *testing.T) {
 	equal(t, Depth(400), 801)
 }
 
+func TestTopLevelOfAPatchGetsTheGoBodies(t *testing.T) {
+	use(t)("fix", `local base = Go.hotfix.Fee(0) return {
+		["hotfix.Fee"] = function() return base + 1 end,
+		["hotfix.Await"] = function(orig, f) return orig(f) end,
+	}`)
+	for range 2 {
+		equal(t, registry.Patch(t.Context(), "fix"), nil)
+		equal(t, Fee(0), 2)
+		equal(t, Await(t.Context(), func() { // it has the first VM, so Fee needs another
+			Spawn(func() { equal(t, Fee(0), 2) })
+		}), nil)
+	}
+}
+
 func TestPatchedFunctionStaysConcurrent(t *testing.T) {
 	patch(t, `["hotfix.Await"] = function(orig, f) orig(f) return "patched" end`)
 	var together, callers sync.WaitGroup
