@@ -25,6 +25,9 @@ func (c *Call) Text(m encoding.TextMarshaler) Value {
 func (c *Call) ReadText(v Value, into encoding.TextUnmarshaler) {
 	text, ok := c.ReadString(v)
 	if !ok {
+		if c.copyFrom(v, into) {
+			return
+		}
 		c.mismatch(v, "a string for "+reflect.TypeOf(into).Elem().String())
 	}
 	if err := into.UnmarshalText([]byte(text)); err != nil {
@@ -80,6 +83,9 @@ func (c *Call) ReadNumber(v Value) json.Number {
 
 // ReadJSON unmarshals the JSON of any value.
 func (c *Call) ReadJSON(v Value, into json.Unmarshaler) {
+	if c.copyFrom(v, into) {
+		return
+	}
 	value := c.ReadAny(v)
 	if !isUnicode(value) {
 		c.failf("JSON cannot hold a string that is not UTF-8")

@@ -21,6 +21,8 @@ func objectText(c *Call) {
 		p := o.load(c)
 		if s, ok := p.(fmt.Stringer); ok {
 			text = s.String()
+		} else if err, ok := p.(error); ok {
+			text = err.Error()
 		} else {
 			text, printable = fmt.Sprintf("%s: %p", o.TypeName(), p), false
 		}

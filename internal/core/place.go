@@ -173,6 +173,16 @@ func (c *Call) Source(v Value) any {
 	return nil
 }
 
+// copyFrom sets the variable that p points to, if v is an object of its type.
+func (c *Call) copyFrom(v Value, p any) bool {
+	from := c.Source(v)
+	if reflect.TypeOf(from) != reflect.TypeOf(p) {
+		return false
+	}
+	elemOf(p).Set(elemOf(from))
+	return true
+}
+
 // goValue returns an object as it comes back in an any.
 func (c *Call) goValue(o place) any {
 	if i, ok := o.(instance); ok && !i.value {

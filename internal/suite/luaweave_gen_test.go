@@ -48,6 +48,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteGameIn,
 		&luaSiteWithCart,
 		&luaSiteWithItem,
+		&luaSiteMeasure,
 		&luaSiteToEverything,
 		&luaSiteWithObject,
 		&luaSiteRun,
@@ -315,6 +316,16 @@ func luaWithItem(item shop.Item) (shop.Item, error) {
 	return luaCallShopItemToShopItemError(&luaSiteWithItem, item)
 }
 
+var luaSiteMeasure = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaMeasure is the body of measure, in object_test.go.
+//
+//go:linkname measure github.com/luaweave/luaweave/internal/suite.measure.lua
+//go:linkname luaMeasure github.com/luaweave/luaweave/internal/suite.measure.lua
+func luaMeasure(doc core.Reflected) (meters, label, json.RawMessage, error) {
+	return luaCallCoreReflectedToMetersLabelJsonRawMessageError(&luaSiteMeasure, doc)
+}
+
 var luaSiteToEverything = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 
 // luaToEverything is the body of toEverything, in property_test.go.
@@ -578,6 +589,8 @@ func luaToNested(v nested) (nested, error) {
 func luaExports() []bridge.Export {
 	return []bridge.Export{
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "refusal", Type: bridge.Bind[refusal](luaClassRefusal)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "meters", Type: bridge.Bind[meters](luaClassMeters)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "label", Type: bridge.Bind[label](luaClassLabel)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "folder", Type: bridge.Bind[folder](luaClassFolder)},
 	}
 }
@@ -846,6 +859,24 @@ func luaCallShopItemToShopItemError(target bridge.Target, a1 shop.Item) (_ shop.
 	var r1 shop.Item
 	luaDecodeShopItem(c, c.Result(0), &r1)
 	return r1, nil
+}
+
+func luaCallCoreReflectedToMetersLabelJsonRawMessageError(target bridge.Target, a1 core.Reflected) (_ meters, _ label, _ json.RawMessage, err error) {
+	c, err := bridge.Begin(bridge.NoContext, target)
+	if err != nil {
+		return
+	}
+	defer c.End(&err)
+	c.Push(bridge.EncodeReflected(c, &a1))
+	c.Invoke(&luaStubCoreReflectedToMetersLabelJsonRawMessageError)
+	c.Outcome(3)
+	var r1 meters
+	bridge.DecodeInt(c, c.Result(0), &r1)
+	var r2 label
+	bridge.DecodeText(c, c.Result(1), &r2)
+	var r3 json.RawMessage
+	bridge.DecodeJSON(c, c.Result(2), &r3)
+	return r1, r2, r3, nil
 }
 
 func luaCallEverythingToEverythingError(target bridge.Target, a1 everything) (_ everything, err error) {
@@ -1194,6 +1225,13 @@ func luaServeToString(c *bridge.Call, f func() string) {
 	r1 := f()
 	c.Return(nil)
 	c.Push(bridge.EncodeString(c, &r1))
+}
+
+func luaServeByteSliceToError(c *bridge.Call, f func([]byte) error) {
+	var a1 []byte
+	bridge.DecodeBytes(c, c.Argument(0), &a1)
+	err := f(a1)
+	c.Return(err)
 }
 
 func luaServeIntToInt(c *bridge.Call, f func(int) int) {
@@ -1899,6 +1937,23 @@ func luaClassRefusal() *bridge.Type {
 	return t
 }
 
+func luaClassMeters() *bridge.Type {
+	t := bridge.Describe[meters]("suite.meters", bridge.EncodeInt, bridge.DecodeInt, nil)
+	t.Class = true
+	return t
+}
+
+func luaClassLabel() *bridge.Type {
+	t := bridge.Describe[label]("suite.label", bridge.EncodeString, bridge.DecodeText, nil)
+	t.Class = true
+	t.Methods = []*bridge.Function{
+		bridge.NewFunction("suite.label.UnmarshalText", &luaStubMethodByteSliceToError, func(c *bridge.Call) {
+			luaServeByteSliceToError(c, bridge.Self[label](c).UnmarshalText)
+		}, "text"),
+	}
+	return t
+}
+
 func luaClassFolder() *bridge.Type {
 	t := bridge.Describe[folder]("suite.folder", bridge.EncodeObjectValue, luaDecodeFolder, &luaStubStoreFolder)
 	t.Class = true
@@ -1995,6 +2050,8 @@ var luaStubShopCartPointerShopCartPointerToShopCartPointerError = bridge.Stub{Ke
 
 var luaStubShopItemToShopItemError = bridge.Stub{Key: "9b49ec682ac8e60757a7"}
 
+var luaStubCoreReflectedToMetersLabelJsonRawMessageError = bridge.Stub{Key: "0a522e97216b8c4ce847"}
+
 var luaStubEverythingToEverythingError = bridge.Stub{Key: "683ae4a54f90efe5f958"}
 
 var luaStubCoreReflectedToCoreReflectedError = bridge.Stub{Key: "63da4bd0f4e7c92f8e58"}
@@ -2054,6 +2111,8 @@ var luaStubIntToStringError = bridge.Stub{Key: "758ba0b1ff1224de126f"}
 var luaStubStoreRefusal = bridge.Stub{Key: "0e4c90a48b1a2509e1d0"}
 
 var luaStubMethodToString = bridge.Stub{Key: "d8195e71fc04aea1ff10"}
+
+var luaStubMethodByteSliceToError = bridge.Stub{Key: "ab1a428ac2d8c4a9985e"}
 
 var luaStubStoreFolder = bridge.Stub{Key: "3842e48ff646df248680"}
 
@@ -2124,6 +2183,8 @@ var _ func(string) (string, error) = gameIn
 var _ func(*shop.Cart, *shop.Cart) (*shop.Cart, error) = withCart
 
 var _ func(shop.Item) (shop.Item, error) = withItem
+
+var _ func(core.Reflected) (meters, label, json.RawMessage, error) = measure
 
 var _ func(everything) (everything, error) = toEverything
 
@@ -2309,6 +2370,7 @@ var _ struct {
 //luaweave:sum 5771791d15b9 invoke gameIn
 //luaweave:sum ef6e19861056 invoke withCart
 //luaweave:sum 95613952cd0f invoke withItem
+//luaweave:sum 8ea11fd8f110 invoke measure
 //luaweave:sum 105df449eb51 invoke toEverything
 //luaweave:sum 85bf0d2790af invoke withObject
 //luaweave:sum 4c71b5ba411f run run
@@ -2337,5 +2399,7 @@ var _ struct {
 //luaweave:sum c153585a528b invoke toNested
 //luaweave:sum 784d4065c287 interface plugin
 //luaweave:sum 6de6f49d38f1 export suite.refusal
+//luaweave:sum 72c1f9d9cfe0 export suite.meters
+//luaweave:sum ede867ca48be export suite.label
 //luaweave:sum ab87a3fac387 export suite.folder
 //luaweave:native

@@ -441,6 +441,15 @@ static void stub_for_toBytes(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func([]byte) error
+//   for suite.label.UnmarshalText
+static void stub_for_suite_label_UnmarshalText(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
 // Go calls Lua: func([]int) ([]int, error)
 //   for toInts
 static void stub_for_toInts(luaweave_call *call) {
@@ -527,6 +536,17 @@ static void stub_for_suite_plugin_URLFor_2(luaweave_call *call) {
 static void stub_for_withObject(luaweave_call *call) {
 	luaweave_push_value(call);
 	luaweave_call_lua(call);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(core.Reflected) (meters, label, json.RawMessage, error)
+//   for measure
+static void stub_for_measure(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
 	luaweave_take(call, &shape_any);
 	luaweave_take_rest(call, 0);
 }
@@ -878,6 +898,7 @@ static const luaweave_stub stubs[] = {
 	{"3f765bb469150106ff09", stub_for_toArray},
 	{"3f588272aa97572dec21", stub_for_toPointers},
 	{"7b46cc5c6405abc6d7d4", stub_for_toBytes},
+	{"ab1a428ac2d8c4a9985e", stub_for_suite_label_UnmarshalText},
 	{"96c413f0e336784518f9", stub_for_toInts},
 	{"62f07cf2d69cb282bef3", stub_for_run},
 	{"7514ac2009e4096a6bbd", stub_for_toBool},
@@ -888,6 +909,7 @@ static const luaweave_stub stubs[] = {
 	{"758ba0b1ff1224de126f", stub_for_suite_plugin_URLFor},
 	{"c151d0fa0c8fcd0cb34b", stub_for_suite_plugin_URLFor_2},
 	{"63da4bd0f4e7c92f8e58", stub_for_withObject},
+	{"0a522e97216b8c4ce847", stub_for_measure},
 	{"9c0e5ae67572585fd8cc", stub_for_toEvent},
 	{"683ae4a54f90efe5f958", stub_for_toEverything},
 	{"d67bd1dcdaaf2637ffc7", stub_for_toFloat64},

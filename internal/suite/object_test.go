@@ -1,11 +1,13 @@
 package suite
 
 import (
+	"encoding/json"
 	"runtime"
 	"sync/atomic"
 	"testing"
 
 	"github.com/luaweave/luaweave/internal/suite/shop"
+	"github.com/luaweave/luaweave/siteregistry"
 )
 
 //lua:invoke m f
@@ -48,6 +50,34 @@ func TestFieldsAndMethods(t *testing.T) {
 func TestTypeof(t *testing.T) {
 	evaluates(t, `local T = lw.typeof(v) return { T == Go.shop.Item, tostring(T), T.fields, T.methods, T.new { cents = 2 }.cents, lw.typeof(1) }`,
 		[]any{true, "shop.Item", []any{"name", "cents"}, []any{"Double", "String"}, 2.0, "number"}, &shop.Item{})
+}
+
+//lua:export
+type meters int
+
+//lua:export
+type label string
+
+func (l *label) UnmarshalText(text []byte) error {
+	*l = label("#" + string(text))
+	return nil
+}
+
+//lua:invoke m f
+func measure(doc siteregistry.Object) (meters, label, json.RawMessage, error)
+
+func TestObjectStandsForAValueOfItsType(t *testing.T) {
+	function(t, `return Go.suite.meters(3), Go.suite.label("a"), v`)
+	m, l, doc, err := measure(siteregistry.Reflect(json.RawMessage(`{"a":1}`)))
+	equal(t, []any{m, l, string(doc), err}, []any{meters(3), label("#a"), `{"a":1}`, nil})
+
+	function(t, `return Go.suite.label("a")`)
+	_, _, _, err = measure(siteregistry.Object{})
+	fails(t, err, "result 1: got suite.label, want suite.meters")
+}
+
+func TestObjectThatIsAnErrorHasItsText(t *testing.T) {
+	evaluates(t, `return tostring(v) .. ", " .. v`, "refused, refused", &refusal{})
 }
 
 func TestPointerKeepsItsIdentity(t *testing.T) {

@@ -16,47 +16,48 @@ type Decoder[T any] = func(*Call, Value, *T)
 
 func refuse[T any](c *Call, v Value) { c.Refuse(v, reflect.TypeFor[T]()) }
 
-// These are the decoders that need nothing generated.
+// These are the decoders that need nothing generated. Each also takes an object
+// of its type, such as Lua makes of an exported one.
 
 func DecodeBool[T ~bool](c *Call, v Value, p *T) {
 	b, ok := c.ReadBool(v)
 	if *p = T(b); !ok {
-		refuse[T](c, v)
+		*p = viewed[T](c, v)
 	}
 }
 
 func DecodeInt[T signed](c *Call, v Value, p *T) {
 	n, ok := c.ReadInt(v)
 	if *p = T(n); !ok || int64(*p) != n {
-		refuse[T](c, v)
+		*p = viewed[T](c, v)
 	}
 }
 
 func DecodeUint[T unsigned](c *Call, v Value, p *T) {
 	n, ok := c.ReadUint(v)
 	if *p = T(n); !ok || uint64(*p) != n {
-		refuse[T](c, v)
+		*p = viewed[T](c, v)
 	}
 }
 
 func DecodeFloat[T float](c *Call, v Value, p *T) {
 	f, ok := c.ReadFloat(v, 8*int(unsafe.Sizeof(*p)))
 	if *p = T(f); !ok {
-		refuse[T](c, v)
+		*p = viewed[T](c, v)
 	}
 }
 
 func DecodeString[T ~string](c *Call, v Value, p *T) {
 	s, ok := c.ReadString(v)
 	if *p = T(s); !ok {
-		refuse[T](c, v)
+		*p = viewed[T](c, v)
 	}
 }
 
 func DecodeBytes[T ~[]byte](c *Call, v Value, p *T) {
 	b, ok := c.ReadBytes(v)
 	if *p = b; !ok {
-		refuse[T](c, v)
+		*p = viewed[T](c, v)
 	}
 }
 
