@@ -56,6 +56,7 @@ type Call struct {
 	lua          *engine.VM
 	vm           *vm
 	outer, inner *Call
+	away         bool // the call nested in it is on another VM
 
 	// Of a call into Lua:
 	label   label

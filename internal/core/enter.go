@@ -34,7 +34,11 @@ func (r *Registry) enter(ctx context.Context, from taker, l label) (*Call, error
 	}
 	c := t.vm.push()
 	c.label, c.turn = l, t
-	if t.again && given == nil && cancel != nil {
+	around := t.from
+	if around == nil && t.again {
+		around = c.outer
+	}
+	if around != nil && given == nil && cancel != nil {
 		cancel() // the call around it has an earlier timeout, and a context to pass on
 	} else if ctx != nil {
 		c.ctx, c.cancel = ctx, cancel
@@ -42,8 +46,8 @@ func (r *Registry) enter(ctx context.Context, from taker, l label) (*Call, error
 			c.stop = ctx
 		}
 	}
-	if t.again {
-		c.inherit(c.outer.caller())
+	if around != nil {
+		c.inherit(around.caller())
 	}
 	return c, nil
 }

@@ -44,6 +44,7 @@ type turn struct {
 	again  bool    // the goroutine held it already
 	lender *waiter // the goroutine that it is borrowed from
 	patch  *patch  // that gave it
+	from   *Call   // the call on another VM that it is nested in
 }
 
 // take gives a goroutine the VM that it wants, or any if want is nil. In the
@@ -66,7 +67,19 @@ func (p *pool) tryTake(me int64, want *vm) *vm {
 
 // take gives the goroutine this very VM, which may be of an earlier version.
 func (v *vm) take(ctx context.Context) (turn, error) {
-	me := goid.Get()
+	me, r := goid.Get(), v.pool.registry
+	t, err := v.takeFor(ctx, me)
+	if err != nil || v.pool.patching {
+		return t, err
+	}
+	if outer := r.heldBy(me, r.pool.Load(), v); outer != nil {
+		t.from = outer.top
+		t.from.away = true
+	}
+	return t, nil
+}
+
+func (v *vm) takeFor(ctx context.Context, me int64) (turn, error) {
 	if v.owner.Load() == me {
 		return turn{vm: v, again: true}, nil
 	}
@@ -90,6 +103,9 @@ func (v *vm) take(ctx context.Context) (turn, error) {
 }
 
 func (t turn) end() {
+	if t.from != nil {
+		t.from.away = false
+	}
 	switch {
 	case t.again:
 	case t.lender != nil:
@@ -147,7 +163,7 @@ func (p *pool) retire() {
 	}
 }
 
-// addStrays puts VMs first among those that heldBy looks at.
+// addStrays puts VMs among those that heldBy looks at.
 func (r *Registry) addStrays(vms ...*vm) { r.editStrays(vms, vms) }
 
 func (r *Registry) dropStrays(vms ...*vm) { r.editStrays(nil, vms) }

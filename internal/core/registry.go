@@ -186,7 +186,7 @@ func (r *Registry) take(ctx context.Context) (turn, error) {
 		if p == nil {
 			return turn{}, errZeroRegistry
 		}
-		if v := r.heldBy(me, p); v != nil {
+		if v := r.heldBy(me, p, nil); v != nil {
 			return turn{vm: v, again: true}, nil
 		}
 		t, err := p.take(ctx, me, nil)
@@ -205,17 +205,18 @@ func (r *Registry) take(ctx context.Context) (turn, error) {
 	}
 }
 
-// heldBy returns the VM that a goroutine is in the middle of a call on.
-func (r *Registry) heldBy(goroutine int64, current *pool) *vm {
+// heldBy returns the VM of a goroutine's innermost call, unless that is except.
+// It may hold several, having called a function that another one made.
+func (r *Registry) heldBy(goroutine int64, current *pool, except *vm) *vm {
 	if strays := r.strays.Load(); strays != nil {
 		for _, v := range *strays {
-			if v.owner.Load() == goroutine {
+			if v.owner.Load() == goroutine && v != except && !v.top.away {
 				return v
 			}
 		}
 	}
 	for _, v := range current.vms {
-		if v.owner.Load() == goroutine {
+		if v.owner.Load() == goroutine && v != except && !v.top.away {
 			return v
 		}
 	}

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"testing"
 
@@ -76,6 +77,45 @@ func TestClosuresOfTwoVMsMayCallEachOther(t *testing.T) {
 	}
 	equal(t, []int{runners[0](nil), runners[1](nil)}, []int{201, 201})
 }
+
+func TestCallsNestAcrossVMs(t *testing.T) {
+	publish := func(n int) files {
+		return files{"m.lua": complete(fmt.Sprintf(`if v == "version" then return %d end
+			return function(f) while not f do end return f() end`, n))}
+	}
+	scripts := edit(t, 1, publish(1))
+	old := got(newCaller()).must(t)
+	scripts.set(publish(2))
+	succeeds(t, registry.Reload(t.Context()))
+	current := got(newCaller()).must(t)
+
+	var versions []any
+	note := func() { versions = append(versions, got(call("version")).must(t)) }
+	within := func(vm caller, f func()) { succeeds(t, vm(t.Context(), f)) }
+	within(old, func() {
+		within(current, func() {
+			within(old, note)
+			note()
+		})
+		note()
+	})
+	equal(t, versions, []any{1.0, 2.0, 1.0})
+
+	// The inner call loops, and only the context of the call around it can end that.
+	var inner error
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_ = current(ctx, func() {
+		cancel()
+		inner = old(context.Background(), nil)
+	})
+	wraps(t, inner, context.Canceled)
+}
+
+type caller func(context.Context, func()) error
+
+//lua:invoke m f
+func newCaller() (caller, error)
 
 func TestShortLivedClosuresLeaveMemoryFlat(t *testing.T) {
 	function(t, counter)

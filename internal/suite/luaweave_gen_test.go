@@ -30,6 +30,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteVariadic,
 		&luaSiteToStep,
 		&luaSiteToRunner,
+		&luaSiteNewCaller,
 		&luaSiteCallWith,
 		&luaSiteOnlyError,
 		&luaSiteTwoInts,
@@ -134,6 +135,16 @@ var luaSiteToRunner = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname luaToRunner github.com/luaweave/luaweave/internal/suite.toRunner.lua
 func luaToRunner() (func(func()) int, error) {
 	return luaCallToFuncError(&luaSiteToRunner)
+}
+
+var luaSiteNewCaller = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaNewCaller is the body of newCaller, in closure_test.go.
+//
+//go:linkname newCaller github.com/luaweave/luaweave/internal/suite.newCaller.lua
+//go:linkname luaNewCaller github.com/luaweave/luaweave/internal/suite.newCaller.lua
+func luaNewCaller() (caller, error) {
+	return luaCallToCallerError(&luaSiteNewCaller)
 }
 
 var luaSiteCallWith = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -664,6 +675,19 @@ func luaCallToFuncError(target bridge.Target) (_ func(func()) int, err error) {
 	c.Outcome(1)
 	var r1 func(func()) int
 	luaDecodeFunc(c, c.Result(0), &r1)
+	return r1, nil
+}
+
+func luaCallToCallerError(target bridge.Target) (_ caller, err error) {
+	c, err := bridge.Begin(bridge.NoContext, target)
+	if err != nil {
+		return
+	}
+	defer c.End(&err)
+	c.Invoke(&luaStubToCallerError)
+	c.Outcome(1)
+	var r1 caller
+	luaDecodeCaller(c, c.Result(0), &r1)
 	return r1, nil
 }
 
@@ -1252,6 +1276,18 @@ func luaCallFuncToInt(target bridge.Target, a1 func()) int {
 	return r1
 }
 
+func luaCallFuncToError(ctx context.Context, target bridge.Target, a1 func()) (err error) {
+	c, err := bridge.Begin(ctx, target)
+	if err != nil {
+		return
+	}
+	defer c.End(&err)
+	c.Push(luaEncodeFunc2(c, &a1))
+	c.Invoke(&luaStubFuncToError)
+	c.Outcome(0)
+	return nil
+}
+
 func luaServeIntToStringError(c *bridge.Call, f func(context.Context, int) (string, error)) {
 	var a1 int
 	bridge.DecodeInt(c, c.Argument(0), &a1)
@@ -1351,6 +1387,14 @@ func luaDecodeFunc(c *bridge.Call, v bridge.Value, p *func(func()) int) {
 	if target := c.ReadFunction(v); target != nil {
 		*p = func(a1 func()) int {
 			return luaCallFuncToInt(target, a1)
+		}
+	}
+}
+
+func luaDecodeCaller(c *bridge.Call, v bridge.Value, p *caller) {
+	if target := c.ReadFunction(v); target != nil {
+		*p = func(ctx context.Context, a1 func()) error {
+			return luaCallFuncToError(ctx, target, a1)
 		}
 	}
 }
@@ -2018,6 +2062,8 @@ var luaStubFuncToStepError = bridge.Stub{Key: "6bb349b606e2fc4b26b7"}
 
 var luaStubToFuncError = bridge.Stub{Key: "e66ac4c489eb4e0e6f5d"}
 
+var luaStubToCallerError = bridge.Stub{Key: "0c0440b0ccb61ef5b065"}
+
 var luaStubAnySliceToAnyError = bridge.Stub{Key: "ba8f07c2eb264e461a8c"}
 
 var luaStubToError = bridge.Stub{Key: "6dc45535717fd7930bce"}
@@ -2120,6 +2166,8 @@ var luaStubServeIntToInt = bridge.Stub{Key: "fd9f8ff5d1bd3f10bd86"}
 
 var luaStubFuncToInt = bridge.Stub{Key: "f0494dd1d5519d6ba725"}
 
+var luaStubFuncToError = bridge.Stub{Key: "a9d1ca3139661a7900fd"}
+
 var luaStubMethodIntToStringError = bridge.Stub{Key: "c151d0fa0c8fcd0cb34b"}
 
 var luaStubStoreAny = bridge.Stub{Key: "a86f4dfb917d01887781"}
@@ -2147,6 +2195,8 @@ var _ func(string, ...*int) (int, string, error) = variadic
 var _ func(func(int) int) (step, error) = toStep
 
 var _ func() (func(func()) int, error) = toRunner
+
+var _ func() (caller, error) = newCaller
 
 var _ func(context.Context, ...any) (any, error) = callWith
 
@@ -2352,6 +2402,7 @@ var _ struct {
 //luaweave:sum e8dbc0062b44 invoke variadic
 //luaweave:sum e62d760adbd7 invoke toStep
 //luaweave:sum 941efccb6101 invoke toRunner
+//luaweave:sum 7c01c816a67b invoke newCaller
 //luaweave:sum 77803ec061d3 invoke callWith
 //luaweave:sum 887d5188fe61 invoke onlyError
 //luaweave:sum 3765e15517e9 invoke twoInts

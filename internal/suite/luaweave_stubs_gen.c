@@ -308,6 +308,14 @@ static void stub_for_verdict(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func() (caller, error)
+//   for newCaller
+static void stub_for_newCaller(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func() (float32, error)
 //   for toFloat32
 static void stub_for_toFloat32(luaweave_call *call) {
@@ -499,6 +507,14 @@ static void stub_for_callWith(luaweave_call *call) {
 	luaweave_push_rest(call);
 	luaweave_call_lua(call);
 	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(context.Context, func()) error
+//   for suite.caller
+static void stub_for_suite_caller(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
 	luaweave_take_rest(call, 0);
 }
 
@@ -883,6 +899,7 @@ static const luaweave_stub stubs[] = {
 	{"a4a422c0b4269c1ab7b6", stub_for_func_2},
 	{"23494da8111064849e52", stub_for_toStrict},
 	{"f8152b934a8ca2eb8fdc", stub_for_verdict},
+	{"0c0440b0ccb61ef5b065", stub_for_newCaller},
 	{"4fb7120ed928c6cd211d", stub_for_toFloat32},
 	{"e66ac4c489eb4e0e6f5d", stub_for_toRunner},
 	{"b4f8b6154a241734a79e", stub_for_byPath},
@@ -905,6 +922,7 @@ static const luaweave_stub stubs[] = {
 	{"d1ca5434f320a5ae0c9d", stub_for_callUntil},
 	{"121d317e3a3e1c2757ed", stub_for_lines},
 	{"ba8f07c2eb264e461a8c", stub_for_callWith},
+	{"a9d1ca3139661a7900fd", stub_for_suite_caller},
 	{"8f0fe8066e825aec87f9", stub_for_runCheck},
 	{"758ba0b1ff1224de126f", stub_for_suite_plugin_URLFor},
 	{"c151d0fa0c8fcd0cb34b", stub_for_suite_plugin_URLFor_2},
