@@ -71,6 +71,21 @@ func TestRunsLeaveNoTrace(t *testing.T) {
 	}
 }
 
+func TestTrustedRunsLeaveNoTrace(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, files{"disk.lua": `leak = 1 string.leak = 1 return {}`})
+	const pristine = `return leak or ("").leak or io.leak or os.leak or package.loaded.disk or (pcall(require, "disk"))`
+	use(t, siteregistry.Options{Trusted: true, Scripts: files{
+		"run.lua":      `package.path = obj .. "/?.lua" require "disk" io.leak, os.leak = 1, 1 return leak + ("").leak`,
+		"pristine.lua": pristine, "bare.lua": `return (pcall(require, "disk"))`, "m.lua": module(pristine),
+	}.fs()})
+	for _, next := range []string{"pristine", "bare"} {
+		got(run("run", dir)).is(t, 2.0)
+		got(run(next, nil)).is(t, false)
+	}
+	got(call()).is(t, false)
+}
+
 func TestRunsAndInvokeSitesNestWithoutMeeting(t *testing.T) {
 	use(t, siteregistry.Options{Scripts: files{
 		"m.lua":   module(`string.owner, shared = "invoke", 1 return ("").owner`),

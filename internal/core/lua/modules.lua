@@ -21,6 +21,9 @@ local main
 
 local clock = 0
 
+---@type table what each world's package table is a copy of
+local pristine_package = copy(builtins.package or { path = "", cpath = "", config = "/\n;\n?\n!\n-" })
+
 ---@param name string
 ---@return Script?
 local function find(name)
@@ -106,7 +109,8 @@ end
 local function search(world, name)
   local real, own = builtins.package, world.package
   if not real then return end
-  if own then real.path, real.cpath = own.path, own.cpath end
+  local paths = own or pristine_package
+  real.path, real.cpath = paths.path, paths.cpath -- where the searchers look for them
   local searchers = own and (own.searchers or own.loaders) or real.searchers or real.loaders
   for i = 1, #searchers do
     local loader, data = searchers[i](name)
@@ -162,7 +166,7 @@ function makers.require(world)
 end
 
 function makers.package(world)
-  local package = copy(builtins.package or { path = "", cpath = "", config = "/\n;\n?\n!\n-" })
+  local package = copy(pristine_package)
   package.loaded, package.preload = loaded_in(world), {}
   package.searchers = package.searchers and copy(package.searchers)
   package.loaders = package.loaders and copy(package.loaders)
