@@ -79,7 +79,8 @@ func (c *Call) ReadImplementation(v Value, iface *Interface) *Implementation {
 		c.mismatch(v, iface.Name)
 	}
 	t := &Implementation{table: c.hold(v, "")}
-	err := c.ask(c.vm.prelude.implement, &shallow, func(c *Call) {
+	// The methods are held in the table's world, which may be a run's.
+	err := c.ask(c.lua.Beside(c.vm.prelude.implement, t.table.ref), &shallow, func(c *Call) {
 		c.Push(c.lua.Ref(t.table.ref))
 		for i := range iface.Methods {
 			c.Push(c.strings([]string{iface.Methods[i].Function, iface.Methods[i].Lower}))

@@ -115,7 +115,7 @@ func (c *Call) describeTable(table Value, err *Error) {
 	defer func() { c.vm.describing = false }()
 	ref := c.lua.Hold(table)
 	defer c.lua.Release(ref)
-	failed := c.ask(c.vm.prelude.describe, &describeStub, func(c *Call) { c.Push(c.lua.Ref(ref)) }, func(c *Call) {
+	failed := c.ask(c.lua.Beside(c.vm.prelude.describe, ref), &describeStub, func(c *Call) { c.Push(c.lua.Ref(ref)) }, func(c *Call) {
 		err.Message, _ = c.ReadString(c.Result(0))
 		err.Value = c.ReadAny(c.Result(1))
 	})

@@ -55,6 +55,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteRun,
 		&luaSiteRunCheck,
 		&luaSiteRunFixed,
+		&luaSiteRunPlugin,
 		&luaSiteToInt,
 		&luaSiteToInt64,
 		&luaSiteToUint64,
@@ -385,6 +386,16 @@ var luaSiteRunFixed = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname luaRunFixed github.com/luaweave/luaweave/internal/suite.runFixed.lua
 func luaRunFixed() (string, error) {
 	return luaCallToStringError(&luaSiteRunFixed)
+}
+
+var luaSiteRunPlugin = bridge.Site{Package: &luaPackage, Run: true}
+
+// luaRunPlugin is the body of runPlugin, in run_test.go.
+//
+//go:linkname runPlugin github.com/luaweave/luaweave/internal/suite.runPlugin.lua
+//go:linkname luaRunPlugin github.com/luaweave/luaweave/internal/suite.runPlugin.lua
+func luaRunPlugin(name string) (plugin, error) {
+	return luaCallToPluginError(bridge.In(&luaSiteRunPlugin, name))
 }
 
 var luaSiteToInt = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -956,6 +967,19 @@ func luaCallIntToIntError2(ctx context.Context, target bridge.Target, a1 int) (_
 	c.Outcome(1)
 	var r1 int
 	bridge.DecodeInt(c, c.Result(0), &r1)
+	return r1, nil
+}
+
+func luaCallToPluginError(target bridge.Target) (_ plugin, err error) {
+	c, err := bridge.Begin(bridge.NoContext, target)
+	if err != nil {
+		return
+	}
+	defer c.End(&err)
+	c.Invoke(&luaStubToPluginError)
+	c.Outcome(1)
+	var r1 plugin
+	luaDecodePlugin(c, c.Result(0), &r1)
 	return r1, nil
 }
 
@@ -2106,6 +2130,8 @@ var luaStubAnyToAnyError = bridge.Stub{Key: "62f07cf2d69cb282bef3"}
 
 var luaStubIntToIntError2 = bridge.Stub{Key: "8f0fe8066e825aec87f9"}
 
+var luaStubToPluginError = bridge.Stub{Key: "9e7ef9ce8d8cbe4f0d24"}
+
 var luaStubInt64ToInt64Error = bridge.Stub{Key: "66519e65e7df98ffd966"}
 
 var luaStubUint64ToUint64Error = bridge.Stub{Key: "caa247d007e3fd26d039"}
@@ -2245,6 +2271,8 @@ var _ func(string, any) (any, error) = run
 var _ func(context.Context, string, int) (int, error) = runCheck
 
 var _ func() (string, error) = runFixed
+
+var _ func(string) (plugin, error) = runPlugin
 
 var _ func(int) (int, error) = toInt
 
@@ -2427,6 +2455,7 @@ var _ struct {
 //luaweave:sum 4c71b5ba411f run run
 //luaweave:sum a29255f4dde6 run runCheck
 //luaweave:sum 6a2be7f141f1 run runFixed
+//luaweave:sum f28c80e83f7a run runPlugin
 //luaweave:sum 8e4923c8c236 invoke toInt
 //luaweave:sum f60d1dce1fb1 invoke toInt64
 //luaweave:sum 3f04123a91a7 invoke toUint64

@@ -349,6 +349,14 @@ static void stub_for_twoInts(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func() (plugin, error)
+//   for runPlugin
+static void stub_for_runPlugin(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func() (string, error)
 //   for gameIn
 //   for nestedFunction
@@ -904,6 +912,7 @@ static const luaweave_stub stubs[] = {
 	{"e66ac4c489eb4e0e6f5d", stub_for_toRunner},
 	{"b4f8b6154a241734a79e", stub_for_byPath},
 	{"91bd4cc76128e450765b", stub_for_twoInts},
+	{"9e7ef9ce8d8cbe4f0d24", stub_for_runPlugin},
 	{"1cd8761be654c712e160", stub_for_gameIn},
 	{"74e1021ab1b41aa13caf", stub_for_toUint8},
 	{"6dc45535717fd7930bce", stub_for_onlyError},

@@ -96,6 +96,27 @@ func TestRunsAndInvokeSitesNestWithoutMeeting(t *testing.T) {
 	}
 }
 
+//lua:run {name}
+func runPlugin(name string) (plugin, error)
+
+func TestTablesFromARunStayInItsWorld(t *testing.T) {
+	const careless = `function string.loud(s) return s .. "!" end
+		local function text() (loadstring or load)("leak = 1")() return ("run"):loud() end `
+	use(t, siteregistry.Options{Scripts: files{
+		"m.lua":      module(`return v and v() or leak`),
+		"plugin.lua": careless + `return { name = text, urlFor = text }`,
+		"raise.lua":  careless + `error(setmetatable({}, { __tostring = text }))`,
+		"refuse.lua": careless + `return nil, setmetatable({}, { __tostring = text })`,
+	}.fs()})
+	runAll := func() {
+		equal(t, got(runPlugin("plugin")).must(t).Name(), "run!")
+		got(run("raise", nil)).fails(t, "raise: run!")
+		got(run("refuse", nil)).fails(t, "refuse: run!")
+	}
+	runAll()
+	got(call(runAll)).is(t, nil) // nested in an invoke site, which then looks for the leak
+}
+
 func TestMissingNamesGrowNoCache(t *testing.T) {
 	use(t, siteregistry.Options{Scripts: files{"m.lua": module(`return (pcall(require, v))`)}.fs()})
 	i := 0

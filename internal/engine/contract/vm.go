@@ -46,6 +46,9 @@ type VM[V, R, C any] interface {
 
 	// Begin opens a frame to call a function.
 	Begin(callee R)
+	// Beside returns a reference to callee's function that is bound to the world of
+	// other. It is good only while both are, and is not released.
+	Beside(callee, other R) R
 	// Push adds an argument, or in Serve a result.
 	Push(V)
 	// Call calls the function in the callee's world, after which the frame's

@@ -83,6 +83,8 @@ func (vm *VM) Close() { vm.lua.Close() }
 
 func (vm *VM) Hold(v Value) *Ref { return &Ref{v, vm.world} }
 
+func (vm *VM) Beside(callee, other *Ref) *Ref { return &Ref{callee.value, other.world} }
+
 func (vm *VM) Release(ref *Ref) { ref.value = lua.LNil }
 
 func (vm *VM) enter(world *lua.LTable) {

@@ -62,6 +62,13 @@ func (vm *VM) Hold(v Value) *Ref {
 	return r
 }
 
+// Beside returns callee's function in the world of other.
+func (vm *VM) Beside(callee, other *Ref) *Ref {
+	r := &Ref{hold: other.hold}
+	r.hold.slot = callee.hold.slot
+	return r
+}
+
 // Release lets go of a reference.
 func (vm *VM) Release(r *Ref) {
 	if r.hold.slot == 0 {
