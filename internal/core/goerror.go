@@ -55,6 +55,8 @@ func (c *Call) errorIn(v Value) error {
 	return err
 }
 
+func isError(c *Call) { c.Push(c.Bool(c.errorIn(c.Argument(0)) != nil)) }
+
 // ReadError reads a Go error, or makes one of a string.
 func (c *Call) ReadError(v Value) error {
 	if err := c.errorIn(v); err != nil || c.IsNil(v) {

@@ -80,6 +80,7 @@ func hostFunctions() []*Function {
 		NewFunction("keys", &shallow, objectKeys),
 		NewFunction("text", &shallow, objectText),
 		NewFunction("bits", &shallow, objectBits),
+		NewFunction("is_error", &shallow, isError),
 		NewFunction("compare", &shallow, compareIDs),
 		NewFunction("arithmetic", &shallow, refuseArithmetic),
 		NewFunction("check_type", &shallow, checkType),

@@ -43,9 +43,13 @@ func TestIteratorYieldsWithTheVMFree(t *testing.T) {
 
 func TestIteratorFailures(t *testing.T) {
 	for rest, want := range map[string]string{
-		`error("broke")`:                 "m.f: m.lua:1: broke",
-		`return nil, "why"`:              "m.f: why",
-		`coroutine.yield({ qty = 300 })`: "m.f: result 1: qty: 300 overflows uint8",
+		`error("broke")`:                           "m.f: m.lua:1: broke",
+		`coroutine.yield(nil, "why")`:              "m.f: why",
+		`coroutine.yield(nil, { msg = "why" })`:    "m.f: why",
+		`coroutine.yield(nil, Go.suite.refusal())`: "m.f: refused",
+		`coroutine.yield(nil, lw.null)`:            "m.f: result 1: got nil, want suite.line",
+		`return nil, "why"`:                        "m.f: why",
+		`coroutine.yield({ qty = 300 })`:           "m.f: result 1: qty: 300 overflows uint8",
 	} {
 		function(t, `coroutine.yield({ qty = 1 }) `+rest)
 		elements, err := drain(t, lines(t.Context()))

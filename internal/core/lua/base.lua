@@ -9,7 +9,7 @@
 ---@field copy fun(t: table): table shallow and raw
 ---@field array fun(t: table): table marks t as an array
 ---@field guard fun(t: table, key: any, f: function, ...): ... calls f while t[key] is true
----@field resume fun(thread: thread): true, any resumes it; an error goes on, with the frames of the coroutine
+---@field resume fun(thread: thread): true, any, any resumes it; an error goes on, with the frames of the coroutine
 
 ---@class Host What Go provides.
 ---@field find fun(module: string): string?, string?, (fun(globals: table): function)? path, name and code; or nil and why; or nothing
@@ -24,6 +24,7 @@
 ---@field keys fun(object: userdata): any[]?
 ---@field text fun(object: userdata, joining: boolean?): string
 ---@field bits fun(object: userdata): string? the memory of one that is a copy
+---@field is_error fun(object: userdata): boolean
 ---@field compare fun(a: any, b: any): integer
 ---@field arithmetic fun(a: any, b: any)
 ---@field check_type fun(object: userdata): boolean whether the type has no field to set

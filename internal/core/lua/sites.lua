@@ -138,8 +138,16 @@ local function implement(self, ...)
   return unpack(methods)
 end
 
+---Reports whether Go would take a value that follows nil for a failure.
+---@param value any
+---@return boolean
+local function is_reason(value)
+  if type(value) == "userdata" then return host.is_error(value) end
+  return type(value) == "string" or type(value) == "table"
+end
+
 ---Makes a coroutine of f. The function that it returns gives true and the next
----element; or at the end false, nil and any reason that f returned after nil.
+---element; or at the end false, nil and any reason that f gave after nil.
 ---@param f function
 ---@return fun(stop: boolean?): boolean, any, any
 local function iterate(f, ...)
@@ -151,10 +159,12 @@ local function iterate(f, ...)
   return function(stop)
     enter(world)
     if stop then return coroutine.close and coroutine.close(thread) end
-    local ok, value = engine.resume(thread)
+    local ok, value, reason = engine.resume(thread)
     world = engine.current() -- a run enters its own
     if coroutine.status(thread) == "dead" then return false, nil, value end
-    return ok, value
+    if value ~= nil or not is_reason(reason) then return ok, value end
+    if coroutine.close then coroutine.close(thread) end
+    return false, nil, reason
   end
 end
 

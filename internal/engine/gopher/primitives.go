@@ -31,8 +31,8 @@ func (vm *VM) Primitives() Value {
 		"guard": guard,
 		"resume": func(L *lua.LState) int {
 			lua51.Resume(L)
-			L.SetTop(2)
-			return 2
+			L.SetTop(3)
+			return 3
 		},
 	} {
 		table.SetString(t, name, newFunction(f))

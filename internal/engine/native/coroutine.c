@@ -134,8 +134,8 @@ int lw_resume_once(lua_State *L) {
 		wind_up(vm, L, co, n);
 		return lua_error(L);
 	}
-	lua_settop(L, 3);
-	return 2;
+	lua_settop(L, 4);
+	return 3;
 }
 
 int lw_resume_wrapped(lua_State *L) {
