@@ -175,6 +175,9 @@ func baseError(t *thread) int {
 
 func baseAssert(t *thread) int {
 	if lua.LVIsFalse(t.checkAny(1)) {
+		if reason := t.arg(2); reason.Type() == lua.LTUserData {
+			raise(reason) // Lua 5.1 refuses it, but `assert(pcall(f))` must not lose a Go error
+		}
 		t.errorf("%s", t.optString(2, "assertion failed!"))
 	}
 	return t.L.GetTop()

@@ -117,6 +117,11 @@ func TestObjectThatIsAnErrorFailsTheCall(t *testing.T) {
 	}
 }
 
+func TestAssertPassesOnAGoError(t *testing.T) {
+	function(t, `assert(pcall(Go.shop.Reserve, "tea"))`)
+	wraps(t, onlyError(), shop.ErrSoldOut)
+}
+
 // A listError cannot be compared with ==.
 type listError []string
 
