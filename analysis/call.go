@@ -153,7 +153,8 @@ func (m matcher) allows(n *bridgecatalog.Type, a *luasource.Alternative) bool {
 	case bridgecatalog.Func:
 		return a.Kind == luasource.Func || isTable && m.way == bridgecatalog.FromLua
 	case bridgecatalog.Object, bridgecatalog.ObjectValue, bridgecatalog.Interface:
-		return isTable || a.Kind == luasource.Userdata
+		// Lua may give the value that a pointer is to point to.
+		return isTable || a.Kind == luasource.Userdata || m.way == bridgecatalog.FromLua && n.Elem != nil && m.agrees(n.Elem, luasource.Type{a})
 	}
 	return true
 }

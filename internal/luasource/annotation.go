@@ -37,7 +37,7 @@ func (f *Function) Annotations() Annotations {
 		if match == nil {
 			continue
 		}
-		p := &typeParser{rest: match[3], named: f.Script.namedTypes()}
+		p := &typeParser{rest: match[3], named: f.Script.namedTypes(), failed: f.Script.continues(line)}
 		switch name := match[1]; {
 		case name == "overload", name == "return" && match[2] == "": // LDoc's @return[2] is an alternative too
 			return Annotations{}
@@ -53,6 +53,11 @@ func (f *Function) Annotations() Annotations {
 		}
 	}
 	return a
+}
+
+// continues reports whether the type on a line has more alternatives below it.
+func (s *Script) continues(line int) bool {
+	return line < len(s.lines) && strings.HasPrefix(strings.TrimLeft(s.lines[line], " \t-"), "|")
 }
 
 func (p *typeParser) annotation(line int) Annotation {
@@ -80,7 +85,7 @@ func (s *Script) namedTypes() map[string]Type {
 				}
 				continue
 			}
-			p := &typeParser{rest: match[3], named: named}
+			p := &typeParser{rest: match[3], named: named, failed: s.continues(i + 1)}
 			switch match[1] {
 			case "class":
 				p.accept("(exact)")
@@ -100,8 +105,7 @@ func (s *Script) namedTypes() map[string]Type {
 					class.Fields[name] = p.union()
 				}
 			case "alias":
-				continued := i+1 < len(s.lines) && strings.HasPrefix(strings.TrimLeft(s.lines[i+1], " \t-"), "|")
-				if name := p.name(); pass == 1 && !continued {
+				if name := p.name(); pass == 1 {
 					named[name] = p.union()
 				}
 			}

@@ -25,7 +25,7 @@ func (w *World) global(name string) values {
 	case slices.Contains(builtins, name):
 		return values{builtin(name)}
 	case slices.Contains(loaders, name):
-		w.raise(&w.hiddenGlobals)
+		w.raise(&w.hidden)
 	case slices.Contains(environment, name):
 		w.escape(values{w.globals})
 	case IsBuiltIn(name) || slices.Contains(standard, name):
@@ -224,11 +224,15 @@ func (r *reader) require(e *ast.FuncCallExpr) values {
 		return values{unknown}
 	}
 	if to == nil || IsBuiltIn(module) { // then the engine decides whether the script is loaded
-		r.raise(&r.hiddenGlobals)
+		r.raise(&r.hidden)
 		return values{unknown}
 	}
 	if edge := (Require{r.chunk.Script, to, e.Line(), r.guarded}); !slices.Contains(r.chunk.requires, edge) {
 		r.chunk.requires = append(r.chunk.requires, edge)
 	}
-	return r.World.chunk(to).results
+	results := r.World.chunk(to).results
+	if r.settled && len(results) == 0 { // it may fill package.loaded, as module does
+		return values{unknown}
+	}
+	return results
 }

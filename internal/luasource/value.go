@@ -87,7 +87,7 @@ func (w *World) escape(vs values) {
 			}
 		case builtin:
 			if v == "require" { // as in pcall(require, name)
-				w.raise(&w.hiddenGlobals)
+				w.raise(&w.hidden)
 			}
 		}
 	}
@@ -178,7 +178,8 @@ func (w *World) set(holders values, key string, vs values) {
 		if ok && key == "" {
 			w.raise(&t.open)
 		}
-		if !ok || key == "" || t.leaky {
+		// A table that is a __newindex gets the keys that are assigned to another.
+		if !ok || key == "" || key == "__newindex" || t.leaky {
 			w.escape(vs)
 		}
 		if !ok || key == "" {

@@ -17,9 +17,9 @@ type World struct {
 	functions map[*ast.FunctionExpr]*Function
 	locals    map[localKey]*values
 
-	hiddenGlobals bool // a script that is out of sight may define globals
-	settled       bool // every assignment to a global has been seen
-	changed       bool
+	hidden  bool // a script that is out of sight may run
+	settled bool // every assignment to a global has been seen
+	changed bool
 }
 
 // A localKey identifies a local variable by its place in its declaration.
@@ -66,8 +66,22 @@ func Read(resolve func(module string) *Script, roots ...*Script) *World {
 			c := w.chunks[i]
 			(&reader{World: w, chunk: c, results: &c.results}).block(c.block)
 		}
+		if w.hidden {
+			w.expose()
+		}
 	}
 	return w
+}
+
+// expose records what a script out of sight can reach: the globals, and the
+// modules that are loaded before it. A library that is made of parts adds to those.
+func (w *World) expose() {
+	w.leak(w.globals)
+	for _, c := range w.chunks {
+		for _, r := range c.requires {
+			w.escape(w.chunk(r.To).results)
+		}
+	}
 }
 
 func (w *World) chunk(s *Script) *chunk {
@@ -76,7 +90,7 @@ func (w *World) chunk(s *Script) *chunk {
 	}
 	c := &chunk{Script: s, localFunctions: map[string]bool{}, functionsAt: map[int]*Function{}}
 	if s.Err != nil {
-		c.results, w.hiddenGlobals = values{unknown}, true
+		c.results, w.hidden = values{unknown}, true
 	}
 	w.chunks, w.changed = append(w.chunks, c), true
 	return c
@@ -172,7 +186,7 @@ func (w *World) find(c *chunk, holders values, path []string) Finding {
 				return Finding{}
 			}
 			tables, closed := t.lineage()
-			if !closed || t == w.globals && t.fields[key] == nil && w.hiddenGlobals {
+			if !closed || t == w.globals && t.fields[key] == nil && w.hidden {
 				return Finding{}
 			}
 			if t.fields[key] != nil {
