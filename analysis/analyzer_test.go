@@ -60,15 +60,18 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	analysistest.Run(t, gopath(t, string(txtar.Format(archive))), analysis.Analyzer, "p")
 }
 
-func TestMayHaveDirectives(t *testing.T) {
+func TestHasDirectives(t *testing.T) {
 	for source, want := range map[string]bool{
 		"package p\n//lua:invoke m f\n": true,
 		"package p\n// Lua: run m\n":    true,
 		"var x int /* lua:export */":    true,
+		"//luaweave:export":             true,
+		"var s = `\n//lua:export`":      false,
+		"// See //lua:export.":          false,
 		"// runs lua: quickly\n1 / 2 /": false,
 	} {
-		if got := analysis.MayHaveDirectives([]byte(source)); got != want {
-			t.Errorf("MayHaveDirectives(%q) = %t", source, got)
+		if got := analysis.HasDirectives([]byte(source)); got != want {
+			t.Errorf("HasDirectives(%q) = %t", source, got)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"go/ast"
+	"go/scanner"
 	"go/token"
 	"regexp"
 	"slices"
@@ -14,11 +15,28 @@ import (
 
 // lookalike matches the start of a directive, or of a comment that may have been
 // meant as one. Its group is the name.
-var lookalike = regexp.MustCompile(`^(?i)(?://+|/\*) *lua *: *(\w*)`)
+var lookalike = regexp.MustCompile(`^(?i)(?://+|/\*) *lua(?:weave)? *: *(\w*)`)
 
-// MayHaveDirectives reports whether Go source is worth analyzing for directives,
-// misspelt ones included. If it is false for all files, the package has none.
-func MayHaveDirectives(source []byte) bool {
+// HasDirectives reports whether Go source has a comment that is, or looks like, a
+// directive. One that is quoted in a string or another comment does not count.
+func HasDirectives(source []byte) bool {
+	if !mayHaveDirectives(source) {
+		return false
+	}
+	var tokens scanner.Scanner
+	tokens.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, scanner.ScanComments)
+	for {
+		switch _, kind, text := tokens.Scan(); {
+		case kind == token.EOF:
+			return false
+		case kind == token.COMMENT && lookalike.MatchString(text):
+			return true
+		}
+	}
+}
+
+// mayHaveDirectives spares most files the scanner.
+func mayHaveDirectives(source []byte) bool {
 	for {
 		slash := bytes.IndexByte(source, '/')
 		if slash < 0 {
@@ -44,7 +62,7 @@ func (c *checker) checkLookalike(d *directive, head string, targets []ast.Node) 
 	}
 	shaped := name != "" && forms[name].takes(len(words)) &&
 		(name != "export" || !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(strings.Trim(w, "."), ".") }))
-	tight := strings.HasSuffix(head, "lua:"+d.name)
+	tight := strings.HasSuffix(head, "lua:"+d.name) || strings.HasSuffix(head, "luaweave:"+d.name)
 
 	at := span{d.Pos(), d.Pos() + token.Pos(len(head))}
 	fix := replace("Write "+prefix+name, at, prefix+name)

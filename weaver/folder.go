@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/internal/buildtag"
 	"github.com/luaweave/luaweave/internal/load"
 	"github.com/luaweave/luaweave/weaver/emit"
@@ -67,7 +68,7 @@ func readFolder(p *load.Package, base load.Overlay) (*folder, error) {
 		f.occupied[strings.ToLower(name)] = true
 		if src != nil && ext == ".go" {
 			syntax, _ := parser.ParseFile(f.fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
-			f.sources = append(f.sources, &source{path, syntax, buildtag.Of(name, syntax), load.HasDirectives(src)})
+			f.sources = append(f.sources, &source{path, syntax, buildtag.Of(name, syntax), analysis.HasDirectives(src)})
 		}
 	}
 	return f, nil

@@ -3,11 +3,9 @@ package load
 import (
 	"bytes"
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
 )
@@ -26,23 +24,3 @@ func IsGenerated(path string, src []byte) bool {
 }
 
 var leadingComments = regexp.MustCompile(`\A\x{FEFF}?(\s|//.*\n|/\*(?s:.*?)\*/)*`)
-
-// HasDirectives reports whether src has a comment that is, or looks like, a
-// directive. One that is quoted in a string or another comment does not count.
-func HasDirectives(src []byte) bool {
-	if !analysis.MayHaveDirectives(src) {
-		return false
-	}
-	var tokens scanner.Scanner
-	tokens.Init(token.NewFileSet().AddFile("", -1, len(src)), src, nil, scanner.ScanComments)
-	for {
-		switch _, kind, text := tokens.Scan(); kind {
-		case token.EOF:
-			return false
-		case token.COMMENT:
-			if name, _, found := strings.Cut(text, ":"); found && strings.EqualFold(strings.TrimSpace(strings.TrimLeft(name, "/*")), "lua") {
-				return true
-			}
-		}
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/internal/gocmd"
 )
 
@@ -91,6 +92,6 @@ func hasMarkedFile(dir string) bool {
 			return false
 		}
 		src, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
-		return IsGenerated(entry.Name(), src) || HasDirectives(src)
+		return IsGenerated(entry.Name(), src) || analysis.HasDirectives(src)
 	})
 }

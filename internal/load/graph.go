@@ -101,7 +101,7 @@ func (g *graph) scan() {
 				continue
 			}
 			n.files = append(n.files, path)
-			n.marked = n.marked || HasDirectives(src)
+			n.marked = n.marked || analysis.HasDirectives(src)
 		}
 		slices.Sort(n.files)
 	})
