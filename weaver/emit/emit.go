@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"go/format"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,12 +129,20 @@ func (e *Emitter) File(g Group) (*Output, error) {
 		source.WriteString(f.text[i].String())
 	}
 	var err error
-	if f.Source, err = format.Source([]byte(source.String())); err != nil {
+	f.Source, err = format.Source([]byte(source.String()))
+	if err == nil && unsettled.Match(f.Source) {
+		f.Source, err = format.Source(f.Source)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("generated code does not parse: %w", err)
 	}
 	f.Stubs = f.stubs.list
 	return &f.Output, nil
 }
+
+// unsettled matches a body that gofmt has left on the last line of a header that
+// it broke up, for a struct type in it. A second run moves the body.
+var unsettled = regexp.MustCompile(`\n\t*}.* { return `)
 
 // line writes one line. In format, @ stands for the bridge package's qualifier,
 // and $name for a local variable. Only the arguments may hold users' text.
