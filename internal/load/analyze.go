@@ -26,7 +26,7 @@ func (g *graph) analyze() error {
 			maps.Copy(imports, nearest[dep])
 		}
 		nearest[n] = imports
-		if n.info != nil && n.parsed && len(n.syntax) > 0 {
+		if n.info != nil && n.parsed && !n.endless && len(n.syntax) > 0 {
 			root := g.forDriver(n, imports)
 			nodes, roots = append(nodes, n), append(roots, root)
 			nearest[n] = map[string]*packages.Package{root.ID: root}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/gcexportdata"
@@ -176,9 +177,11 @@ func (g *graph) checkSource(n *node) {
 		Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok && n.parsed {
 				n.errors = append(n.errors, Problem{Position: g.fset.Position(e.Pos), Message: e.Msg, Category: CategoryGo})
+				n.endless = n.endless || strings.HasPrefix(e.Msg, "instantiation cycle")
 			}
 		},
 	}
+	n.endless = slices.ContainsFunc(n.imports, func(dep *node) bool { return dep.endless })
 	if n.Module != nil {
 		config.GoVersion = "go" + cmp.Or(n.Module.GoVersion, "1.16") // as the go command assumes
 	}

@@ -56,6 +56,7 @@ type node struct {
 	info      *types.Info
 	parsed    bool      // without error
 	errors    []Problem // of the parser or the type checker
+	endless   bool      // it, or an import, has a generic type that expands for ever
 
 	model       *analysis.Package
 	diagnostics []Problem
