@@ -123,6 +123,11 @@ func (c *checker) filename(file *ast.File) string {
 	return c.Fset.PositionFor(file.Package, byCgo).Filename
 }
 
+// translated reports whether cgo made the file from one of the user's.
+func (c *checker) translated(file *ast.File) bool {
+	return c.filename(file) != c.Fset.File(file.Package).Name()
+}
+
 func (c *checker) isTest(file *ast.File) bool { return strings.HasSuffix(c.filename(file), "_test.go") }
 
 func (c *checker) decl(file *ast.File, pos token.Pos) Decl {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,13 +75,15 @@ func (c *checker) checkStamps() {
 			}
 		}
 	}
+	// The stamps were made without cgo's help, so with it the types may differ.
+	seesC := slices.ContainsFunc(c.result.Files, c.translated)
 	declared := map[string]bool{}
 	for _, d := range c.result.Decls() {
 		for _, stamp := range d.Stamps {
 			what := subject(stamp)
 			declared[what] = true
 			switch {
-			case lines[stamp]:
+			case lines[stamp], subjects[what] && seesC:
 			case subjects[what]:
 				stale(d.Pos, "the generated code for "+what+" is stale")
 			case strings.HasPrefix(what, "script "):
