@@ -50,6 +50,9 @@ type declaration struct {
 	reach func(*bridgecatalog.Graph)
 }
 
+// foreignExport is the kind of a name that //lua:export takes from another package.
+const foreignExport = "export of an import"
+
 // declarations returns those of a unit that belong to its part.
 func declarations(unit *load.Unit, p part) []declaration {
 	var all []declaration
@@ -66,7 +69,11 @@ func declarations(unit *load.Unit, p part) []declaration {
 		all = append(all, declaration{&i.Decl, "interface", i.Name, func(g *bridgecatalog.Graph) { g.AddType(i.Type) }})
 	}
 	for _, e := range unit.Exports {
-		all = append(all, declaration{&e.Decl, "export", e.Object, func(g *bridgecatalog.Graph) {
+		kind := "export"
+		if e.Object.Pkg() != unit.Types {
+			kind = foreignExport
+		}
+		all = append(all, declaration{&e.Decl, kind, e.Object, func(g *bridgecatalog.Graph) {
 			g.AddSignature(e.Signature)
 			g.AddClass(e.Class)
 			g.AddType(e.Type)

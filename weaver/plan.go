@@ -32,6 +32,8 @@ type plan struct {
 
 	problems []load.Problem
 	doubtful []load.Problem // of declarations that were left out of a build that does not compile
+	// seenIn holds the first build that had each of those.
+	seenIn map[load.Problem]buildtag.Build
 }
 
 // A place identifies a declaration across builds.
@@ -65,6 +67,7 @@ func newPlan(dir string, survey *surveyor) (*plan, error) {
 	return &plan{
 		folder: f, survey: survey, unseen: unseen,
 		tracked: map[place]*progress{}, groups: map[groupKey]*group{}, constraints: map[bool][]buildtag.Expr{},
+		seenIn: map[load.Problem]buildtag.Build{},
 	}, nil
 }
 
@@ -127,6 +130,9 @@ func (p *plan) add(program *load.Program, build buildtag.Build) error {
 	}
 
 	for _, problem := range load.Faults([]*load.Package{loaded}) {
+		if _, seen := p.seenIn[problem]; !seen {
+			p.seenIn[problem] = build
+		}
 		switch {
 		case problem.Category == load.CategoryGo:
 		case loaded.IllTyped && !slices.ContainsFunc(present, p.declarationAt(problem.Position)):
@@ -193,11 +199,21 @@ func (p *plan) declarationAt(position token.Position) func(place) bool {
 
 // faults returns the problems that other builds than the host showed. A package
 // need not compile everywhere, but each declaration must be sound somewhere.
+// Likewise an import need not have an exported name everywhere.
 func (p *plan) faults() []load.Problem {
 	sound := slices.Collect(maps.Keys(p.tracked))
-	return append(p.problems, slices.DeleteFunc(p.doubtful, func(problem load.Problem) bool {
+	faults := append(p.problems, slices.DeleteFunc(p.doubtful, func(problem load.Problem) bool {
 		return slices.ContainsFunc(sound, p.declarationAt(problem.Position))
 	})...)
+	faults = slices.DeleteFunc(faults, func(problem load.Problem) bool {
+		return p.tracked[place{problem.Position.Filename, problem.Position.Offset, foreignExport}] != nil
+	})
+	for i, problem := range faults {
+		if build, ok := p.seenIn[problem]; ok {
+			faults[i].Message += " (with " + build.String() + ")"
+		}
+	}
+	return faults
 }
 
 func hasComment(file *ast.File, text string) bool {

@@ -32,6 +32,15 @@ func (b Build) Env() []string {
 	return []string{"GOOS=" + b.OS, "GOARCH=" + b.Arch, "CGO_ENABLED=" + cgo}
 }
 
+// String returns b as a command line would select it.
+func (b Build) String() string {
+	text := "GOOS=" + b.OS + " GOARCH=" + b.Arch
+	if len(b.Tags) > 0 {
+		text += " -tags=" + strings.Join(b.Tags, ",")
+	}
+	return text
+}
+
 // Satisfies reports whether b builds a file with the constraint x.
 func (b Build) Satisfies(x Expr) bool {
 	return x == nil || x.Eval(func(tag string) bool {
