@@ -19,8 +19,14 @@ type library struct {
 	sites   []*Site
 	parsed  map[string]*luasource.Script // by absolute path
 	files   map[*luasource.Script]string
-	worlds  map[*luasource.Script]*luasource.World
+	worlds  map[reading]*luasource.World
 	whole   *luasource.World // of all the sites' modules together
+}
+
+// A reading is of one script, with those that it requires or alone.
+type reading struct {
+	root  *luasource.Script
+	alone bool
 }
 
 // checkScripts checks each site against its script.
@@ -32,7 +38,7 @@ func (c *checker) checkScripts() {
 	native, reported := c.native(), map[*luasource.Script]bool{}
 	// A program's sites must be sound without the scripts that its tests add.
 	for _, test := range []bool{false, true} {
-		l := &library{checker: c, parsed: parsed, files: files, worlds: map[*luasource.Script]*luasource.World{}}
+		l := &library{checker: c, parsed: parsed, files: files, worlds: map[reading]*luasource.World{}}
 		l.folders = slices.DeleteFunc(slices.Clone(c.folders), func(f *folder) bool { return f.Test && !test })
 		l.sites = slices.DeleteFunc(slices.Clone(c.bound), func(s *Site) bool { return s.Test != test })
 		for _, s := range l.sites {
@@ -69,11 +75,28 @@ func (l *library) resolve(module string) *luasource.Script {
 	return nil
 }
 
-func (l *library) world(root *luasource.Script) *luasource.World {
-	if l.worlds[root] == nil {
-		l.worlds[root] = luasource.Read(l.resolve, root)
+func (l *library) world(r reading) *luasource.World {
+	if l.worlds[r] == nil {
+		resolve := l.resolve
+		if r.alone {
+			resolve = func(string) *luasource.Script { return nil }
+		}
+		l.worlds[r] = luasource.Read(resolve, r.root)
 	}
-	return l.worlds[root]
+	return l.worlds[r]
+}
+
+func (l *library) wholeWorld() *luasource.World {
+	if l.whole == nil {
+		var roots []*luasource.Script
+		for _, s := range l.bound {
+			if script := l.resolve(s.Module); script != nil {
+				roots = append(roots, script)
+			}
+		}
+		l.whole = luasource.Read(l.resolve, roots...)
+	}
+	return l.whole
 }
 
 // module returns the script of a site. It returns nil if that is not known at
@@ -135,7 +158,7 @@ func (l *library) checkSyntax(s *Site, root *luasource.Script, reported map[*lua
 		reported[root] = true
 		l.errorf(arg, "%v", root.Err)
 	}
-	for _, r := range l.world(root).Requires(root) {
+	for _, r := range l.wholeWorld().Requires(root) {
 		if r.To.Err == nil || reported[r.To] {
 			continue
 		}
@@ -153,14 +176,21 @@ func (l *library) checkFunction(s *Site, root *luasource.Script) {
 	if s.isChunk() || root.Err != nil {
 		return
 	}
-	var found luasource.Finding
-	if s.Kind == Run {
-		found = l.world(root).Global(root, s.Method)
-	} else {
-		found = l.world(root).Method(root, s.Path.Path)
+	find := func(w *luasource.World) luasource.Finding {
+		if s.Kind == Run {
+			return w.Global(root, s.Method)
+		}
+		return w.Method(root, s.Path.Path)
+	}
+	// Most modules define their own functions, which spares reading all that each requires.
+	found := find(l.world(reading{root, true}))
+	if found.Function == nil {
+		found = find(l.world(reading{root, false}))
 	}
 	switch {
-	case found.Missing && (s.Kind == Run || !l.addedByOthers(s, root)):
+	// Another site's module may add to a table of root's, as a plug-in does. It
+	// cannot add to root's captured globals.
+	case found.Missing && (s.Kind == Run || !l.wholeWorld().Assigns(root, s.Path.Path)):
 		l.reportMissing(s, root, found)
 	case found.Function != nil:
 		s.Script, s.Line = l.files[found.Function.Script], found.Function.Line
@@ -168,21 +198,6 @@ func (l *library) checkFunction(s *Site, root *luasource.Script) {
 			l.checkCall(s, found.Function)
 		}
 	}
-}
-
-// addedByOthers reports whether another site's module may add the function to a
-// table of root's, as a plug-in does. It cannot add to root's captured globals.
-func (l *library) addedByOthers(s *Site, root *luasource.Script) bool {
-	if l.whole == nil {
-		var roots []*luasource.Script
-		for _, other := range l.bound {
-			if script := l.resolve(other.Module); script != nil && other.Kind == Invoke {
-				roots = append(roots, script)
-			}
-		}
-		l.whole = luasource.Read(l.resolve, roots...)
-	}
-	return l.whole.Assigns(root, s.Path.Path)
 }
 
 func (l *library) reportMissing(s *Site, root *luasource.Script, found luasource.Finding) {

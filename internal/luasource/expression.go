@@ -230,7 +230,7 @@ func (r *reader) require(e *ast.FuncCallExpr) values {
 	if edge := (Require{r.chunk.Script, to, e.Line(), r.guarded}); !slices.Contains(r.chunk.requires, edge) {
 		r.chunk.requires = append(r.chunk.requires, edge)
 	}
-	results := r.World.chunk(to).results
+	results := r.read(to).results
 	if r.settled && len(results) == 0 { // it may fill package.loaded, as module does
 		return values{unknown}
 	}

@@ -20,6 +20,7 @@ type World struct {
 	hidden  bool // a script that is out of sight may run
 	settled bool // every assignment to a global has been seen
 	changed bool
+	pass    int
 }
 
 // A localKey identifies a local variable by its place in its declaration.
@@ -31,6 +32,7 @@ type localKey struct {
 // A chunk is a script within a World.
 type chunk struct {
 	*Script
+	pass           int // the last in which it was read
 	results        values
 	requires       []Require
 	localFunctions map[string]bool
@@ -57,20 +59,28 @@ func Read(resolve func(module string) *Script, roots ...*Script) *World {
 		functions: map[*ast.FunctionExpr]*Function{},
 		locals:    map[localKey]*values{},
 	}
-	for _, root := range roots {
-		w.chunk(root)
-	}
-	for w.changed || w.raise(&w.settled) {
+	for w.changed = true; w.changed || w.raise(&w.settled); {
 		w.changed = false
-		for i := 0; i < len(w.chunks); i++ {
-			c := w.chunks[i]
-			(&reader{World: w, chunk: c, results: &c.results}).block(c.block)
+		w.pass++
+		for _, root := range roots {
+			w.read(root)
 		}
 		if w.hidden {
 			w.expose()
 		}
 	}
 	return w
+}
+
+// read goes through a script, once a pass. To do so where it is required, as Lua
+// would, saves a pass for each link in a chain of modules.
+func (w *World) read(s *Script) *chunk {
+	c := w.chunk(s)
+	if c.pass < w.pass {
+		c.pass = w.pass
+		(&reader{World: w, chunk: c, results: &c.results}).block(c.block)
+	}
+	return c
 }
 
 // expose records what a script out of sight can reach: the globals, and the
