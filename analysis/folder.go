@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ const DefinitionSuffix = ".d.lua"
 // with slashes.
 type folder struct {
 	*Scripts
-	root    string            // absolute
+	pkgDir  string            // absolute
 	scripts []string          // sorted
 	leftOut map[string]string // why a file or a folder is not among the scripts
 	refused []string          // the files that are left out only because go:embed cannot take them
@@ -63,10 +64,10 @@ func (c *checker) addFolder(d *directive, explicit bool) {
 		s.Dir, at = path.Clean(d.args[0].text), d.args[0].span
 	}
 	s.Embedded = fs.ValidPath(s.Dir)
-	f := &folder{Scripts: s, root: filepath.Join(c.result.Dir, filepath.FromSlash(s.Dir)), leftOut: map[string]string{}}
+	f := &folder{Scripts: s, pkgDir: c.result.Dir, leftOut: map[string]string{}}
 	c.folders, c.result.Scripts = append(c.folders, f), append(c.result.Scripts, s)
 
-	err := f.checkRoot(c.result.Dir)
+	err := f.checkRoot()
 	if err == nil {
 		err = f.scan(".")
 	}
@@ -88,12 +89,12 @@ func (c *checker) addFolder(d *directive, explicit bool) {
 	}
 }
 
-// checkRoot returns why the folder cannot hold the scripts of the package in dir.
-func (f *folder) checkRoot(dir string) error {
+// checkRoot returns why the folder cannot hold the package's scripts.
+func (f *folder) checkRoot() error {
 	if path.IsAbs(f.Dir) || filepath.VolumeName(f.Dir) != "" || strings.Contains(f.Dir, `\`) {
 		return errors.New("want a path relative to the package, with slashes")
 	}
-	switch info, err := os.Stat(f.root); {
+	switch info, err := os.Stat(f.file(".")); {
 	case errors.Is(err, fs.ErrNotExist):
 		return errors.New("no such folder")
 	case err != nil:
@@ -102,28 +103,30 @@ func (f *folder) checkRoot(dir string) error {
 		return errors.New("not a folder")
 	}
 	for name := f.Dir; f.Embedded && name != "."; name = path.Dir(name) {
-		file := filepath.Join(dir, filepath.FromSlash(name))
-		info, err := os.Lstat(file)
+		info, err := os.Lstat(filepath.Join(f.pkgDir, filepath.FromSlash(name)))
 		if err != nil {
 			return err
 		}
-		if why := unembeddable(file, info.Mode()); why != "" {
+		if why := unembeddable(f.pkgDir, name, info.Mode()); why != "" {
 			return errors.New(name + " " + why)
 		}
 	}
 	return nil
 }
 
-// unembeddable returns why go:embed refuses a file or folder, or "".
-func unembeddable(file string, mode fs.FileMode) string {
-	switch name := filepath.Base(file); {
+// optionLike matches the paths that the go command will not hand to a tool.
+var optionLike = regexp.MustCompile(`^(_cgo_|[^\w.[:^ascii:]])`)
+
+// unembeddable returns why go:embed refuses a file or folder of the package in dir, or "".
+func unembeddable(dir, name string, mode fs.FileMode) string {
+	switch base := path.Base(name); {
 	case mode&fs.ModeSymlink != 0:
 		return "is a symbolic link, which go:embed cannot take"
 	case !mode.IsDir() && !mode.IsRegular():
 		return "is no regular file, which go:embed cannot take"
-	case module.CheckFilePath(name) != nil || slices.Contains([]string{".bzr", ".git", ".hg", ".svn"}, name):
+	case module.CheckFilePath(base) != nil || optionLike.MatchString(name) || slices.Contains([]string{".bzr", ".git", ".hg", ".svn"}, base):
 		return "has a name that go:embed cannot take"
-	case mode.IsDir() && exists(filepath.Join(file, "go.mod")):
+	case mode.IsDir() && exists(filepath.Join(dir, filepath.FromSlash(name), "go.mod")):
 		return "is another Go module, which go:embed cannot reach into"
 	}
 	return ""
@@ -154,7 +157,7 @@ func (f *folder) scan(dir string) error {
 		switch why := f.excludes(name, mode); {
 		case why != "":
 			f.leftOut[name] = why
-			if isScript && why == unembeddable(f.file(name), mode) {
+			if isScript && why == unembeddable(f.pkgDir, path.Join(f.Dir, name), mode) {
 				f.refused = append(f.refused, name)
 			}
 		case isScript:
@@ -185,12 +188,14 @@ func (f *folder) excludes(name string, mode fs.FileMode) string {
 	case base == "vendor" && exists(filepath.Join(f.file(name), "modules.txt")):
 		return "holds other Go modules"
 	case f.Embedded:
-		return unembeddable(f.file(name), mode)
+		return unembeddable(f.pkgDir, path.Join(f.Dir, name), mode)
 	}
 	return ""
 }
 
-func (f *folder) file(name string) string { return filepath.Join(f.root, filepath.FromSlash(name)) }
+func (f *folder) file(name string) string {
+	return filepath.Join(f.pkgDir, filepath.FromSlash(path.Join(f.Dir, name)))
+}
 
 // has reports whether name is one of the scripts. Case matters, as it does once
 // they are embedded, whatever the file system thinks.
