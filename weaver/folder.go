@@ -61,7 +61,7 @@ func readFolder(p *load.Package, base load.Overlay) (*folder, error) {
 		if isFile[name] && (ext == ".go" || ext == ".c") && name[0] != '_' && name[0] != '.' {
 			src, _ = base.ReadFile(path) // a build that needs the file will say what is wrong
 		}
-		if load.IsGenerated(path, src) {
+		if load.IsGenerated(src) {
 			f.generated = append(f.generated, path)
 			continue
 		}

@@ -4,22 +4,19 @@ import (
 	"bytes"
 	"go/parser"
 	"go/token"
-	"path/filepath"
 	"regexp"
 
 	"github.com/luaweave/luaweave/analysis"
 )
 
 // IsGenerated reports whether luaweave wrote the Go or C file with this text.
-func IsGenerated(path string, src []byte) bool {
+func IsGenerated(src []byte) bool {
 	if !bytes.Contains(src, []byte(analysis.Header)) {
 		return false
 	}
-	if filepath.Ext(path) != ".go" {
-		// Comments are alike in both languages, so Go's parser can find the leading ones.
-		src = append(leadingComments.Find(src), "package c"...)
-	}
-	file, _ := parser.ParseFile(token.NewFileSet(), path, src, parser.PackageClauseOnly|parser.ParseComments)
+	// What follows the leading comments may be C, or the marks of a failed merge.
+	src = append(leadingComments.Find(src), "package p"...)
+	file, _ := parser.ParseFile(token.NewFileSet(), "", src, parser.PackageClauseOnly|parser.ParseComments)
 	return analysis.IsGenerated(file)
 }
 

@@ -92,6 +92,6 @@ func hasMarkedFile(dir string) bool {
 			return false
 		}
 		src, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
-		return IsGenerated(entry.Name(), src) || analysis.HasDirectives(src)
+		return IsGenerated(src) || analysis.HasDirectives(src)
 	})
 }

@@ -95,7 +95,7 @@ func (g *graph) scan() {
 			if !n.Standard {
 				src, _ = g.Overlay.ReadFile(path) // the go command reports a file that cannot be read
 			}
-			if IsGenerated(path, src) {
+			if IsGenerated(src) {
 				n.generated = append(n.generated, path)
 				// Stubs alone serve the package's tests, which an importer does not build.
 				n.marked = n.marked || !n.DepOnly || !slices.Contains(n.CgoFiles, name)
