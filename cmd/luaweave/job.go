@@ -40,6 +40,8 @@ func newJob(line *gocmd.Line) (*job, error) {
 
 	j := &job{line: line, env: env}
 	if path := line.Get("overlay"); path != "" {
+		path = overlay.Unwoven(path)
+		line.Set("overlay", path)
 		if j.overlay, err = overlay.Read(path); err != nil {
 			return nil, err
 		}

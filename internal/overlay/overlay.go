@@ -19,12 +19,29 @@ import (
 // Name is that of the file to give to -overlay, in the folder that [Write] fills.
 const Name = "overlay.json"
 
+// baseName is that of the file beside it that holds the user's own overlay alone.
+const baseName = "base.json"
+
 // fence is a go.mod that keeps a folder out of the module around it, so that
 // "./..." does not match the woven copies. It also marks the folder as luaweave's.
 const fence = analysis.Header + "\n\nmodule woven\n"
 
 // document is the form of an overlay file.
 type document struct{ Replace load.Overlay }
+
+// Unwoven returns the overlay file that the one at path was woven from, or path
+// itself if luaweave did not write it. So nothing is ever woven twice.
+func Unwoven(path string) string {
+	if dir := filepath.Dir(path); filepath.Base(path) == Name && claimed(dir) {
+		return filepath.Join(dir, baseName)
+	}
+	return path
+}
+
+func claimed(dir string) bool {
+	text, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
+	return string(text) == fence
+}
 
 // Read reads an overlay file, and makes its paths absolute.
 func Read(path string) (load.Overlay, error) {
@@ -63,6 +80,9 @@ type Overlay struct {
 func (o *Overlay) Write(dir string) error {
 	replace := load.Overlay{}
 	maps.Copy(replace, o.Base)
+	if err := writeJSON(filepath.Join(dir, baseName), document{replace}); err != nil {
+		return err
+	}
 	for _, file := range o.Files {
 		replace[file.Path] = ""
 		if file.Source == nil {
@@ -101,11 +121,10 @@ func Claim(dir string) error {
 	if err != nil {
 		return err
 	}
-	marker := filepath.Join(dir, "go.mod")
 	if len(entries) == 0 {
-		return os.WriteFile(marker, []byte(fence), 0o666)
+		return os.WriteFile(filepath.Join(dir, "go.mod"), []byte(fence), 0o666)
 	}
-	if text, _ := os.ReadFile(marker); string(text) != fence {
+	if !claimed(dir) {
 		return fmt.Errorf("%s holds files that luaweave did not write; name a new or empty folder", dir)
 	}
 
