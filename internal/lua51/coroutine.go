@@ -115,6 +115,7 @@ func (t *thread) resume(co *thread, skip int) *failure {
 	t.coroutine.status, c.resumer, co.L.Parent = own, nil, nil
 	if failure != nil {
 		c.status = dead
+		co.closeUpvalues(0)
 		failure.frames = co.trace(failure.frames)
 		if t.vm.interrupted() {
 			panic(failure)

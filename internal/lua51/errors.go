@@ -3,7 +3,6 @@ package lua51
 import (
 	"fmt"
 
-	"github.com/luaweave/luaweave/internal/lua51/codegen"
 	"github.com/luaweave/luaweave/internal/lua51/private"
 	lua "github.com/yuin/gopher-lua"
 )
@@ -106,8 +105,7 @@ func (t *thread) try(nargs, nresults int) (caught *failure) {
 
 // unwind drops what a failed call left, and closes its upvalues.
 func (t *thread) unwind(to checkpoint) {
-	*t.Current = &private.Frame{LocalBase: to.top}
-	private.Handlers[lua.OP_CLOSE](t.L, uint32(codegen.Encode(lua.OP_CLOSE, 0, 0, 0)), nil)
+	t.closeUpvalues(to.top)
 	*t.Current, t.Frames.Depth = to.frame, to.depth
 	t.setTop(to.top)
 }

@@ -15,6 +15,8 @@ import (
 //   - indexing spends memory on absent keys (see package table)
 //   - the length of a table takes linear time, and heeds __len
 //   - a numeric for refuses strings
+//   - equality ignores an __eq that is not a function
+//   - making a closure, or returning, walks all of the thread's open upvalues
 //   - none of their errors names the variable at fault
 //
 // It also takes the commonest moves, jumps and calls itself, for speed.
@@ -61,6 +63,12 @@ func (t *thread) execute(base *private.Frame) {
 		case lua.OP_SETLIST:
 			t.setList(f, in)
 			continue
+		case lua.OP_CLOSURE:
+			t.set(a, t.closure(f, f.Fn.Proto.FunctionPrototypes[in.Bx()]))
+			continue
+		case lua.OP_CLOSE:
+			t.closeUpvalues(a)
+			continue
 
 		case lua.OP_ADD, lua.OP_SUB, lua.OP_MUL, lua.OP_DIV, lua.OP_MOD, lua.OP_POW:
 			x, y := t.operand(f, in.B()), t.operand(f, in.C())
@@ -81,6 +89,11 @@ func (t *thread) execute(base *private.Frame) {
 			continue
 		case lua.OP_CONCAT:
 			t.set(a, t.concat(f.LocalBase, in.B(), in.C()))
+			continue
+		case lua.OP_EQ:
+			if t.equal(t.operand(f, in.B()), t.operand(f, in.C())) != (in.A() != 0) {
+				f.Pc++
+			}
 			continue
 		case lua.OP_LT, lua.OP_LE:
 			if t.less(t.operand(f, in.B()), t.operand(f, in.C()), op == lua.OP_LE) != (in.A() != 0) {
@@ -120,8 +133,10 @@ func (t *thread) execute(base *private.Frame) {
 		case lua.OP_TAILCALL:
 			vm.poll()
 			t.checkCallable(r.Array[a], in.A())
+			t.closeUpvalues(f.LocalBase)
 		case lua.OP_RETURN:
-			if in.C() == codegen.NoUpvalues && in.B() > 0 {
+			t.closeUpvalues(f.LocalBase)
+			if in.B() > 0 {
 				if t.leave(f, a, in.B()-1); f == base || f.Parent == nil {
 					return
 				}

@@ -34,7 +34,7 @@ func diskFile(f *os.File) *file {
 }
 
 func openFile(path, mode string) (*file, error) {
-	flags, ok := openFlags[strings.Replace(mode, "b", "", 1)]
+	flags, ok := openFlags[strings.NewReplacer("b", "", "t", "").Replace(mode)]
 	if !ok {
 		return nil, syscall.EINVAL
 	}

@@ -23,6 +23,19 @@ func TestOrdinarySizes(t *testing.T) {
 	})
 }
 
+// In quadratic time, each of these would outlast the test's timeout.
+func TestLinearTime(t *testing.T) {
+	check(t, newVM(t, Config{}), map[string]string{
+		`local t = {} for i = 1, 3e5 do t["k" .. i] = true end
+		for i = 1, 3e5 do local k = next(t) t[k] = nil t[k] = true t[k] = nil end return next(t)`: "nil",
+		`local function d(a, b, c, e, f, g, h, n)
+			local function sum() return a + b + c + e + f + g + h + n end
+			if n == 0 then for i = 1, 1e6 do sum() a = (function() return i end)() end return 0 end
+			return d(0, 0, 0, 0, 0, 0, 0, n - 1) + sum()
+		end return d(0, 0, 0, 0, 0, 0, 0, 15000)`: "112507500",
+	})
+}
+
 func TestLimits(t *testing.T) {
 	const (
 		big      = "local big = ('x'):rep(2^20)\n"
@@ -69,6 +82,8 @@ func TestMemoryFollowsEntries(t *testing.T) {
 		"patterns":    "for i = 1, 2e4 do ('x'):find('%d' .. i) end",
 		"coroutines":  "for i = 1, 5e3 do coroutine.wrap(function() coroutine.yield() end)() end",
 		"overflow":    "local function d() return 1 + d() end pcall(d)",
+		"closures":    "t = coroutine.wrap(function() local a, big = 1, ('x'):rep(1e7) local f = function() return big end return function() return a end end)()",
+		"failed ones": "coroutine.resume(coroutine.create(function() local a, big = 1, ('x'):rep(1e7) t = function() return a end error() end))",
 		"dead locals": "local function f() local a, b, c, big = 1, 2, 3, ('x'):rep(1e7) end f()",
 	} {
 		vm := newVM(t, Config{})

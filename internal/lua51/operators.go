@@ -83,6 +83,34 @@ func (t *thread) length(v lua.LValue, register int) lua.LValue {
 	return t.call(method, v, lua.LNil)
 }
 
+// sharedMetamethod returns a metamethod that x and y have in common, or nil.
+func (vm *VM) sharedMetamethod(x, y lua.LValue, event string) lua.LValue {
+	if method := vm.metamethod(x, event); method != nil && method == vm.metamethod(y, event) {
+		return method
+	}
+	return nil
+}
+
+// equal returns x == y.
+func (t *thread) equal(x, y lua.LValue) bool {
+	switch x := x.(type) {
+	case lua.LNumber:
+		y, ok := y.(lua.LNumber)
+		return ok && x == y
+	case lua.LString:
+		y, ok := y.(lua.LString)
+		return ok && x == y
+	}
+	if x == y {
+		return true
+	}
+	if kind := x.Type(); kind != y.Type() || kind != lua.LTTable && kind != lua.LTUserData {
+		return false
+	}
+	method := t.vm.sharedMetamethod(x, y, "__eq")
+	return method != nil && lua.LVAsBool(t.call(method, x, y))
+}
+
 // less returns x < y, or x <= y.
 func (t *thread) less(x, y lua.LValue, orEqual bool) bool {
 	switch x := x.(type) {
@@ -98,18 +126,12 @@ func (t *thread) less(x, y lua.LValue, orEqual bool) bool {
 	if x.Type() != y.Type() {
 		t.faultf("attempt to compare %s with %s", x.Type(), y.Type())
 	}
-	shared := func(event string) lua.LValue {
-		if method := t.vm.metamethod(x, event); method == t.vm.metamethod(y, event) {
-			return method
-		}
-		return nil
-	}
 	if orEqual {
-		if method := shared("__le"); method != nil {
+		if method := t.vm.sharedMetamethod(x, y, "__le"); method != nil {
 			return lua.LVAsBool(t.call(method, x, y))
 		}
 	}
-	method := shared("__lt")
+	method := t.vm.sharedMetamethod(x, y, "__lt")
 	if method == nil {
 		t.faultf("attempt to compare two %s values", x.Type())
 	}

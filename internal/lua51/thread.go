@@ -19,7 +19,8 @@ type thread struct {
 	L  *lua.LState
 	vm *VM
 
-	globals   *lua.LTable // as set by setfenv(0, ...), or nil
+	globals   *lua.LTable   // as set by setfenv(0, ...), or nil
+	upvalues  []openUpvalue // in the order of their registers
 	coroutine coroutine
 }
 
@@ -46,7 +47,7 @@ func Reset(L *lua.LState) {
 	t.setTop(0)
 	t.globals = nil
 	if len(t.Registers.Array) > maxIdleRegisters {
-		t.Registers.Array = make([]lua.LValue, initialRegisters)
+		t.Registers.Array, t.upvalues = make([]lua.LValue, initialRegisters), nil
 		t.Frames.FreeAll()
 	}
 }

@@ -53,9 +53,6 @@ type function struct {
 	free      int // the first unused register
 	hasLabels bool
 
-	hasCaptures bool  // whether a closure refers to any local
-	returns     []int // the positions of OP_RETURN
-
 	arg        *local // Lua 5.0's table of the variable arguments
 	usesVararg bool
 }
@@ -95,11 +92,6 @@ func (f *function) compile(e *ast.FunctionExpr, implicit []string) {
 
 	if f.arg != nil && f.arg.used && !f.usesVararg {
 		p.IsVarArg |= lua.VarArgHasArg | lua.VarArgNeedsArg
-	}
-	if !f.hasCaptures {
-		for _, pc := range f.returns {
-			p.Code[pc] |= uint32(Encode(0, 0, 0, NoUpvalues))
-		}
 	}
 	p.NumUpvalues = uint8(len(f.upvalues))
 	p.Constants = append(p.Constants, f.names)

@@ -11,8 +11,6 @@ const (
 	Constant = 1 << 8
 	// ListBatch is the number of items that one OP_SETLIST stores.
 	ListBatch = 50
-	// NoUpvalues is the operand C of an OP_RETURN that has no upvalues to close.
-	NoUpvalues = 1
 
 	maxBC   = 1<<9 - 1
 	maxBx   = 1<<18 - 1

@@ -74,7 +74,7 @@ func (f *function) resolve(name string) variable {
 	case kindGlobal:
 		return outer
 	case kindLocal:
-		f.parent.locals[outer.index].captured, f.parent.hasCaptures = true, true
+		f.parent.locals[outer.index].captured = true
 	}
 	if len(f.upvalues) == maxUpvalues {
 		f.errorLimit(maxUpvalues, "upvalues")

@@ -71,9 +71,7 @@ func (f *function) returnStmt(s *ast.ReturnStmt) {
 	f.emitReturn(first, f.pushAll(s.Exprs))
 }
 
-func (f *function) emitReturn(first, count int) {
-	f.returns = append(f.returns, f.emit(lua.OP_RETURN, first, count+1, 0))
-}
+func (f *function) emitReturn(first, count int) { f.emit(lua.OP_RETURN, first, count+1, 0) }
 
 func (f *function) ifStmt(s *ast.IfStmt) {
 	otherwise := f.branch(s.Condition, false, nil)

@@ -1,7 +1,7 @@
 // Package private reaches the parts of gopher-lua that it does not export: a
-// table's storage, a thread's registers and frames, and the handlers of its
-// instructions. Nothing here changes gopher-lua for the program's other uses
-// of it.
+// table's storage, a thread's registers, frames and upvalues, and the handlers
+// of its instructions. Nothing here changes gopher-lua for the program's other
+// uses of it.
 //
 // Every field is checked by name and type when the program starts, so a version
 // of gopher-lua that differs is refused at once and cannot corrupt memory.
@@ -69,7 +69,9 @@ var (
 	currentFrameField = field[lua.LState]("currentFrame", reflect.Pointer)
 	mainLoopField     = field[lua.LState]("mainLoop", reflect.Func)
 	wrappedField      = field[lua.LState]("wrapped", reflect.Bool)
-	hasErrorFuncField = field[lua.LState]("hasErrorFunc", reflect.Bool)
+
+	upvalueRegistersField = field[lua.Upvalue]("reg", reflect.Pointer)
+	upvalueIndexField     = field[lua.Upvalue]("index", reflect.Int)
 )
 
 func init() {
@@ -77,6 +79,7 @@ func init() {
 	checkView[Registers](registersField.Type.Elem())
 	checkView[Frame](currentFrameField.Type.Elem())
 	require(currentFrameField.Type.Elem().Size() == unsafe.Sizeof(Frame{}), "callFrame")
+	require(upvalueRegistersField.Type == registersField.Type, "Upvalue")
 	require(mainLoopField.Type.String() == "func(*lua.LState, *lua.callFrame)", "mainLoop")
 	require(reflect.TypeOf(newStack((*lua.LState).RemoveCallerFrame)).Implements(stackField.Type), "callFrameStack")
 	for op, handler := range jumpTable {
@@ -108,8 +111,16 @@ func checkView[View any](actual reflect.Type) {
 	}
 }
 
-func at[T any](L *lua.LState, f *reflect.StructField) *T {
-	return (*T)(unsafe.Add(unsafe.Pointer(L), f.Offset))
+func at[T, Owner any](owner *Owner, f *reflect.StructField) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(owner), f.Offset))
+}
+
+// OpenUpvalue returns an upvalue that stands for a register. gopher-lua does not
+// know of it, and so never closes it.
+func (r *Registers) OpenUpvalue(register int) *lua.Upvalue {
+	u := new(lua.Upvalue)
+	*at[*Registers](u, &upvalueRegistersField), *at[int](u, &upvalueIndexField) = r, register
+	return u
 }
 
 // RegistersOf returns the view of L's stack of values.
@@ -124,8 +135,7 @@ type Thread struct {
 
 // Adopt takes over a new thread, and gives it ctx. Each call that Go makes on it
 // then runs loop, which must execute instructions until a Handler returns 1.
-// Raising an error no longer closes the upvalues of frames that will survive it,
-// and yielding hands over nothing but the values on the stack.
+// Yielding hands over nothing but the values on the stack.
 func Adopt(L *lua.LState, ctx context.Context, loop func(L *lua.LState, base *Frame)) Thread {
 	t := Thread{
 		Registers: RegistersOf(L),
@@ -133,7 +143,6 @@ func Adopt(L *lua.LState, ctx context.Context, loop func(L *lua.LState, base *Fr
 	}
 	L.SetContext(ctx)
 	*at[func(*lua.LState, *Frame)](L, &mainLoopField) = loop
-	*at[bool](L, &hasErrorFuncField) = true
 	*at[bool](L, &wrappedField) = true
 
 	stack := newStack((*lua.LState).RemoveCallerFrame)

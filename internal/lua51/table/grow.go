@@ -34,8 +34,10 @@ func setHashed[K comparable](t *private.Table, m *map[K]lua.LValue, k K, key, v 
 		return
 	}
 	if hasRemovedKeys := len(t.Keys) >= len(t.Dict)+len(t.StrDict); hasRemovedKeys {
-		if _, listed := position(t, key); listed {
-			delete(t.K2I, removedRun)
+		if i, listed := position(t, key); listed {
+			if i < t.K2I[removedRun] {
+				t.K2I[removedRun] = i
+			}
 			return
 		}
 	}
