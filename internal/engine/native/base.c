@@ -134,12 +134,21 @@ static int set_metatable(lua_State *L) {
 	}
 	return lw_original(L);
 }
+
+// See deadline.c. LuaJIT's are in sandbox.lua.
+static int poll_first(lua_State *L) {
+	lw_poll(lw_vm_of(L), L);
+	return lw_original(L);
+}
 #endif
 
 const luaL_Reg lw_base[] = {
 #if LW_JIT
 	{"getfenv", get_environment},
 	{"setfenv", set_environment},
+#else
+	{"pcall", poll_first},
+	{"xpcall", poll_first},
 #endif
 	{NULL, NULL},
 };

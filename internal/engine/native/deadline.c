@@ -5,6 +5,10 @@
 // The stop is raised as a memory error, because Lua calls no xpcall handler for
 // that, and would call any other with hooks off. After the first, the hook
 // raises at every instruction, so whatever catches the error cannot go on.
+//
+// Near the end of a stack there is no room to call the hook, and Lua raises an
+// overflow instead. A loop could catch that for ever, so whatever catches errors
+// looks at the deadline first.
 
 #include "engine.h"
 

@@ -16,27 +16,30 @@ const spin = `local engine, go = ... local function spin() while true do end end
 // These would all run for hours, so the test's own timeout tells if one goes on.
 func TestDeadlineStops(t *testing.T) {
 	scripts := map[string]string{
-		"loop":           `spin()`,
-		"pcall":          `while true do pcall(spin) end`,
-		"tail pcall":     `return pcall(spin)`,
-		"xpcall":         `while true do xpcall(spin, spin) end`,
-		"handler":        `xpcall(error, spin) escaped = true`,
-		"resume":         `coroutine.resume(coroutine.create(spin)) escaped = true`,
-		"wrap":           `pcall(coroutine.wrap(function() while true do pcall(spin) end end)) escaped = true`,
-		"old coroutine":  `coroutine.resume(old) escaped = true`,
-		"short lives":    `local function f(n) if n > 0 then coroutine.wrap(f)(n - 1) coroutine.wrap(f)(n - 1) end end f(60)`,
-		"guard":          `pcall(engine.guard, busy, "k", spin) escaped = true`,
-		"go":             `while true do pcall(go) end`,
-		"find":           `pcall(string.find, ("a"):rep(1e5), ".-.-.-.-b") escaped = true`,
-		"match":          `("a"):rep(1e5):match("a*a*a*a*b")`,
-		"optional":       `("a"):rep(60):match(("a?"):rep(60) .. "b")`,
-		"gmatch":         `for _ in ("("):rep(1e7):gmatch("%b()") do end`,
-		"gsub":           `("a"):rep(1e6):gsub("(a*)%1b", "")`,
-		"sort":           `local t, s = {}, ("a"):rep(1e7) for i = 1, 1e6 do t[i] = i % 2 == 0 and s or t[1] or s .. "b" end while true do table.sort(t) end`,
-		"reader":         `load(function() return " " end) escaped = true`,
-		"tostring":       `pcall(tostring, setmetatable({}, {__tostring = tostring})) spin()`,
-		"large strings":  `local s = ("x"):rep(1e7) while true do local _ = s:upper() end`,
-		"reading result": `local t = {} for i = 1, 1e5 do t["k" .. i] = 1 end local r = {} for i = 1, 1e6 do r[i] = t end return r`,
+		"loop":             `spin()`,
+		"pcall":            `while true do pcall(spin) end`,
+		"tail pcall":       `return pcall(spin)`,
+		"xpcall":           `while true do xpcall(spin, spin) end`,
+		"handler":          `xpcall(error, spin) escaped = true`,
+		"resume":           `coroutine.resume(coroutine.create(spin)) escaped = true`,
+		"wrap":             `pcall(coroutine.wrap(function() while true do pcall(spin) end end)) escaped = true`,
+		"old coroutine":    `coroutine.resume(old) escaped = true`,
+		"short lives":      `local function f(n) if n > 0 then coroutine.wrap(f)(n - 1) coroutine.wrap(f)(n - 1) end end f(60)`,
+		"guard":            `pcall(engine.guard, busy, "k", spin) escaped = true`,
+		"go":               `while true do pcall(go) end`,
+		"find":             `pcall(string.find, ("a"):rep(1e5), ".-.-.-.-b") escaped = true`,
+		"match":            `("a"):rep(1e5):match("a*a*a*a*b")`,
+		"optional":         `("a"):rep(60):match(("a?"):rep(60) .. "b")`,
+		"gmatch":           `for _ in ("("):rep(1e7):gmatch("%b()") do end`,
+		"gsub":             `("a"):rep(1e6):gsub("(a*)%1b", "")`,
+		"sort":             `local t, s = {}, ("a"):rep(1e7) for i = 1, 1e6 do t[i] = i % 2 == 0 and s or t[1] or s .. "b" end while true do table.sort(t) end`,
+		"short sort":       `local t, s = {}, ("a"):rep(1e7) for i = 1, 255 do t[i] = s end table.sort(t) escaped = true`,
+		"recursive pcall":  `local function f() while true do pcall(f) end end f()`,
+		"recursive xpcall": `local function f() while true do xpcall(f, f) end end f()`,
+		"reader":           `load(function() return " " end) escaped = true`,
+		"tostring":         `pcall(tostring, setmetatable({}, {__tostring = tostring})) spin()`,
+		"large strings":    `local s = ("x"):rep(1e7) while true do local _ = s:upper() end`,
+		"reading result":   `local t = {} for i = 1, 1e5 do t["k" .. i] = 1 end local r = {} for i = 1, 1e6 do r[i] = t end return r`,
 	}
 	if HasIntegers {
 		const closing = `local function f() local x <close> = setmetatable({}, {__close = spin}) `
@@ -71,6 +74,30 @@ func TestDeadlineStops(t *testing.T) {
 			wantAtRest(t, l)
 		})
 	}
+}
+
+// In the handler of a stack overflow, wide has room to run and the hook has none.
+func TestDeadlineStopsAtTheEndOfTheStack(t *testing.T) {
+	l := newLua(t, contract.Config{})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	l.ctx = ctx
+	cancelSoon := goFunc(func(list) (list, *contract.Raise) {
+		time.AfterFunc(20*time.Millisecond, cancel)
+		return nil, nil
+	})
+	_, failed := l.try(`local cancel_soon = ...
+		local wide = load("local " .. ("_, "):rep(30) .. "_ = ... while ... do end")
+		local function descend(n)
+			if n > 0 then return 1 + descend(n - 1) end
+			if not pcall(wide) then return 0 end
+			cancel_soon()
+			while true do pcall(wide, true) end
+		end
+		local function overflow() return 1 + overflow() end
+		xpcall(overflow, function() for n = 120, 0, -1 do pcall(descend, n) end end)
+		cancel_soon() while true do end`, cancelSoon)
+	equal(t, failed.interrupted, true)
 }
 
 func TestDeadlineIsTheCallsOwn(t *testing.T) {

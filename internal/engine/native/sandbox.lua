@@ -6,10 +6,10 @@
 ---@field objects table the metatable of Go's objects
 ---@field current fun(): [table, table, true?] the world: its globals, its metatable of strings, and whether that was asked for
 
----@type NativePrimitives, boolean, boolean
-local primitives, trusted, compiling = ...
+---@type NativePrimitives, boolean, boolean, fun()
+local primitives, trusted, compiling, poll_deadline = ...
 
-local error, next, rawget, type = error, next, rawget, type
+local next, rawget, type = next, rawget, type
 local metatable_of = debug.getmetatable
 
 ---Leaves in a library only the names given.
@@ -44,8 +44,20 @@ local function honouring(builtin, event)
   end
 end
 
+---Makes pcall or xpcall look at the deadline; see deadline.c. As a Lua function it
+---also checks for room on the stack, which LuaJIT's own overruns if it calls itself.
+---@param builtin function
+---@return function
+local function polling(builtin)
+  return function(...)
+    if not compiling then poll_deadline() end -- it would end a trace
+    return builtin(...)
+  end
+end
+
 if jit then
   pairs, ipairs = honouring(pairs, "__pairs"), honouring(ipairs, "__ipairs")
+  pcall, xpcall = polling(pcall), polling(xpcall)
 
   -- As its own __tostring, the builtin would loop where no hook can stop it.
   local builtin_tostring = tostring
@@ -72,17 +84,6 @@ end
 
 if compiling then
   getmetatable, debug.getmetatable = revealing(getmetatable), revealing(metatable_of)
-end
-
-if jit and not trusted then
-  local builtin_setmetatable = setmetatable
-  function setmetatable(value, ...)
-    local metatable = ...
-    if type(metatable) == "table" and rawget(metatable, "__gc") ~= nil then
-      error("finalizers (__gc) need Options.Trusted", 2)
-    end
-    return builtin_setmetatable(value, ...)
-  end
 end
 
 local globals = _G

@@ -26,7 +26,11 @@ func TestClosedLibraries(t *testing.T) {
 		equal(t, l.do(strings.Replace(names, "%s", library, 1)), list{want})
 	}
 	equal(t, l.do(`return string.dump, ("").dump`), list{nil, nil})
-	l.fails("test.lua:1: finalizers (__gc) need Options.Trusted", `setmetatable({}, {__gc = false})`)
+	if HasIntegers {
+		l.fails("test.lua:1: finalizers (__gc) need Options.Trusted", `setmetatable({}, {__gc = false})`)
+	} else { // tables have no finalizers in Lua 5.1
+		equal(t, l.do(`local ran setmetatable({}, {__gc = function() ran = true end}) collectgarbage() return ran`), list{nil})
+	}
 	equal(t, l.do(`collectgarbage("stop") collectgarbage("setpause", 1000) return collectgarbage("isrunning")`), list{true})
 
 	bytecode := l.compile("test.lua", "").bytecode
@@ -149,6 +153,7 @@ func TestDeepNestingIsAnError(t *testing.T) {
 		`os.time(setmetatable({}, {__index = f}))`,
 		`assert(pcall(f))`,
 		`f()`,
+		`error(select(-1, setmetatable({}, {__call = pcall})()), 0)`,
 		`return select(2, xpcall(error, f))`,
 		`engine.guard({}, 1, f)`,
 	}

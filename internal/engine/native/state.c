@@ -52,6 +52,11 @@ static int array(lua_State *L) {
 	return 1;
 }
 
+static int poll_deadline(lua_State *L) {
+	lw_poll(lw_vm_of(L), L);
+	return 0;
+}
+
 static const luaL_Reg primitives[] = {
 	{"enter", lw_enter},
 	{"current", lw_current},
@@ -131,7 +136,8 @@ static int set_up(lua_State *L) {
 	luaL_setfuncs(L, primitives, 0);
 	lua_pushboolean(L, vm->trusted);
 	lua_pushboolean(L, vm->jit);
-	lua_call(L, 3, 4);
+	lua_pushcfunction(L, poll_deadline);
+	lua_call(L, 4, 4);
 	keep(vm, L, LW_S_STAND_IN);
 	keep(vm, L, LW_S_BOOT);
 	vm->world = (uintptr_t)lua_topointer(L, -1);

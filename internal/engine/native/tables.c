@@ -6,8 +6,8 @@
 
 #include "engine.h"
 
-// Sorting fewer items than this is over at once.
-enum { LONG_SORT = 256 };
+// Sorting fewer items than this, of fewer bytes each, is over at once.
+enum { LONG_SORT = 256, LONG_ITEM = 4096 };
 
 #if LW_JIT
 static lua_Integer length_of_first(lua_State *L) {
@@ -91,15 +91,27 @@ static int compare_polling(lua_State *L) {
 	return 1;
 }
 
+// is_quick_sort reports whether the first argument is a short list of numbers or
+// short strings.
+static bool is_quick_sort(lua_State *L) {
+	if (!lua_istable(L, 1)) return false;
+	size_t n = lua_rawlen(L, 1);
+	bool quick = !lua_getmetatable(L, 1) && n < LONG_SORT;
+	for (size_t i = 1; quick && i <= n; i++) {
+		int type = LW_TYPE(L, lua_rawgeti(L, 1, (int)i));
+		quick = type == LUA_TNUMBER || (type == LUA_TSTRING && lua_rawlen(L, -1) < LONG_ITEM);
+		lua_pop(L, 1);
+	}
+	return quick;
+}
+
 static int sort(lua_State *L) {
 	lw_check_nesting(L);
-	if (lw_vm_of(L)->level->timed && lua_gettop(L) > 0 && (lua_isnoneornil(L, 2) || lua_iscfunction(L, 2))) {
-		bool long_sort = lua_getmetatable(L, 1);
-		if (long_sort) lua_pop(L, 1);
-		if (long_sort || lua_rawlen(L, 1) >= LONG_SORT) {
-			lua_settop(L, 2);
-			lua_pushcclosure(L, compare_polling, 1);
-		}
+	if (lw_vm_of(L)->level->timed && lua_gettop(L) > 0) {
+		lua_settop(L, 2);
+		bool unseen = lua_iscfunction(L, 2) || (lua_isnil(L, 2) && !is_quick_sort(L));
+		lua_settop(L, 2);
+		if (unseen) lua_pushcclosure(L, compare_polling, 1);
 	}
 	return lw_original(L);
 }

@@ -148,6 +148,7 @@ void lw_take_top(luaweave_call *call, uint32_t at, const luaweave_shape *shape, 
 	if (take_plain(L, -1, &type, cell_at(call, at))) {
 		// It is done.
 	} else if (type == LUA_TSTRING) {
+		lw_poll(call->vm, L);
 		if (!take_string(call, -1, at)) lw_no_memory(L);
 	} else if (type == LUA_TTABLE && shape) {
 		take_table(call, at, shape, depth + 1);
