@@ -88,7 +88,9 @@ end
 
 local globals = _G
 require, module = nil, nil
-if not trusted then
+if trusted then
+  io.stdout:setvbuf("no") -- Go exits without flushing C's buffers, and print bypasses them
+else
   string.dump = nil
   keep_only(os, "clock date difftime time")
   keep_only(debug, "traceback")

@@ -51,6 +51,20 @@ func TestTrustedLibraries(t *testing.T) {
 	}
 }
 
+func TestStandardOutputIsNotLeftInABuffer(t *testing.T) {
+	const child = "LUAWEAVE_TEST_CHILD"
+	if os.Getenv(child) != "" {
+		newLua(t, contract.Config{Trusted: true}).do(`io.write("from Lua, ")`)
+		os.Stdout.WriteString("from Go")
+		return
+	}
+	t.Setenv(child, "1")
+	out, err := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$").Output()
+	if err != nil || !strings.HasPrefix(string(out), "from Lua, from Go") {
+		t.Errorf("got %q, %v", out, err)
+	}
+}
+
 func TestPrint(t *testing.T) {
 	var writes []string
 	l := newLua(t, contract.Config{Stdout: writerFunc(func(p []byte) { writes = append(writes, string(p)) })})
