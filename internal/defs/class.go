@@ -53,12 +53,26 @@ func (w *writer) object(n *bridgecatalog.Type, way bridgecatalog.Direction) stri
 	class := n.Class
 	name := w.name(class.Named, objectFlavor, class.Patch)
 	w.define(name, w.docs.of(w.pkg, class.Named.Obj()), class.Named, func() string {
-		return w.fields(class.Fields, bridgecatalog.ToLua) + w.methods(name, class.Methods, bridgecatalog.FromLua)
+		return w.items(class.Value) + w.fields(class.Fields, bridgecatalog.ToLua) + w.methods(name, class.Methods, bridgecatalog.FromLua)
 	})
 	if way == bridgecatalog.ToLua || class.Value.Fields == nil {
 		return name
 	}
 	return w.orPartial(name, class.Named, class.Value.Fields)
+}
+
+// items returns the field that indexes an object of a slice, array or map type.
+func (w *writer) items(n *bridgecatalog.Type) string {
+	key := "integer"
+	switch {
+	case !n.Used.Has(bridgecatalog.ToLua):
+		return ""
+	case n.Kind == bridgecatalog.Map:
+		key = w.typeOf(n.Key, bridgecatalog.ToLua)
+	case n.Kind != bridgecatalog.Slice && n.Kind != bridgecatalog.Array:
+		return ""
+	}
+	return "---@field [" + key + "] " + w.typeOf(n.Elem, bridgecatalog.ToLua) + "\n"
 }
 
 func (w *writer) methods(self string, methods []*bridgecatalog.Method, way bridgecatalog.Direction) (text string) {

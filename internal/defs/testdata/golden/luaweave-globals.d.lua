@@ -12,6 +12,8 @@ Go = {}
 ---@field Cart fun(value?: shop.Cart|shop.Cart.partial): shop.Cart
 ---Currency is that of all prices.
 ---@field Currency string
+---Stock counts items by their names.
+---@field Stock fun(value?: table<string, integer>): shop.Stock
 ---Tax is the tax on a price.
 ---@field Tax fun(cents: integer): integer
 

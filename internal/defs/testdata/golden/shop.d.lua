@@ -70,3 +70,7 @@
 ---@class shop.Quote.partial
 ---@field cents integer
 ---@field note? string
+
+---Stock counts items by their names.
+---@class shop.Stock
+---@field [string] integer

@@ -76,6 +76,11 @@ func (c *Cart) Add(item model.Item) error { c.items = append(c.items, item); ret
 // Count counts the items.
 func (c *Cart) Count() int { return len(c.items) }
 
+// Stock counts items by their names.
+//
+//lua:export
+type Stock map[string]int
+
 // Tax is the tax on a price.
 //
 //lua:export
