@@ -150,8 +150,8 @@ type Hotfix struct {
 	Syntax *ast.FuncDecl
 	Func   *types.Func
 	// Receiver is nil for a function. For a method it is the Object node of *T,
-	// also where the receiver is a struct value. The value receiver of a type that
-	// is no struct has the node of T.
+	// also where the receiver is a struct, slice or map value. Any other value
+	// receiver has the node of T.
 	Receiver *bridgecatalog.Type
 	// Signature lacks the receiver, is used in both directions, and is never Iter.
 	Signature *bridgecatalog.Signature

@@ -94,19 +94,23 @@ func (c *Catalog) Class(named *types.Named) (*Class, *Fault) {
 
 // Receiver returns the node by which the receiver t of a method reaches a patch,
 // and records that it is used in both directions. That is the Object of the
-// named type, except for the value receiver of a type that is no struct.
+// named type, except for a value receiver that is no struct, slice or map.
 func (c *Catalog) Receiver(t types.Type) (*Type, *Fault) {
 	pointer, byPointer := types.Unalias(t).(*types.Pointer)
 	if byPointer {
 		t = pointer.Elem()
 	}
 	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || !byPointer && !isStruct(named) || !c.CanName(named) {
+	if !ok || !c.CanName(named) || !byPointer && !isStruct(named) && c.node(t).Kind != Slice && c.node(t).Kind != Map {
 		return c.Type(t, Both)
 	}
-	object := c.class(named).Pointer
-	use(object, Both)
-	return object, nil
+	class := c.class(named)
+	use(class.Pointer, Both)
+	if !isStruct(named) { // its items are reached through its value
+		class.fill()
+		use(class.Value, c.directions(class.Value))
+	}
+	return class.Pointer, nil
 }
 
 // format writes t as its user would in the catalog's package.

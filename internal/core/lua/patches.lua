@@ -73,13 +73,15 @@ local function receive(...)
 end
 
 ---Returns the values, with the originals in place of each that is as it was given.
----nil and false stay, since they may signal a failure.
 ---@param given Given?
-local function restore(given, ...)
+---@param results boolean whether nil and false must stay, since they may signal a failure
+local function restore(given, results, ...)
   if not given then return ... end
   local values, count = { ... }, select("#", ...)
-  for i = 1, given.count do
-    if values[i] and same(values[i], given[i]) and unchanged(given.snapshots[i]) then values[i] = given.originals end
+  for i = 1, count < given.count and count or given.count do
+    if (values[i] or not results) and same(values[i], given[i]) and unchanged(given.snapshots[i]) then
+      values[i] = given.originals
+    end
   end
   return unpack(values, 1, count)
 end
@@ -93,10 +95,10 @@ local function bind(name, target, body)
   return function(...)
     local arguments, results = receive(...), nil
     local function orig(...)
-      results = receive(body(restore(arguments, ...)))
+      results = receive(body(restore(arguments, false, ...)))
       return unpack(results, 1, results.count)
     end
-    local function finish(...) return restore(results, ...) end
+    local function finish(...) return restore(results, true, ...) end
     return finish(f(orig, unpack(arguments, 1, arguments.count)))
   end
 end

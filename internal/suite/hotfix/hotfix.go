@@ -65,6 +65,24 @@ func Sum(receipts []Receipt, zero float64) (sum int, negative bool) {
 	return sum, math.Signbit(zero)
 }
 
+//lua:hotfix
+func Stamp(rest ...any) { rest[0] = "stamped" }
+
+//lua:hotfix
+type Set map[string]bool
+
+//lua:hotfix
+type Ranks []int
+
+func (s Set) Add(name string) { s[name] = true }
+
+func (r Ranks) Raise() int {
+	r[0]++
+	return len(r)
+}
+
+func (r *Ranks) Join(rank int) { *r = append(*r, rank) }
+
 // Drain fails with results, as a reader does.
 //
 //lua:hotfix

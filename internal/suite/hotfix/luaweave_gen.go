@@ -28,6 +28,10 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaHotfixRead,
 		&luaHotfixFill,
 		&luaHotfixSum,
+		&luaHotfixStamp,
+		&luaHotfixSetAdd,
+		&luaHotfixRanksRaise,
+		&luaHotfixRanksJoin,
 		&luaHotfixDrain,
 		&luaHotfixSpawn,
 		&luaHotfixSerial,
@@ -65,6 +69,14 @@ var luaHotfixRead = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Read"}
 var luaHotfixFill = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Fill"}
 
 var luaHotfixSum = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Sum"}
+
+var luaHotfixStamp = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Stamp"}
+
+var luaHotfixSetAdd = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Set.Add"}
+
+var luaHotfixRanksRaise = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Ranks.Raise"}
+
+var luaHotfixRanksJoin = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Ranks.Join"}
 
 var luaHotfixDrain = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Drain"}
 
@@ -186,6 +198,10 @@ var _ struct {
 //luaweave:sum 67c1235e8c03 hotfix hotfix.Read
 //luaweave:sum 790a45fb4d5d hotfix hotfix.Fill
 //luaweave:sum 53ec2cd010dc hotfix hotfix.Sum
+//luaweave:sum b0694d456ad8 hotfix hotfix.Stamp
+//luaweave:sum f095961bdf0e hotfix hotfix.Set.Add
+//luaweave:sum 86fa81d61e67 hotfix hotfix.Ranks.Raise
+//luaweave:sum d69aa402dece hotfix hotfix.Ranks.Join
 //luaweave:sum 7c8fba0a8f1b hotfix hotfix.Drain
 //luaweave:sum 2cd8ff43cac1 hotfix hotfix.Spawn
 //luaweave:sum a62be2dd2b15 hotfix hotfix.Serial

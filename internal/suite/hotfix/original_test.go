@@ -11,7 +11,7 @@ import (
 
 func TestWhatAPatchPassesOnIsTheOriginal(t *testing.T) {
 	const pass = `function(orig, ...) return orig(...) end`
-	patch(t, `["hotfix.Fill"] = `+pass+`, ["hotfix.Drain"] = `+pass+`, ["hotfix.Spawn"] = `+pass)
+	patch(t, `["hotfix.Fill"] = `+pass+`, ["hotfix.Drain"] = `+pass+`, ["hotfix.Spawn"] = `+pass+`, ["hotfix.Stamp"] = `+pass)
 	type point struct{ X, Y int8 }
 	text, counts, n, rest := []byte("ab"), map[string]int{}, 0, []int{1, 2}
 	kind, none, same := Fill(text, counts, &n, point{1, 2}, rest...)
@@ -19,6 +19,10 @@ func TestWhatAPatchPassesOnIsTheOriginal(t *testing.T) {
 	equal(t, kind, "hotfix.point")
 	equal(t, none == nil, true)
 	equal[any](t, same, point{1, 2})
+
+	sparse := []any{1, false, nil}
+	Stamp(sparse...)
+	equal(t, sparse[0], "stamped")
 
 	n, err := Drain(3)
 	equal(t, n, 3)

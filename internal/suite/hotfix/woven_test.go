@@ -86,6 +86,18 @@ func TestPatchSeesUnexportedFields(t *testing.T) {
 	fails(t, err, `has no field or method "secret"`)
 }
 
+func TestSliceAndMapReceiversShareTheirItems(t *testing.T) {
+	patch(t, `
+		["hotfix.Set.Add"] = function(orig, set, name) set[name .. "2"] = true orig(set, name) set.seen = set[name] end,
+		["hotfix.Ranks.Raise"] = function(orig, ranks) ranks[2] = 7 return orig(ranks) + ranks[1] end,
+		["hotfix.Ranks.Join"] = function(orig, ranks, rank) ranks[#ranks + 1] = 0 orig(ranks, rank) end`)
+	set, ranks := Set{}, Ranks{1, 2}
+	set.Add("a")
+	equal(t, ranks.Raise(), 4)
+	ranks.Join(5)
+	equal(t, fmt.Sprint(set, ranks), "map[a:true a2:true seen:true] [2 7 0 5]")
+}
+
 func TestPatchFailures(t *testing.T) {
 	patch(t, `
 		["hotfix.Tax"] = function(orig, cents) if cents < 0 then orig("x") end return orig(cents) + 1 end,
