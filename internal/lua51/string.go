@@ -13,7 +13,6 @@ func (vm *VM) openString() {
 	functions := vm.open("string", library{
 		"byte":    stringByte,
 		"char":    stringChar,
-		"dump":    func(t *thread) int { t.checkFunction(1); t.errorf("unable to dump given function"); return 0 },
 		"find":    stringFind,
 		"format":  stringFormat,
 		"gmatch":  stringGmatch,
@@ -150,6 +149,10 @@ func stringFormat(t *thread) int {
 			t.errorf("%v", err)
 		}
 		if rest = after; spec.TakesString() {
+			if v := t.arg(n); v.Type() == lua.LTUserData { // Lua 5.1 refuses it, but a Go error must print
+				shown := t.display(v)
+				t.args()[n-1] = shown
+			}
 			text := t.checkString(n)
 			t.checkSize(len(built) + spec.Size(text))
 			built = spec.AppendString(built, text)

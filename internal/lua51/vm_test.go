@@ -43,7 +43,7 @@ func TestClosedByDefault(t *testing.T) {
 			"string table tonumber tostring type unpack xpcall",
 		listNames + "return names(os), names(debug)": "clock date difftime time traceback",
 		`return loadstring("\27Lua", "=x")`:          "nil x:1: attempt to load a binary chunk",
-		"return string.dump(print)":                  "error: case:1: unable to dump given function",
+		"return string.dump":                         "nil",
 	})
 }
 

@@ -17,6 +17,8 @@ func TestAnyComesBackAsJSONWould(t *testing.T) {
 		`return { [2] = "x", k = "y" }`:   map[string]any{"2": "x", "k": "y"},
 		`return { k = lw.null }`:          map[string]any{"k": nil},
 		`return {}`:                       map[string]any{},
+		`return lw.copy(lw.array())`:      []any{},
+		`return lw.copy({})`:              map[string]any{},
 		`return lw.array()`:               []any{},
 		`return lw.null`:                  nil,
 		`return getmetatable(lw.array())`: nil,

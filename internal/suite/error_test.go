@@ -130,7 +130,8 @@ func (e listError) Error() string { return e[0] }
 func TestGoErrorsCompareAndHaveStringMethods(t *testing.T) {
 	evaluates(t, `local sentinel, fail, list = ...
 		local _, err = pcall(fail)
-		return { err == sentinel, err == list, list == list, (err:find("out")), err:upper(), list:sub(2), err.absent == nil }`,
-		[]any{true, false, true, 6.0, "SOLD OUT", "ist", true},
+		return { err == sentinel, err == list, list == list, (err:find("out")), err:upper(), list:sub(2), err.absent == nil,
+			("%.4s|%s"):format(err, list) }`,
+		[]any{true, false, true, 6.0, "SOLD OUT", "ist", true, "sold|list"},
 		shop.ErrSoldOut, func() error { return shop.ErrSoldOut }, listError{"list"})
 }

@@ -27,3 +27,7 @@ func TestSitesGiveTheAnswersOfLua51(t *testing.T) {
 		})
 	}
 }
+
+func TestModuleNameConflict(t *testing.T) {
+	raises(t, `taken = 1 module("taken.part")`, "name conflict for module 'taken.part'")
+}

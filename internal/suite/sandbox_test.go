@@ -11,7 +11,7 @@ import (
 
 func TestLibrariesAreClosedByDefault(t *testing.T) {
 	for _, name := range strings.Fields(`io dofile loadfile newproxy jit ffi os.exit os.execute os.getenv os.remove
-		os.rename os.tmpname os.setlocale debug.sethook debug.getinfo debug.getregistry package.loadlib`) {
+		os.rename os.tmpname os.setlocale debug.sethook debug.getinfo debug.getregistry package.loadlib string.dump`) {
 		evaluates(t, `return `+name+` == nil`, true)
 	}
 	for _, name := range strings.Fields(`os.time os.date os.clock os.difftime debug.traceback coroutine.wrap math.floor table.sort`) {
@@ -21,7 +21,6 @@ func TestLibrariesAreClosedByDefault(t *testing.T) {
 		raises(t, `require "`+name+`"`, "not found among the scripts")
 	}
 	evaluates(t, `return (loadstring or load)("\27Lua") == nil and (loadstring or load)("\27LJ") == nil`, true)
-	evaluates(t, `return (pcall(string.dump, function() end))`, false)
 }
 
 func TestTrustedOpensTheRest(t *testing.T) {

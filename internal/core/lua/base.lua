@@ -8,6 +8,7 @@
 ---@field current fun(): World
 ---@field copy fun(t: table): table shallow and raw
 ---@field array fun(t: table): table marks t as an array
+---@field is_array fun(t: table): boolean
 ---@field guard fun(t: table, key: any, f: function, ...): ... calls f while t[key] is true
 ---@field resume fun(thread: thread): true, any, any resumes it; an error goes on, with the frames of the coroutine
 

@@ -191,6 +191,7 @@ if setfenv then
         local scope = world[1]
         for part in gmatch(name, "[^.]+") do
           if rawget(scope, part) == nil then scope[part] = {} end
+          if type(scope[part]) ~= "table" then host.complain(format("name conflict for module '%s'", name)) end
           scope = scope[part]
         end
         loaded[name] = scope

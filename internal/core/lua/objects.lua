@@ -111,7 +111,7 @@ end
 ---@return any
 function luaweave.copy(value)
   if type(value) == "userdata" then return host.copy(value) end
-  if type(value) == "table" then return copy(value) end
-  return value
+  if type(value) ~= "table" then return value end
+  return engine.is_array(value) and engine.array(copy(value)) or copy(value)
 end
 

@@ -24,6 +24,10 @@ func (vm *VM) Primitives() Value {
 			L.SetTop(1)
 			return 1
 		},
+		"is_array": func(L *lua.LState) int {
+			L.Push(lua.LBool(table.IsArray(L.CheckTable(1))))
+			return 1
+		},
 		"copy": func(L *lua.LState) int {
 			L.Push(table.Copy(L.CheckTable(1)))
 			return 1

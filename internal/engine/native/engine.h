@@ -181,6 +181,8 @@ static inline void lw_offer(luaweave_call *call, int index) {
 	if (!lw_extend(&call->vm->out, call->given.count, &call->given.first)) call->status = LW_NO_MEMORY;
 }
 
+// lw_is_array reports whether the table on top of the stack is marked.
+bool lw_is_array(lw_vm *, lua_State *);
 int lw_take_protected(lua_State *);
 // lw_take_top pops a value into a cell of the out buffer.
 void lw_take_top(luaweave_call *, uint32_t at, const luaweave_shape *, int depth);

@@ -52,6 +52,12 @@ static int array(lua_State *L) {
 	return 1;
 }
 
+static int is_array(lua_State *L) {
+	lua_settop(L, 1);
+	lua_pushboolean(L, lw_is_array(lw_vm_of(L), L));
+	return 1;
+}
+
 static int poll_deadline(lua_State *L) {
 	lw_poll(lw_vm_of(L), L);
 	return 0;
@@ -62,6 +68,7 @@ static const luaL_Reg primitives[] = {
 	{"current", lw_current},
 	{"copy", copy},
 	{"array", array},
+	{"is_array", is_array},
 	{"guard", lw_run_guarded},
 	{"resume", lw_resume_once},
 	{NULL, NULL},

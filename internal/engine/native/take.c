@@ -115,7 +115,7 @@ static void take_pairs(luaweave_call *call, uint32_t at, size_t n, const luaweav
 	cell_at(call, at)->n = i;
 }
 
-static bool is_array(lw_vm *vm, lua_State *L) {
+bool lw_is_array(lw_vm *vm, lua_State *L) {
 	lw_get(vm, L, LW_S_ARRAYS);
 	lua_pushvalue(L, -2);
 	bool marked = LW_TYPE(L, lua_rawget(L, -2)) != LUA_TNIL;
@@ -139,7 +139,7 @@ static void take_table(luaweave_call *call, uint32_t at, const luaweave_shape *s
 	size_t n = count_keys(L, &list);
 	if (list) take_items(call, at, n, shape->kind == LUAWEAVE_ANY ? shape : shape->elem, depth);
 	else take_pairs(call, at, n, shape, depth);
-	if (shape->kind == LUAWEAVE_ANY && is_array(call->vm, L)) cell_at(call, at)->head |= LW_ARRAY;
+	if (shape->kind == LUAWEAVE_ANY && lw_is_array(call->vm, L)) cell_at(call, at)->head |= LW_ARRAY;
 }
 
 void lw_take_top(luaweave_call *call, uint32_t at, const luaweave_shape *shape, int depth) {

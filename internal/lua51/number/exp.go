@@ -72,6 +72,23 @@ func Exp(x float64) float64 {
 	return math.Exp(x)
 }
 
+// Sinh is math.Sinh, but does not overflow before its result does.
+func Sinh(x float64) float64 {
+	if math.Abs(x) > 709 {
+		return math.Copysign(Cosh(x), x)
+	}
+	return math.Sinh(x)
+}
+
+// Cosh is like [Sinh].
+func Cosh(x float64) float64 {
+	if math.Abs(x) > 709 {
+		root := Exp(math.Abs(x) / 2)
+		return root / 2 * root
+	}
+	return math.Cosh(x)
+}
+
 // Log returns the natural logarithm of x.
 func Log(x float64) float64 {
 	if positive(x) {
