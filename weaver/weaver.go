@@ -9,11 +9,13 @@ import (
 	"fmt"
 	"go/ast"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/internal/load"
+	"golang.org/x/sync/errgroup"
 )
 
 // A File is one change to the source tree.
@@ -30,19 +32,27 @@ type File struct {
 // Weave returns the overlay that builds packages as they were loaded. They must
 // have no faults. The files that luaweave generate wrote are replaced or removed.
 func Weave(packages []*load.Package, base load.Overlay, native bool) ([]File, error) {
-	var files []File
-	for _, p := range packages {
-		f, err := readFolder(p, base)
-		if err != nil {
-			return nil, err
-		}
-		o := newOutput(f, native, false)
-		if err := o.weave(p); err != nil {
-			return nil, fmt.Errorf("%s: %w", p.Path, err)
-		}
-		files = append(files, o.finish()...)
+	files := make([][]File, len(packages))
+	var all errgroup.Group
+	all.SetLimit(runtime.GOMAXPROCS(0))
+	for i, p := range packages {
+		all.Go(func() error {
+			f, err := readFolder(p, base)
+			if err != nil {
+				return err
+			}
+			o := newOutput(f, native, false)
+			if err := o.weave(p); err != nil {
+				return fmt.Errorf("%s: %w", p.Path, err)
+			}
+			files[i] = o.finish()
+			return nil
+		})
 	}
-	return files, nil
+	if err := all.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(files...), nil
 }
 
 func (o *output) weave(p *load.Package) error {

@@ -56,7 +56,11 @@ func (j *job) findEngine() error {
 	if j.engine == nil {
 		return nil
 	}
-	for _, tool := range []struct{ what, command string }{{"a C compiler", j.env.CC}, {"pkg-config", j.env.PkgConfig}} {
+	pkgConfig, err := gocmd.PkgConfig()
+	if err != nil {
+		return err
+	}
+	for _, tool := range []struct{ what, command string }{{"a C compiler", j.env.CC}, {"pkg-config", pkgConfig}} {
 		words := append(gocmd.Split(tool.command), "")
 		if _, err := exec.LookPath(words[0]); err != nil {
 			return j.missing("%s, and %q was not found", tool.what, words[0])
@@ -73,7 +77,7 @@ func (j *job) findEngine() error {
 	}
 	var tried []string
 	for _, library := range libraries {
-		words := append(gocmd.Split(j.env.PkgConfig), "--modversion", library.PkgConfig)
+		words := append(gocmd.Split(pkgConfig), "--modversion", library.PkgConfig)
 		version, err := exec.Command(words[0], words[1:]...).Output()
 		if err == nil && strings.HasPrefix(strings.TrimSpace(string(version))+".", j.engine.Version) {
 			j.addTag(library.Tag)

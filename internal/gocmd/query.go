@@ -46,17 +46,23 @@ type Env struct {
 	GOOS, GOARCH, GOFLAGS string
 	CgoEnabled            string `json:"CGO_ENABLED"`
 	CC                    string
-	PkgConfig             string `json:"PKG_CONFIG"`
 }
 
 // ReadEnv asks the go command for its settings, which go env -w may have made.
 func ReadEnv() (*Env, error) {
-	out, err := Output(nil, "env", "-json", "GOOS", "GOARCH", "GOFLAGS", "CGO_ENABLED", "CC", "PKG_CONFIG")
+	out, err := Output(nil, "env", "-json", "GOOS", "GOARCH", "GOFLAGS", "CGO_ENABLED", "CC")
 	if err != nil {
 		return nil, err
 	}
 	env := new(Env)
 	return env, json.Unmarshal(out, env)
+}
+
+// PkgConfig returns the go command's pkg-config. It is not in Env, because the
+// go command runs the C compiler before it answers.
+func PkgConfig() (string, error) {
+	out, err := Output(nil, "env", "PKG_CONFIG")
+	return string(bytes.TrimSpace(out)), err
 }
 
 // A Module is a module as go list describes it.
