@@ -109,25 +109,37 @@ func BenchmarkRunDocument(b *testing.B) {
 	}, func() (string, error) { return runHealth(obj) })
 }
 
+// measureShared is like measure, but shares the work among goroutines.
+func measureShared[T comparable](b *testing.B, impl string, goroutines int, want T, work func() (T, error)) {
+	b.Run("impl="+impl, func(b *testing.B) {
+		var callers sync.WaitGroup
+		for range goroutines {
+			callers.Go(func() {
+				for range b.N/goroutines + 1 {
+					if got, err := work(); err != nil || got != want {
+						b.Errorf("got %v, %v; want %v", got, err, want)
+						return
+					}
+				}
+			})
+		}
+		callers.Wait()
+	})
+}
+
+// BenchmarkAddContended has 16 goroutines share one VM, or one mutex.
+func BenchmarkAddContended(b *testing.B) {
+	g := newGlue(b)
+	use(b, defaults)
+	measureShared(b, "base", 16, 3003, func() (int, error) { return g.add(left, right) })
+	measureShared(b, "luaweave", 16, 3003, wovenAdd)
+}
+
 // BenchmarkTwoVMs has two goroutines share one VM in the baseline.
 func BenchmarkTwoVMs(b *testing.B) {
 	for i, impl := range []string{"base", "luaweave"} {
-		b.Run("impl="+impl, func(b *testing.B) {
-			use(b, siteregistry.Options{VMs: i + 1})
-			b.ResetTimer()
-			var callers sync.WaitGroup
-			for range 2 {
-				callers.Go(func() {
-					for range b.N/2 + 1 {
-						if got, err := wovenOrder(); err != nil || got != sampleQuote {
-							b.Errorf("got %v, %v", got, err)
-							return
-						}
-					}
-				})
-			}
-			callers.Wait()
-		})
+		use(b, siteregistry.Options{VMs: i + 1})
+		measureShared(b, impl, 2, sampleQuote, wovenOrder)
 	}
 }
 

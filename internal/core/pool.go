@@ -126,11 +126,14 @@ func (v *vm) release() {
 	}
 }
 
-// attend passes a VM that has been let go to the next waiter, or, if its pool
+// attend offers a VM that has been let go to the next waiter, or, if its pool
 // is retired, closes it. One that Go holds functions of is left to the garbage
 // collector instead.
 func (v *vm) attend() {
 	p := v.pool
+	if v.offered.Load() && !p.retired.Load() {
+		return
+	}
 	waits.Lock()
 	if p.offer(v) || !p.retired.Load() || !v.owner.CompareAndSwap(nobody, housekeeping) {
 		waits.Unlock()

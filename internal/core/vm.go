@@ -9,8 +9,9 @@ import (
 
 // A vm is a place in a pool. Its Lua state is made when it is first taken.
 type vm struct {
-	pool  *pool
-	owner atomic.Int64 // a goroutine's id
+	pool    *pool
+	owner   atomic.Int64 // a goroutine's id
+	offered atomic.Bool  // a waiter has been woken to try for it, and has yet to
 	state
 }
 

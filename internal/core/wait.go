@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Owners of a VM that are not goroutines.
@@ -19,13 +20,20 @@ var waits = struct {
 	of map[int64]*waiter
 }{of: map[int64]*waiter{}}
 
-// A waiter is a goroutine in a pool's queue, which is served in order.
+// patience is how long a waiter lets running goroutines go first. To hand over
+// every VM would leave it idle while the waiter wakes, which takes longer than
+// most calls. sync.Mutex strikes the same balance.
+const patience = time.Millisecond
+
+// A waiter is a goroutine in a pool's queue.
 type waiter struct {
 	goroutine int64
 	pool      *pool
 	want      *vm // nil for any
 
 	wake      chan struct{}
+	offer     *vm  // that it was woken to try for
+	impatient bool // it is to be handed a VM
 	served    bool
 	got       *vm     // nil if the pool was retired
 	borrowers []int64 // goroutines that are using VMs that it holds
@@ -51,7 +59,7 @@ func (p *pool) wait(ctx context.Context, me int64, want *vm) (turn, error) {
 	if ctx != nil {
 		done = ctx.Done()
 	}
-	for expired := false; ; {
+	for expired, began := false, time.Now(); ; {
 		if len(w.borrowers) == 0 {
 			if w.served {
 				return turn{vm: w.got}, nil
@@ -69,6 +77,7 @@ func (p *pool) wait(ctx context.Context, me int64, want *vm) (turn, error) {
 				return turn{vm: v, lender: lender}, nil
 			}
 		}
+		w.passOn()
 		waits.Unlock()
 		select {
 		case <-w.wake:
@@ -76,6 +85,19 @@ func (p *pool) wait(ctx context.Context, me int64, want *vm) (turn, error) {
 			done, expired = nil, true
 		}
 		waits.Lock()
+		w.impatient = time.Since(began) > patience
+		if w.offer != nil {
+			w.offer.offered.Store(false) // before it tries, so that it misses no release
+		}
+	}
+}
+
+// passOn follows a waiter's try. If the VM that it was woken for is still free,
+// that goes to another.
+func (w *waiter) passOn() {
+	v := w.offer
+	if w.offer = nil; v != nil && v.owner.Load() == nobody {
+		w.pool.offer(v)
 	}
 }
 
@@ -88,6 +110,7 @@ func (w *waiter) leave() {
 	}
 	p.attention.Add(-1)
 	delete(waits.of, w.goroutine)
+	w.passOn()
 }
 
 func (w *waiter) signal() {
@@ -131,16 +154,23 @@ func (w *waiter) repay(v *vm) {
 	w.signal()
 }
 
-// offer hands a VM that was let go to the first waiter that can use it, and
-// reports whether there is one. If another goroutine got in first, it will make
-// the offer when it is done.
+// offer wakes the first waiter that can use a VM that was let go, and reports
+// whether there is one. If another goroutine got in first, it will make the offer
+// when it is done.
 func (p *pool) offer(v *vm) bool {
 	for _, w := range p.queue {
-		if !w.served && len(w.borrowers) == 0 && (w.want == nil || w.want == v) {
+		switch {
+		case w.served || len(w.borrowers) > 0 || w.want != nil && w.want != v:
+		case w.impatient || p.retired.Load():
 			if v.owner.CompareAndSwap(nobody, w.goroutine) {
 				w.served, w.got = true, v
 				w.signal()
 			}
+			return true
+		case w.offer == nil:
+			w.offer = v
+			v.offered.Store(true)
+			w.signal()
 			return true
 		}
 	}

@@ -2,12 +2,14 @@ package suite
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
 	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/luaweave/luaweave/siteregistry"
 )
@@ -99,4 +101,29 @@ func TestUnusableRegistries(t *testing.T) {
 	got(call()).fails(t, "not made by siteregistry.New")
 	use(t, siteregistry.Options{VMs: -1})
 	got(call()).fails(t, "an option is negative: VMs -1")
+}
+
+// It passes by returning at all.
+func TestBusyCallersStarveNoOther(t *testing.T) {
+	for _, vms := range []int{1, 3} {
+		use(t, siteregistry.Options{VMs: vms, Scripts: files{"m.lua": complete(`for _ = 1, 200 do end return v`)}.fs()})
+		var patient atomic.Int32
+		inParallel(12, func(i int) {
+			if i < 4 {
+				defer patient.Add(1)
+				for n := range 20 {
+					got(call(n)).is(t, float64(n))
+				}
+				succeeds(t, registry.Check(t.Context())) // it waits for each VM in particular
+				return
+			}
+			for patient.Load() < 4 {
+				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i)*20*time.Microsecond)
+				if _, err := callWith(ctx); err != nil { // it may have given up after it was woken
+					wraps(t, err, context.DeadlineExceeded)
+				}
+				cancel()
+			}
+		})
+	}
 }
