@@ -60,7 +60,7 @@ type Registry struct {
 type Scripts struct {
 	Decl
 	Explicit bool   // named by //lua:scripts
-	Dir      string // relative to the package, with slashes: ".", "lua", "../shared"
+	Dir      string // relative to the package, with slashes: ".", "lua", "../common"
 	Embedded bool   // false for a folder outside the package, which is only checked
 	// Files are the scripts to embed: sorted, relative to the package, with
 	// slashes. They are names, not patterns. There may be none.
