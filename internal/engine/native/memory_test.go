@@ -137,7 +137,15 @@ func TestFinalizerSeesItsObject(t *testing.T) {
 	equal(t, l.stdout.String(), "xx\tfalse\tGo cannot be called while the VM closes\n")
 }
 
+// forgetEarlierTests resets the pace of Go's collector, which their memory has set.
+// What a cleanup holds takes a second collection to go.
+func forgetEarlierTests() {
+	runtime.GC()
+	runtime.GC()
+}
+
 func TestMillionCallsLeaveMemoryFlat(t *testing.T) {
+	forgetEarlierTests()
 	l := newLua(t, contract.Config{})
 	f := l.function(`return function(i, object, f, items)
 		if i % 10 == 0 then error({object}) end
@@ -178,6 +186,7 @@ func TestOneLongCallLeavesMemoryFlat(t *testing.T) {
 }
 
 func TestEachCollectorMindsTheOthersMemory(t *testing.T) {
+	forgetEarlierTests()
 	const size, count = 256 << 10, 4000
 	l := newLua(t, contract.Config{})
 	f, most := l.function(`kept = {} for i = 1, 1e4 do kept[i] = {} end return function() end`), 0
@@ -202,6 +211,7 @@ func TestEachCollectorMindsTheOthersMemory(t *testing.T) {
 
 // Go's garbage holds Lua's, which holds Go's.
 func TestChainThroughBothHeapsLeavesMemoryFlat(t *testing.T) {
+	forgetEarlierTests()
 	l := newLua(t, contract.Config{})
 	f, most := l.function(`return function(object) return function() return object end end`), 0
 	for range 300_000 {
