@@ -42,7 +42,9 @@ static __attribute__((noinline)) bool may_grow(lw_vm *vm, void *block, size_t ol
 	if (vm->lenient) return true;
 	if (used > vm->squeeze_at) squeeze(vm);
 #if LW_JIT
-	if (lw_is_compiling(vm)) return true; // it needs little, and the hook will end it
+	// The compiler needs little, and the hook will end it. In that hook it may still
+	// seem to be at work, and lw_no_memory's request must fail even so.
+	if (lw_is_compiling(vm) && size <= MAX_BLOCK) return true;
 #endif
 	if (size >= LARGE_BLOCK && lw_stopping(vm)) { // it may be a step of work that no hook sees
 		vm->level->interrupted = true;

@@ -64,6 +64,9 @@ func TestFailuresMayStrikeAnywhere(t *testing.T) {
 			l.call(l.run, &shallow, chunk, primitives{}, nested, random.IntN(1e9))
 			cancel()
 			wantAtRest(t, l)
+			if l.c.used > l.c.limit+4<<20 { // LuaJIT's compiler and stacks may pass it a little
+				t.Fatalf("the heap has %d bytes, with a limit of %d", l.c.used, l.c.limit)
+			}
 		}
 		// The functions that Go dropped may still fill the heap.
 		l.ctx, l.c.limit = nil, l.c.limit*2
