@@ -32,6 +32,11 @@ type File struct {
 // Weave returns the overlay that builds packages as they were loaded. They must
 // have no faults. The files that luaweave generate wrote are replaced or removed.
 func Weave(packages []*load.Package, base load.Overlay, native bool) ([]File, error) {
+	return overlay(packages, base, native, (*output).weave)
+}
+
+// overlay returns the files that fill gives each package, in the packages' order.
+func overlay(packages []*load.Package, base load.Overlay, native bool, fill func(*output, *load.Package) error) ([]File, error) {
 	files := make([][]File, len(packages))
 	var all errgroup.Group
 	all.SetLimit(runtime.GOMAXPROCS(0))
@@ -42,7 +47,7 @@ func Weave(packages []*load.Package, base load.Overlay, native bool) ([]File, er
 				return err
 			}
 			o := newOutput(f, native, false)
-			if err := o.weave(p); err != nil {
+			if err := fill(o, p); err != nil {
 				return fmt.Errorf("%s: %w", p.Path, err)
 			}
 			files[i] = o.finish()
@@ -115,19 +120,12 @@ func (o *output) rewrite(unit *load.Unit, file *ast.File, byFunc map[*ast.FuncDe
 // which is all that go vet needs. The compiler lets a function lack a body if its
 // package has cgo or an assembly file, even an empty one.
 func Excuse(packages []*load.Package, base load.Overlay) ([]File, error) {
-	var files []File
-	for _, p := range packages {
-		f, err := readFolder(p, base)
-		if err != nil {
-			return nil, err
-		}
-		o := newOutput(f, false, false)
+	return overlay(packages, base, false, func(o *output, p *load.Package) error {
 		if !p.Cgo {
 			o.add("", "_gen.s", []byte(analysis.Header+"\n"))
 		}
-		files = append(files, o.finish()...)
-	}
-	return files, nil
+		return nil
+	})
 }
 
 // finish returns the package's files, sorted by path.
