@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
-	"github.com/luaweave/luaweave/internal/luasource"
 	"github.com/luaweave/luaweave/internal/script"
+	"github.com/luaweave/luaweave/internal/tool/luasource"
 )
 
 // checkCall compares a site with the one Lua function that it can call.

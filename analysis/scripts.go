@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/luasource"
 	"github.com/luaweave/luaweave/internal/script"
 	"github.com/luaweave/luaweave/internal/spell"
+	"github.com/luaweave/luaweave/internal/tool/luasource"
 )
 
 // A library is the scripts that some sites can see, each parsed when first needed.

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
-	"github.com/luaweave/luaweave/internal/luasource"
 	"github.com/luaweave/luaweave/internal/script"
 	"github.com/luaweave/luaweave/internal/spell"
+	"github.com/luaweave/luaweave/internal/tool/luasource"
 )
 
 func (c *checker) checkSites() {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // Key returns the name by which generated Go finds the signature's stub. It

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
-	"github.com/luaweave/luaweave/internal/engine/native/abi"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/native/abi"
 )
 
 // shapes collects the C constants of one file's shapes.

@@ -1,6 +1,6 @@
 package stubs
 
-import "github.com/luaweave/luaweave/internal/engine/contract"
+import "github.com/luaweave/luaweave/internal/runtime/engine/contract"
 
 // A Signature describes one stub: the values that it gives to Lua, and those
 // that it takes from Lua.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 func record(names ...string) *contract.Shape {
@@ -104,7 +104,7 @@ func TestCCompilesAndKeepsText(t *testing.T) {
 }
 
 func TestEnginesMatchTheRunTime(t *testing.T) {
-	directives, err := os.ReadFile("../internal/engine/native/vm.go")
+	directives, err := os.ReadFile("../internal/runtime/engine/native/vm.go")
 	if err != nil {
 		t.Fatal(err)
 	}

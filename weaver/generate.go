@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/buildtag"
-	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/tool/buildtag"
+	"github.com/luaweave/luaweave/internal/tool/load"
 )
 
 // Generate returns the files to commit for the packages that config names, and

@@ -6,8 +6,8 @@ import (
 
 	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/bridgecatalog"
-	"github.com/luaweave/luaweave/internal/buildtag"
-	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/tool/buildtag"
+	"github.com/luaweave/luaweave/internal/tool/load"
 )
 
 // A part is one of the three sets of files that a folder can hold.

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/buildtag"
-	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/tool/buildtag"
+	"github.com/luaweave/luaweave/internal/tool/load"
 	"github.com/luaweave/luaweave/stubs"
 	"github.com/luaweave/luaweave/weaver/emit"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/buildtag"
-	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/tool/buildtag"
+	"github.com/luaweave/luaweave/internal/tool/load"
 )
 
 // A plan sorts one package's declarations into groups, a build at a time.

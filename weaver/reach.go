@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
-	"github.com/luaweave/luaweave/internal/buildtag"
-	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/tool/buildtag"
+	"github.com/luaweave/luaweave/internal/tool/load"
 )
 
 // An index says where a folder declares each of its package-level names, in all

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/tool/load"
 	"golang.org/x/sync/errgroup"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/gocmd"
-	"github.com/luaweave/luaweave/internal/load"
-	"github.com/luaweave/luaweave/internal/overlay"
+	"github.com/luaweave/luaweave/internal/tool/gocmd"
+	"github.com/luaweave/luaweave/internal/tool/load"
+	"github.com/luaweave/luaweave/internal/tool/overlay"
 	"github.com/luaweave/luaweave/weaver"
 )
 

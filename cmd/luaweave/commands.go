@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/gocmd"
 	"github.com/luaweave/luaweave/internal/spell"
+	"github.com/luaweave/luaweave/internal/tool/gocmd"
 )
 
 // A command is one of those that work on packages.

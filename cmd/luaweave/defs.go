@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/defs"
+	"github.com/luaweave/luaweave/internal/tool/defs"
 	"github.com/luaweave/luaweave/weaver"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/luaweave/luaweave/internal/buildtag"
-	"github.com/luaweave/luaweave/internal/load"
-	"github.com/luaweave/luaweave/internal/overlay"
+	"github.com/luaweave/luaweave/internal/tool/buildtag"
+	"github.com/luaweave/luaweave/internal/tool/load"
+	"github.com/luaweave/luaweave/internal/tool/overlay"
 	"github.com/luaweave/luaweave/weaver"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/tool/load"
 )
 
 // An entry is one line of luaweave list.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/gocmd"
+	"github.com/luaweave/luaweave/internal/tool/gocmd"
 	"github.com/luaweave/luaweave/stubs"
 )
 

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/luaweave/luaweave/internal/gocmd"
 	"github.com/luaweave/luaweave/internal/testmodule"
+	"github.com/luaweave/luaweave/internal/tool/gocmd"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/load"
+	"github.com/luaweave/luaweave/internal/tool/load"
 	"github.com/luaweave/luaweave/weaver"
 )
 

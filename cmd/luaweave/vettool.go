@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/gocmd"
+	"github.com/luaweave/luaweave/internal/tool/gocmd"
 	"golang.org/x/tools/go/analysis/unitchecker"
 )
 

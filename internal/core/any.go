@@ -5,8 +5,8 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/luaweave/luaweave/internal/engine"
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // Any makes a value by its dynamic type. The types that encoding/json gives need

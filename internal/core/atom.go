@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // This file has the objects that Lua cannot reach into.

@@ -3,8 +3,8 @@ package core
 import (
 	"context"
 
-	"github.com/luaweave/luaweave/internal/engine"
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A closure is a Lua function that Go holds. It keeps its VM alive.

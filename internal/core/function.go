@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A Function is a Go function that Lua can call.

@@ -3,7 +3,7 @@ package core
 import (
 	"reflect"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A goError is a Go error on its way through Lua. Two are equal there if their

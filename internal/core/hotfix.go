@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/luaweave/luaweave/internal/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
 	"github.com/petermattis/goid"
 )
 

@@ -3,4 +3,4 @@
 package core
 
 // The compiler inlines methods only from packages that are imported directly.
-import _ "github.com/luaweave/luaweave/internal/engine/native"
+import _ "github.com/luaweave/luaweave/internal/runtime/engine/native"

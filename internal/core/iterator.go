@@ -3,7 +3,7 @@ package core
 import (
 	"context"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // An Iterator is a Lua function that is running as a coroutine. It holds its VM

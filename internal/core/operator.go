@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/luaweave/luaweave/internal/engine"
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // This file has what Lua can do to an object as a whole.

@@ -3,8 +3,8 @@ package core
 import (
 	"fmt"
 
-	"github.com/luaweave/luaweave/internal/engine"
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // Outcome fails the call if Lua returned a failure, by the conventions for a Go

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A place is a Go variable that Lua holds as an object.

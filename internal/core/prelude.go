@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/luaweave/luaweave/internal/engine"
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 	"github.com/luaweave/luaweave/internal/script"
 	"github.com/luaweave/luaweave/internal/spell"
 )

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A signature is a func type, taken apart.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
 	"github.com/luaweave/luaweave/internal/fields"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A plan is what reflection has worked out about a Go type. It follows the rules

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/luaweave/luaweave/internal/core/library"
-	"github.com/luaweave/luaweave/internal/engine"
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 	"github.com/petermattis/goid"
 )
 

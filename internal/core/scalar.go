@@ -3,8 +3,8 @@ package core
 import (
 	"math"
 
-	"github.com/luaweave/luaweave/internal/engine"
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // exactLimit is the least integer that a double cannot tell from the next.

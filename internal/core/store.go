@@ -1,6 +1,6 @@
 package core
 
-import "github.com/luaweave/luaweave/internal/engine/contract"
+import "github.com/luaweave/luaweave/internal/runtime/engine/contract"
 
 // This file has the metamethods that write to a place, or make one.
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A NewTable is a table that Go is filling. Done must follow its last value.

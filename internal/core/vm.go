@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"sync/atomic"
 
-	"github.com/luaweave/luaweave/internal/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
 )
 
 // A vm is a place in a pool. Its Lua state is made when it is first taken.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/gocmd"
+	"github.com/luaweave/luaweave/internal/tool/gocmd"
 	"golang.org/x/mod/modfile"
 )
 

@@ -7,7 +7,7 @@ import (
 	"context"
 
 	"github.com/luaweave/luaweave/internal/core"
-	"github.com/luaweave/luaweave/internal/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
 )
 
 // Each generated file assigns a message to a variable of these types. When one

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
-	"github.com/luaweave/luaweave/internal/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 	"github.com/luaweave/luaweave/stubs"
 )
 

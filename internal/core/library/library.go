@@ -10,7 +10,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/luaweave/luaweave/internal/engine"
+	"github.com/luaweave/luaweave/internal/runtime/engine"
 	"github.com/luaweave/luaweave/internal/script"
 )
 

@@ -1,0 +1,29 @@
+//go:build luaweave_lua54 || luaweave_luajit
+
+package engine
+
+import (
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/native"
+)
+
+// The engine's types.
+type (
+	VM    = native.VM
+	Value = native.Value
+	Ref   = native.Ref
+	Chunk = native.Chunk
+)
+
+// HasIntegers says whether Lua has 64-bit integers beside its doubles.
+const HasIntegers = native.HasIntegers
+
+// WithoutStubs is a string only where no C stubs are needed.
+type WithoutStubs = struct{}
+
+func newVM(config contract.Config) (*VM, error) { return native.New(config) }
+
+// Lua 5.4 ignores JIT, so that one program runs on every engine.
+func supports(contract.Config) error { return nil }
+
+func compile(source []byte, name string) (*Chunk, error) { return native.Compile(source, name) }

@@ -1,0 +1,190 @@
+//go:build cgo && (luaweave_lua54 || luaweave_luajit)
+
+package native
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"context"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
+)
+
+// A frame is one call, in either direction. Frames are used again.
+type frame struct {
+	outer, inner *frame
+	callee       *Ref
+
+	// Where its own start, among the cells made, the references in those, and
+	// the cells given:
+	in, unsent int
+	out        C.uint32_t
+
+	pushed C.uint32_t
+	given  C.lw_given
+
+	// Of a call with a context:
+	ctx     context.Context
+	stop    *int32 // in C's memory
+	signal  func()
+	stopped chan struct{}
+}
+
+func (vm *VM) open() *frame {
+	f := vm.top.inner
+	if f == nil {
+		f = &frame{outer: vm.top}
+		vm.top.inner = f
+	}
+	f.in, f.unsent, f.out = len(vm.in), len(vm.refs.unsent), vm.c.out.len
+	f.pushed, f.given = 0, C.lw_given{}
+	vm.top = f
+	return f
+}
+
+// Begin opens a frame to call a function.
+func (vm *VM) Begin(callee *Ref) { vm.open().callee = callee }
+
+// Push adds an argument or a result.
+func (vm *VM) Push(Value) { vm.top.pushed++ }
+
+// End closes the frame.
+func (vm *VM) End() {
+	f, c := vm.top, vm.c
+	if len(vm.in) > f.in {
+		vm.unmake(f.in)
+	}
+	vm.refs.forget(f.unsent)
+	if f.given.loans != 0 {
+		vm.returnLoans(f)
+	}
+	used := c.out.len
+	c.out.len, f.callee, vm.top = f.out, nil, f.outer
+	if c.out.cap > smallBuffer && vm.top == &vm.root && oversized(int(c.out.cap), int(used)) {
+		C.lw_trim(c)
+	}
+}
+
+// A buffer of more cells than smallBuffer is kept only while calls need it, and
+// one of more than hugeBuffer not at all.
+const (
+	smallBuffer = 1 << 16
+	hugeBuffer  = 1 << 21
+)
+
+func oversized(capacity, used int) bool { return capacity > hugeBuffer || capacity > 8*used }
+
+// seal describes the frame's cells, which are now C's to answer for.
+func (vm *VM) seal(f *frame, message *C.lw_message) {
+	message.count, message.len, message.releases = f.pushed, C.uint32_t(len(vm.in)-f.in), 0
+}
+
+// settle follows seal. It adds the pending releases to the message.
+func (vm *VM) settle(f *frame, message *C.lw_message) {
+	// A reference that an outer frame has yet to send may be among the releases.
+	if vm.refs.pending() && f.unsent == 0 {
+		message.releases = C.uint32_t(vm.addReleases())
+	}
+	vm.refs.forget(f.unsent)
+}
+
+// sent drops the frame's cells.
+func (vm *VM) sent(f *frame) {
+	used := len(vm.in)
+	vm.in = vm.in[:f.in]
+	if cap(vm.in) > smallBuffer && f.outer == &vm.root && oversized(cap(vm.in), used) {
+		vm.in = nil
+	}
+}
+
+// Call calls the frame's function.
+func (vm *VM) Call(ctx context.Context, stub *contract.Stub) *contract.Failure[Value] {
+	if ctx != nil && ctx.Done() != nil {
+		return vm.callWithin(ctx, stub)
+	}
+	f, c := vm.top, vm.c
+	c.callee = f.callee.hold
+	if c.plan = known(vm.plans, stub.ID()); c.plan == nil {
+		c.plan = vm.plan(stub)
+	}
+	vm.seal(f, &c.message)
+	if vm.refs.unsettled() {
+		vm.settle(f, &c.message)
+	}
+	C.lw_call(C.uintptr_t(uintptr(unsafe.Pointer(c))), (*C.lw_cell)(unsafe.Pointer(unsafe.SliceData(vm.in[f.in:]))))
+	vm.sent(f)
+	f.given = c.given
+	status := c.status
+	if c.dead.len != 0 {
+		vm.takeBackHandles()
+	}
+	if status != C.LW_OK {
+		return vm.failure(status)
+	}
+	return nil
+}
+
+// nextLevel returns the level that the next call will have, and the last had.
+func (vm *VM) nextLevel() *C.lw_level {
+	return (*C.lw_level)(unsafe.Add(unsafe.Pointer(vm.c.level), C.sizeof_lw_level))
+}
+
+func (vm *VM) callWithin(ctx context.Context, stub *contract.Stub) *contract.Failure[Value] {
+	if ctx.Err() != nil {
+		return &contract.Failure[Value]{Interrupted: true}
+	}
+	f, level := vm.top, vm.nextLevel()
+	if f.signal == nil {
+		f.stopped = make(chan struct{}, 1)
+		f.signal = func() {
+			atomic.StoreInt32(f.stop, 1)
+			f.stopped <- struct{}{}
+		}
+	}
+	f.ctx, f.stop, level.timed = ctx, (*int32)(unsafe.Pointer(&level.stop)), true
+	cancel := context.AfterFunc(ctx, f.signal)
+	defer func() {
+		if !cancel() {
+			<-f.stopped // or the signal might stop a later call
+		}
+		atomic.StoreInt32(f.stop, 0)
+		f.ctx = nil
+	}()
+	return vm.Call(context.Background(), stub)
+}
+
+var problems = [...]string{
+	C.LW_NO_MEMORY:   C.LW_NO_MEMORY_TEXT,
+	C.LW_LONG_STRING: C.LW_LONG_STRING_TEXT,
+	C.LW_TOO_NESTED:  C.LW_TOO_NESTED_TEXT,
+	C.LW_TOO_MANY:    C.LW_TOO_MANY_TEXT,
+	C.LW_NO_STUB:     C.LW_NO_STUB_TEXT,
+}
+
+func (vm *VM) failure(status C.int) *contract.Failure[Value] {
+	failure := new(contract.Failure[Value])
+	switch status {
+	case C.LW_RAISED:
+		failure.Value, failure.Frames = vm.Value(0), vm.trace()
+	case C.LW_INTERRUPTED:
+		failure.Interrupted, failure.Frames = true, vm.trace()
+	default:
+		failure.Value, vm.problem = problemValue, problems[status]
+	}
+	vm.top.given.count = 0
+	return failure
+}
+
+func (vm *VM) trace() []contract.Frame {
+	var frames []contract.Frame
+	for cells := cellsOf(&vm.nextLevel().trace); len(cells) > 0; {
+		c := cells[0]
+		text := string(bytesOf(cells[1:])[:uint64(c.n)+c.word])
+		frames = append(frames, contract.Frame{File: text[:c.n], Line: int(c.head), Function: text[c.n:]})
+		cells = cells[1+cellsFor(len(text)):]
+	}
+	return frames
+}

@@ -1,0 +1,92 @@
+// Package shop uses every directive. Its scripts use the definitions.
+package shop
+
+import (
+	"context"
+	"iter"
+	_ "strings"
+	"time"
+
+	"github.com/luaweave/luaweave/internal/tool/defs/testdata/shop/model"
+	"github.com/luaweave/luaweave/siteregistry"
+)
+
+//lua:registry
+var Registry *siteregistry.Registry
+
+//lua:export strings.ToUpper
+
+// An Order is what a customer asks for.
+// @class is only text here.
+type Order struct {
+	// Cents is the price before discounts.
+	Cents   int          `lua:"cents"`
+	ID      int64        `lua:"id"`
+	Items   []model.Item `lua:"items"`
+	Parent  *Order       `lua:"parent"`
+	Placed  time.Time    `lua:"placed-at"`
+	Private bool         `lua:"private,omitempty"`
+	Size    struct{ W, H float64 }
+	Notes   Notes
+}
+
+// Notes nest.
+type Notes map[string]Notes
+
+// A Quote is a price.
+type Quote struct {
+	Cents int    `lua:"cents,required"`
+	Note  string `lua:"note"`
+}
+
+// Discount prices an order.
+//
+//lua:invoke pricing discount
+func Discount(ctx context.Context, o Order) (Quote, error)
+
+//lua:invoke pricing :each
+func Each(page model.Page[model.Item], visit func(model.Item) bool, end int, tags ...string) iter.Seq[int]
+
+//lua:invoke pricing plugin
+func NewPlugin() Plugin
+
+//lua:run health
+func Health(order Order, limit int) bool
+
+// A Plugin hears of carts.
+//
+//lua:interface
+type Plugin interface {
+	// OnCheckout may refuse.
+	OnCheckout(cart *Cart) error
+}
+
+// A Cart holds items.
+//
+//lua:export
+//lua:hotfix
+type Cart struct {
+	Owner string
+	items []model.Item
+}
+
+// Add adds an item.
+func (c *Cart) Add(item model.Item) error { c.items = append(c.items, item); return nil }
+
+// Count counts the items.
+func (c *Cart) Count() int { return len(c.items) }
+
+// Stock counts items by their names.
+//
+//lua:export
+type Stock map[string]int
+
+// Tax is the tax on a price.
+//
+//lua:export
+func Tax(cents int) int { return cents / 5 }
+
+// Currency is that of all prices.
+//
+//lua:export
+const Currency = "EUR"

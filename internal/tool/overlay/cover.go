@@ -1,0 +1,118 @@
+package overlay
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"go/parser"
+	"go/token"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/luaweave/luaweave/internal/tool/load"
+	"github.com/luaweave/luaweave/weaver"
+)
+
+// The go command gives its cover tool the files on disk, whatever the overlay
+// says, and compiles what the tool writes. So under -cover the weaving is done
+// again, on the tool's output. That is also why a profile is just what it would
+// be without luaweave: the tool sees no prologue and no generated code.
+
+const coverPlanName = "cover.json"
+
+// A coverPlan tells [Cover] what to do with each file, by its path.
+type coverPlan struct {
+	Base    load.Overlay
+	Changes map[string][]weaver.Change
+	Added   load.Overlay
+}
+
+// WriteCoverPlan readies dir, which Write has filled, for [Cover].
+func (o *Overlay) WriteCoverPlan(dir string) error {
+	plan := coverPlan{o.Base, map[string][]weaver.Change{}, load.Overlay{}}
+	for _, file := range o.Files {
+		if file.Changes != nil {
+			plan.Changes[file.Path] = file.Changes
+		} else if file.Source != nil {
+			plan.Added[file.Path] = place(dir, file)
+		}
+	}
+	return writeJSON(filepath.Join(dir, coverPlanName), plan)
+}
+
+// Cover wraps one run of a toolchain program. If that is the cover tool, Cover
+// changes its inputs and weaves its outputs by the plan in dir.
+func Cover(dir string, command []string, run func(command []string) error) error {
+	at := slices.Index(command, "-outfilelist")
+	if at < 0 || at+2 >= len(command) {
+		return run(command)
+	}
+	var plan coverPlan
+	text, err := os.ReadFile(filepath.Join(dir, coverPlanName))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, &plan); err != nil {
+		return err
+	}
+	list, err := os.ReadFile(command[at+1])
+	if err != nil {
+		return err
+	}
+	// The first output holds the counters, and the rest match the inputs.
+	inputs, outputs := command[at+2:], strings.Split(strings.TrimSpace(string(list)), "\n")[1:]
+
+	command = slices.Clone(command[:at+2])
+	for i, input := range inputs {
+		if input, err = plan.input(input, outputs[i]+".empty"); err != nil {
+			return err
+		}
+		command = append(command, input)
+	}
+	if err := run(command); err != nil {
+		return err
+	}
+	for i, input := range inputs {
+		if err := plan.mend(input, outputs[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// input returns the file that the tool should read for path. For an added file
+// that is an empty one, which it writes to scratch.
+func (p *coverPlan) input(path, scratch string) (string, error) {
+	if added, ok := p.Added[path]; ok {
+		file, err := parser.ParseFile(token.NewFileSet(), added, nil, parser.PackageClauseOnly)
+		if err != nil {
+			return "", err
+		}
+		return scratch, os.WriteFile(scratch, fmt.Appendf(nil, "package %s\n", file.Name), 0o666)
+	}
+	if actual, ok := p.Base[path]; ok {
+		return actual, nil
+	}
+	return path, nil
+}
+
+// mend turns what the tool made of the file at path into what should be compiled.
+func (p *coverPlan) mend(path, output string) error {
+	var src []byte
+	var err error
+	if added, ok := p.Added[path]; ok {
+		src, err = os.ReadFile(added)
+	} else if src, err = os.ReadFile(output); err == nil {
+		// The tool puts a line of its own before a byte order mark.
+		src = bytes.Replace(src, []byte("\uFEFF"), nil, 1)
+		if changes := p.Changes[path]; changes != nil {
+			src, err = weaver.Rewrite(path, src, changes)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(output, src, 0o666)
+}
