@@ -9,6 +9,16 @@ import (
 	"context"
 	"io"
 	"iter"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// Once a call's context is done, its script may still run about
+// GraceInstructions instructions, for at most GraceTime.
+const (
+	GraceInstructions = 1_000_000
+	GraceTime         = 250 * time.Millisecond
 )
 
 // Config sets up a VM.
@@ -17,6 +27,11 @@ type Config struct {
 	Trusted   bool
 	MaxMemory int64
 	JIT       bool
+	Allow     []string // closed names to open, such as "os.getenv" or "io"
+
+	// Setup is gopher-lua set-up code, which the primitive "setup" runs on the
+	// current world. Only the default engine supports it.
+	Setup func(*lua.LState)
 
 	// Serve runs a Go function that Lua called. A frame is open, whose values
 	// are the arguments; Serve pushes the results, or returns what to raise, in
@@ -163,7 +178,21 @@ type Frame struct {
 type Raise struct {
 	Object  Object
 	Message string
+	Stop    bool // raise nothing: interrupt the enclosing Call at once
 }
 
 // Prelude is the name under which the run time's own Lua is compiled.
 const Prelude = "[luaweave]"
+
+// Next is what every engine is to add to [VM]. S is its set of suspended frames.
+type Next[V, S any] interface {
+	CanSuspend() bool
+	Suspend() S
+	Resume(S)
+	Memory() int64
+	Identity(V) uintptr
+	AsFunction(V) *Function
+	SetNote(table V, note Object)
+	Note(table V) Object
+	Contents(table V) (V, *Failure[V])
+}
