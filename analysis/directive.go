@@ -34,7 +34,7 @@ type argument struct {
 type form struct {
 	usage    string
 	min, max int    // arguments; a max below zero is no limit
-	place    string // for messages
+	above    string // for messages
 	fits     func(ast.Node) bool
 }
 
@@ -140,7 +140,7 @@ func (c *checker) accept(d *directive, group *ast.CommentGroup, targets []ast.No
 		return
 	}
 	if len(targets) == 0 || !form.fits(targets[0]) {
-		c.report("", d, fmt.Sprintf("misplaced %s%s: it must be directly above %s", prefix, d.name, form.place), closeGap(d, group)...)
+		c.report("", d, fmt.Sprintf("misplaced %s%s: it must be directly above %s", prefix, d.name, form.above), closeGap(d, group)...)
 		return
 	}
 	for _, target := range targets {

@@ -15,12 +15,12 @@ import (
 // A library is the scripts that some sites can see, each parsed when first needed.
 type library struct {
 	*checker
-	folders []*folder
-	sites   []*Site
-	parsed  map[string]*luasource.Script // by absolute path
-	files   map[*luasource.Script]string
-	worlds  map[reading]*luasource.World
-	whole   *luasource.World // of all the sites' modules together
+	folders  []*folder
+	sites    []*Site
+	parsed   map[string]*luasource.Script // by absolute path
+	files    map[*luasource.Script]string
+	outlines map[reading]*luasource.Outline
+	whole    *luasource.Outline // of all the sites' modules together
 }
 
 // A reading is of one script, with those that it requires or alone.
@@ -38,7 +38,7 @@ func (c *checker) checkScripts() {
 	native, reported := c.native(), map[*luasource.Script]bool{}
 	// A program's sites must be sound without the scripts that its tests add.
 	for _, test := range []bool{false, true} {
-		l := &library{checker: c, parsed: parsed, files: files, worlds: map[reading]*luasource.World{}}
+		l := &library{checker: c, parsed: parsed, files: files, outlines: map[reading]*luasource.Outline{}}
 		l.folders = slices.DeleteFunc(slices.Clone(c.folders), func(f *folder) bool { return f.Test && !test })
 		l.sites = slices.DeleteFunc(slices.Clone(c.bound), func(s *Site) bool { return s.Test != test })
 		for _, s := range l.sites {
@@ -75,18 +75,18 @@ func (l *library) resolve(module string) *luasource.Script {
 	return nil
 }
 
-func (l *library) world(r reading) *luasource.World {
-	if l.worlds[r] == nil {
+func (l *library) outline(r reading) *luasource.Outline {
+	if l.outlines[r] == nil {
 		resolve := l.resolve
 		if r.alone {
 			resolve = func(string) *luasource.Script { return nil }
 		}
-		l.worlds[r] = luasource.Read(resolve, r.root)
+		l.outlines[r] = luasource.Read(resolve, r.root)
 	}
-	return l.worlds[r]
+	return l.outlines[r]
 }
 
-func (l *library) wholeWorld() *luasource.World {
+func (l *library) wholeOutline() *luasource.Outline {
 	if l.whole == nil {
 		var roots []*luasource.Script
 		for _, s := range l.bound {
@@ -158,7 +158,7 @@ func (l *library) checkSyntax(s *Site, root *luasource.Script, reported map[*lua
 		reported[root] = true
 		l.errorf(arg, "%v", root.Err)
 	}
-	for _, r := range l.wholeWorld().Requires(root) {
+	for _, r := range l.wholeOutline().Requires(root) {
 		if r.To.Err == nil || reported[r.To] {
 			continue
 		}
@@ -176,21 +176,21 @@ func (l *library) checkFunction(s *Site, root *luasource.Script) {
 	if s.isChunk() || root.Err != nil {
 		return
 	}
-	find := func(w *luasource.World) luasource.Finding {
+	find := func(o *luasource.Outline) luasource.Finding {
 		if s.Kind == Run {
-			return w.Global(root, s.Method)
+			return o.Global(root, s.Method)
 		}
-		return w.Method(root, s.Path.Path)
+		return o.Method(root, s.Path.Path)
 	}
 	// Most modules define their own functions, which spares reading all that each requires.
-	found := find(l.world(reading{root, true}))
+	found := find(l.outline(reading{root, true}))
 	if found.Function == nil {
-		found = find(l.world(reading{root, false}))
+		found = find(l.outline(reading{root, false}))
 	}
 	switch {
 	// Another site's module may add to a table of root's, as a plug-in does. It
 	// cannot add to root's captured globals.
-	case found.Missing && (s.Kind == Run || !l.wholeWorld().Assigns(root, s.Path.Path)):
+	case found.Missing && (s.Kind == Run || !l.wholeOutline().Assigns(root, s.Path.Path)):
 		l.reportMissing(s, root, found)
 	case found.Function != nil:
 		s.Script, s.Line = l.files[found.Function.Script], found.Function.Line

@@ -24,7 +24,7 @@ type plan struct {
 	survey *surveyor
 
 	unseen  []*source // files that may declare something, and that no build has had
-	tracked map[place]*progress
+	tracked map[declarationID]*progress
 	groups  map[groupKey]*group
 	// constraints are those of the files with declarations, by whether they are
 	// in the external test package.
@@ -36,8 +36,8 @@ type plan struct {
 	seenIn map[load.Problem]buildtag.Build
 }
 
-// A place identifies a declaration across builds.
-type place struct {
+// A declarationID identifies a declaration across builds.
+type declarationID struct {
 	path   string
 	offset int
 	kind   string // one name may have two directives
@@ -66,7 +66,7 @@ func newPlan(dir string, survey *surveyor) (*plan, error) {
 	})
 	return &plan{
 		folder: f, survey: survey, unseen: unseen,
-		tracked: map[place]*progress{}, groups: map[groupKey]*group{}, constraints: map[bool][]buildtag.Expr{},
+		tracked: map[declarationID]*progress{}, groups: map[groupKey]*group{}, constraints: map[bool][]buildtag.Expr{},
 		seenIn: map[load.Problem]buildtag.Build{},
 	}, nil
 }
@@ -106,11 +106,11 @@ func (p *plan) add(program *load.Program, build buildtag.Build) error {
 	p.path, p.name = cmp.Or(p.path, loaded.Path), cmp.Or(p.name, loaded.Name)
 	p.unseen = slices.DeleteFunc(p.unseen, func(s *source) bool { return build.Satisfies(s.constraint) })
 
-	var present []place
+	var present []declarationID
 	for _, unit := range loaded.Units() {
 		part := partOf(loaded, unit)
 		for _, d := range declarations(unit, part) {
-			at := place{unit.Path(d.Pos), unit.Fset.Position(d.Pos).Offset, d.kind}
+			at := declarationID{unit.Path(d.Pos), unit.Fset.Position(d.Pos).Offset, d.kind}
 			if d.object != nil {
 				present = append(present, at)
 			}
@@ -145,7 +145,7 @@ func (p *plan) add(program *load.Program, build buildtag.Build) error {
 }
 
 // assign puts d into the group for its region, unless it is there already.
-func (p *plan) assign(d declaration, at place, unit *load.Unit, part part, build buildtag.Build) error {
+func (p *plan) assign(d declaration, at declarationID, unit *load.Unit, part part, build buildtag.Build) error {
 	own := p.source(at.path).constraint
 	p.constraints[part == externalPart] = append(p.constraints[part == externalPart], own)
 
@@ -191,10 +191,12 @@ func (t *progress) cover(build buildtag.Build, terms []buildtag.Expr) (buildtag.
 	return region, err
 }
 
-// declarationAt returns a test for the places in the declaration that holds position.
-func (p *plan) declarationAt(position token.Position) func(place) bool {
+// declarationAt returns a test for what is declared by the Go declaration that holds position.
+func (p *plan) declarationAt(position token.Position) func(declarationID) bool {
 	from, to := p.enclosing(position)
-	return func(at place) bool { return at.path == position.Filename && from <= at.offset && at.offset < to }
+	return func(at declarationID) bool {
+		return at.path == position.Filename && from <= at.offset && at.offset < to
+	}
 }
 
 // faults returns the problems that other builds than the host showed. A package
@@ -206,7 +208,7 @@ func (p *plan) faults() []load.Problem {
 		return slices.ContainsFunc(sound, p.declarationAt(problem.Position))
 	})...)
 	faults = slices.DeleteFunc(faults, func(problem load.Problem) bool {
-		return p.tracked[place{problem.Position.Filename, problem.Position.Offset, foreignExport}] != nil
+		return p.tracked[declarationID{problem.Position.Filename, problem.Position.Offset, foreignExport}] != nil
 	})
 	for i, problem := range faults {
 		if build, ok := p.seenIn[problem]; ok {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/luaweave/luaweave/internal/tool/engines"
 	"github.com/luaweave/luaweave/internal/tool/gocmd"
 	"github.com/luaweave/luaweave/internal/tool/load"
 	"github.com/luaweave/luaweave/internal/tool/overlay"
-	"github.com/luaweave/luaweave/stubs"
 )
 
 // loadFlags are the go command's flags that bear on which files a build has, or
@@ -21,8 +21,8 @@ var loadFlags = []string{"tags", "mod", "modfile", "modcacherw", "overlay", "rac
 type job struct {
 	line    *gocmd.Line
 	env     *gocmd.Env
-	engine  *stubs.Engine // nil for gopher-lua
-	overlay load.Overlay  // the user's own
+	engine  *engines.Engine // nil for gopher-lua
+	overlay load.Overlay    // the user's own
 }
 
 func newJob(line *gocmd.Line) (*job, error) {

@@ -7,25 +7,25 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
+	"github.com/luaweave/luaweave/internal/tool/engines"
 	"github.com/luaweave/luaweave/internal/tool/gocmd"
-	"github.com/luaweave/luaweave/stubs"
 )
 
 // chooseEngine reads -native and the engines' tags, and makes the line's tags
 // and the analyzer agree with them.
 func (j *job) chooseEngine() error {
-	engines, name := stubs.Engines(), j.line.Get("native")
+	known, name := engines.Native(), j.line.Get("native")
 	j.line.Delete("native")
 	if j.line.Verb == "generate" && name == "true" {
 		// One set of stubs serves every engine, so any will do.
-		j.engine, name = &engines[0], ""
-		if len(j.line.Packages) > 0 && slices.ContainsFunc(engines, func(e stubs.Engine) bool { return e.Name == j.line.Packages[0] }) {
+		j.engine, name = &known[0], ""
+		if len(j.line.Packages) > 0 && slices.ContainsFunc(known, func(e engines.Engine) bool { return e.Name == j.line.Packages[0] }) {
 			j.line.Packages = j.line.Packages[1:] // as in "build -native lua54"
 		}
 	}
 
 	var names, chosen []string
-	for _, e := range engines {
+	for _, e := range known {
 		names = append(names, e.Name)
 		if e.Name == name || slices.Contains(j.line.Tags(), e.Tag) {
 			j.engine, chosen = &e, append(chosen, e.Name)
@@ -72,7 +72,7 @@ func (j *job) findEngine() error {
 	}
 
 	libraries := j.engine.Libraries
-	if i := slices.IndexFunc(libraries, func(l stubs.Library) bool { return slices.Contains(j.line.Tags(), l.Tag) }); i >= 0 {
+	if i := slices.IndexFunc(libraries, func(l engines.Library) bool { return slices.Contains(j.line.Tags(), l.Tag) }); i >= 0 {
 		libraries = libraries[i : i+1]
 	}
 	var tried []string

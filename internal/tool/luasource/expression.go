@@ -18,18 +18,18 @@ var (
 )
 
 // global returns what a global may be apart from what the scripts assign to it.
-func (w *World) global(name string) values {
+func (o *Outline) global(name string) values {
 	switch {
 	case name == "_G":
-		return values{w.globals}
+		return values{o.globals}
 	case slices.Contains(builtins, name):
 		return values{builtin(name)}
 	case slices.Contains(loaders, name):
-		w.raise(&w.hidden)
+		o.raise(&o.hidden)
 	case slices.Contains(environment, name):
-		w.escape(values{w.globals})
+		o.escape(values{o.globals})
 	case IsBuiltIn(name) || slices.Contains(standard, name):
-	case !w.settled || w.globals.fields[name] != nil:
+	case !o.settled || o.globals.fields[name] != nil:
 		return nil
 	}
 	return values{unknown}

@@ -6,10 +6,10 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 )
 
-// A reader goes once through a block, and adds what it finds to the World. An
+// A reader goes once through a block, and adds what it finds to the Outline. An
 // inner block gets a copy, so its locals and its guard end with it.
 type reader struct {
-	*World
+	*Outline
 	chunk   *chunk
 	scope   *scope
 	results *values // of the function or chunk being read

@@ -50,60 +50,60 @@ func union(a, b values) values {
 // one function is read quickly.
 const maxValues = 16
 
-// add puts more in a set. All that a World knows only grows, so reading ends.
-func (w *World) add(set *values, more values) {
+// add puts more in a set. All that an Outline knows only grows, so reading ends.
+func (o *Outline) add(set *values, more values) {
 	for _, v := range more {
 		if len(*set) >= maxValues && !slices.Contains(*set, v) {
-			w.escape(values{v})
+			o.escape(values{v})
 			v = unknown
 		}
 		if !slices.Contains(*set, v) {
-			*set, w.changed = append(slices.Clip(*set), v), true
+			*set, o.changed = append(slices.Clip(*set), v), true
 		}
 	}
 }
 
 // raise sets a flag, and reports whether it was clear.
-func (w *World) raise(flag *bool) bool {
+func (o *Outline) raise(flag *bool) bool {
 	if *flag {
 		return false
 	}
-	*flag, w.changed = true, true
+	*flag, o.changed = true, true
 	return true
 }
 
 // escape records that code out of sight may get the values.
-func (w *World) escape(vs values) {
+func (o *Outline) escape(vs values) {
 	for _, v := range vs {
 		switch v := v.(type) {
 		case *table:
-			if w.raise(&v.escaped) {
+			if o.raise(&v.escaped) {
 				v.open = true
-				w.leak(v)
+				o.leak(v)
 			}
 		case *Function:
-			if w.raise(&v.escaped) {
-				w.escape(v.results)
+			if o.raise(&v.escaped) {
+				o.escape(v.results)
 			}
 		case builtin:
 			if v == "require" { // as in pcall(require, name)
-				w.raise(&w.hidden)
+				o.raise(&o.hidden)
 			}
 		}
 	}
 }
 
 // leak records that code out of sight may get the values of t's fields.
-func (w *World) leak(t *table) {
-	if !w.raise(&t.leaky) {
+func (o *Outline) leak(t *table) {
+	if !o.raise(&t.leaky) {
 		return
 	}
 	for _, field := range t.fields {
-		w.escape(*field)
+		o.escape(*field)
 	}
 	parents, _ := t.parents()
 	for _, parent := range parents {
-		w.leak(parent)
+		o.leak(parent)
 	}
 }
 
@@ -145,7 +145,7 @@ func (t *table) lineage() (tables []*table, closed bool) {
 }
 
 // get returns what holder[key] may be. An empty key is one that is not known.
-func (w *World) get(holders values, key string) values {
+func (o *Outline) get(holders values, key string) values {
 	var result values
 	for _, holder := range holders {
 		t, ok := holder.(*table)
@@ -153,13 +153,13 @@ func (w *World) get(holders values, key string) values {
 			result = union(result, values{unknown})
 			continue
 		}
-		if t == w.globals && key != "" {
-			result = union(result, w.global(key))
+		if t == o.globals && key != "" {
+			result = union(result, o.global(key))
 		}
 		tables, closed := t.lineage()
 		for _, t := range tables {
 			if key == "" {
-				w.leak(t)
+				o.leak(t)
 			} else if field := t.fields[key]; field != nil {
 				result = union(result, *field)
 			}
@@ -172,27 +172,27 @@ func (w *World) get(holders values, key string) values {
 }
 
 // set records holder[key] = vs. An empty key is one that is not known.
-func (w *World) set(holders values, key string, vs values) {
+func (o *Outline) set(holders values, key string, vs values) {
 	for _, holder := range holders {
 		t, ok := holder.(*table)
 		if ok && key == "" {
-			w.raise(&t.open)
+			o.raise(&t.open)
 		}
 		// A table that is a __newindex gets the keys that are assigned to another.
 		if !ok || key == "" || key == "__newindex" || t.leaky {
-			w.escape(vs)
+			o.escape(vs)
 		}
 		if !ok || key == "" {
 			continue
 		}
 		if t.fields[key] == nil {
-			t.fields[key], w.changed = new(values), true
+			t.fields[key], o.changed = new(values), true
 		}
-		w.add(t.fields[key], vs)
+		o.add(t.fields[key], vs)
 		for _, v := range vs {
 			// Go may call a method with its table as self, and no script need.
-			if f, ok := v.(*Function); ok && f.IsMethod() && t != w.globals {
-				w.add(f.params[0], values{t})
+			if f, ok := v.(*Function); ok && f.IsMethod() && t != o.globals {
+				o.add(f.params[0], values{t})
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func (o *Overlay) WriteCoverPlan(dir string) error {
 		if file.Changes != nil {
 			plan.Changes[file.Path] = file.Changes
 		} else if file.Source != nil {
-			plan.Added[file.Path] = place(dir, file)
+			plan.Added[file.Path] = copyPath(dir, file)
 		}
 	}
 	return writeJSON(filepath.Join(dir, coverPlanName), plan)

@@ -88,7 +88,7 @@ func (o *Overlay) Write(dir string) error {
 		if file.Source == nil {
 			continue
 		}
-		actual := place(dir, file)
+		actual := copyPath(dir, file)
 		replace[file.Path] = actual
 		if err := os.MkdirAll(filepath.Dir(actual), 0o777); err != nil {
 			return err
@@ -100,7 +100,7 @@ func (o *Overlay) Write(dir string) error {
 	return writeJSON(filepath.Join(dir, Name), document{replace})
 }
 
-func place(dir string, file weaver.File) string {
+func copyPath(dir string, file weaver.File) string {
 	return filepath.Join(dir, filepath.FromSlash(file.Package), filepath.Base(file.Path))
 }
 

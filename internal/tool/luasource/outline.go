@@ -7,8 +7,8 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 )
 
-// A World is what is known of some scripts and of those that they require.
-type World struct {
+// An Outline is what is known of some scripts and of those that they require.
+type Outline struct {
 	resolve func(module string) *Script
 	chunks  []*chunk
 	globals *table
@@ -23,13 +23,13 @@ type World struct {
 	pass    int
 }
 
-// A localKey identifies a local variable by its place in its declaration.
+// A localKey identifies a local variable by its declaration, and its index there.
 type localKey struct {
 	declaration ast.PositionHolder
 	index       int
 }
 
-// A chunk is a script within a World.
+// A chunk is a script within an Outline.
 type chunk struct {
 	*Script
 	pass           int // the last in which it was read
@@ -51,69 +51,69 @@ type Require struct {
 // Read reads the roots and all that they require by a constant name. The
 // function resolve returns the same Script for a module each time, or nil if it
 // is not there.
-func Read(resolve func(module string) *Script, roots ...*Script) *World {
-	w := &World{
+func Read(resolve func(module string) *Script, roots ...*Script) *Outline {
+	o := &Outline{
 		resolve:   resolve,
 		globals:   newTable(),
 		tables:    map[*ast.TableExpr]*table{},
 		functions: map[*ast.FunctionExpr]*Function{},
 		locals:    map[localKey]*values{},
 	}
-	for w.changed = true; w.changed || w.raise(&w.settled); {
-		w.changed = false
-		w.pass++
+	for o.changed = true; o.changed || o.raise(&o.settled); {
+		o.changed = false
+		o.pass++
 		for _, root := range roots {
-			w.read(root)
+			o.read(root)
 		}
-		if w.hidden {
-			w.expose()
+		if o.hidden {
+			o.expose()
 		}
 	}
-	return w
+	return o
 }
 
 // read goes through a script, once a pass. To do so where it is required, as Lua
 // would, saves a pass for each link in a chain of modules.
-func (w *World) read(s *Script) *chunk {
-	c := w.chunk(s)
-	if c.pass < w.pass {
-		c.pass = w.pass
-		(&reader{World: w, chunk: c, results: &c.results}).block(c.block)
+func (o *Outline) read(s *Script) *chunk {
+	c := o.chunk(s)
+	if c.pass < o.pass {
+		c.pass = o.pass
+		(&reader{Outline: o, chunk: c, results: &c.results}).block(c.block)
 	}
 	return c
 }
 
 // expose records what a script out of sight can reach: the globals, and the
 // modules that are loaded before it. A library that is made of parts adds to those.
-func (w *World) expose() {
-	w.leak(w.globals)
-	for _, c := range w.chunks {
+func (o *Outline) expose() {
+	o.leak(o.globals)
+	for _, c := range o.chunks {
 		for _, r := range c.requires {
-			w.escape(w.chunk(r.To).results)
+			o.escape(o.chunk(r.To).results)
 		}
 	}
 }
 
-func (w *World) chunk(s *Script) *chunk {
-	if i := slices.IndexFunc(w.chunks, func(c *chunk) bool { return c.Script == s }); i >= 0 {
-		return w.chunks[i]
+func (o *Outline) chunk(s *Script) *chunk {
+	if i := slices.IndexFunc(o.chunks, func(c *chunk) bool { return c.Script == s }); i >= 0 {
+		return o.chunks[i]
 	}
 	c := &chunk{Script: s, localFunctions: map[string]bool{}, functionsAt: map[int]*Function{}}
 	if s.Err != nil {
-		c.results, w.hidden = values{unknown}, true
+		c.results, o.hidden = values{unknown}, true
 	}
-	w.chunks, w.changed = append(w.chunks, c), true
+	o.chunks, o.changed = append(o.chunks, c), true
 	return c
 }
 
 // Requires returns, for each script that root loads directly or through others,
 // the call that does. It is Guarded only if every way there is.
-func (w *World) Requires(root *Script) []Require {
+func (o *Outline) Requires(root *Script) []Require {
 	var found []Require
 	reached := []*Script{root}
 	for _, guarded := range []bool{false, true} {
 		for i := 0; i < len(reached); i++ {
-			for _, r := range w.chunk(reached[i]).requires {
+			for _, r := range o.chunk(reached[i]).requires {
 				if (guarded || !r.Guarded) && !slices.Contains(reached, r.To) {
 					r.Guarded = guarded
 					found, reached = append(found, r), append(reached, r.To)
@@ -124,7 +124,7 @@ func (w *World) Requires(root *Script) []Require {
 	return found
 }
 
-// A Finding is what a World knows of a function that is asked for by its path.
+// A Finding is what an Outline knows of a function that is asked for by its path.
 // The zero value says nothing.
 type Finding struct {
 	// Function is the one definition that the path can lead to, if there is one.
@@ -141,30 +141,30 @@ type Finding struct {
 	Local, Global bool
 }
 
-// Global looks for a global function of root, one of the World's scripts.
-func (w *World) Global(root *Script, name string) Finding {
-	return w.find(w.chunk(root), values{w.globals}, []string{name})
+// Global looks for a global function of root, one of the Outline's scripts.
+func (o *Outline) Global(root *Script, name string) Finding {
+	return o.find(o.chunk(root), values{o.globals}, []string{name})
 }
 
 // Method looks for a function in the module that root is: the table that it
 // returns, or else its globals.
-func (w *World) Method(root *Script, path []string) Finding {
-	c := w.chunk(root)
+func (o *Outline) Method(root *Script, path []string) Finding {
+	c := o.chunk(root)
 	holders := slices.DeleteFunc(slices.Clone(c.results), func(v value) bool { return v != unknown && !isTable(v) })
 	var returns bool
 	if n := len(c.block); n > 0 {
 		_, returns = c.block[n-1].(*ast.ReturnStmt)
 	}
 	if !returns || len(holders) == 0 || len(holders) < len(c.results) {
-		holders = append(holders, w.globals)
+		holders = append(holders, o.globals)
 	}
-	return w.find(c, holders, path)
+	return o.find(c, holders, path)
 }
 
 // Assigns reports whether a statement in sight puts a value at the path in a
 // table that root returns.
-func (w *World) Assigns(root *Script, path []string) bool {
-	holders := w.chunk(root).results
+func (o *Outline) Assigns(root *Script, path []string) bool {
+	holders := o.chunk(root).results
 	for _, key := range path {
 		var held values
 		for _, holder := range holders {
@@ -182,7 +182,7 @@ func isTable(v value) bool {
 	return ok
 }
 
-func (w *World) find(c *chunk, holders values, path []string) Finding {
+func (o *Outline) find(c *chunk, holders values, path []string) Finding {
 	for step, key := range path {
 		var (
 			held    values
@@ -196,7 +196,7 @@ func (w *World) find(c *chunk, holders values, path []string) Finding {
 				return Finding{}
 			}
 			tables, closed := t.lineage()
-			if !closed || t == w.globals && t.fields[key] == nil && w.hidden {
+			if !closed || t == o.globals && t.fields[key] == nil && o.hidden {
 				return Finding{}
 			}
 			if t.fields[key] != nil {
@@ -215,7 +215,7 @@ func (w *World) find(c *chunk, holders values, path []string) Finding {
 			}
 		}
 		if !present {
-			global := w.globals.fields[key]
+			global := o.globals.fields[key]
 			return Finding{
 				Missing: true, Step: step, Names: slices.Sorted(maps.Keys(names)),
 				Local:  last && c.localFunctions[key],

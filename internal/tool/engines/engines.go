@@ -1,4 +1,5 @@
-package stubs
+// Package engines lists the native engines, and says how to find and install each.
+package engines
 
 // An Engine is a native Lua, and the ways to find and install it.
 type Engine struct {
@@ -27,8 +28,8 @@ type Install struct {
 	Command string
 }
 
-// Engines returns the native engines.
-func Engines() []Engine {
+// Native returns the native engines.
+func Native() []Engine {
 	return []Engine{{
 		Name: "lua54", Title: "Lua 5.4", Tag: "luaweave_lua54", Version: "5.4.",
 		Libraries: []Library{
