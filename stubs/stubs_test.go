@@ -3,7 +3,6 @@ package stubs
 import (
 	"bytes"
 	"go/format"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
