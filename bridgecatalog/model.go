@@ -68,8 +68,9 @@ func (k Kind) Scalar() bool { return Bool <= k && k <= String }
 
 // A Type says how the values of one Go type cross.
 type Type struct {
-	// Go can be written in the catalog's package, unless Kind is scalar. It
-	// holds an alias only where the type behind the alias cannot be written.
+	// Go can be written in the catalog's package, unless Kind is scalar. Apart
+	// from any, it holds an alias only where the type behind it cannot be written
+	// on every Go release.
 	Go   types.Type
 	Kind Kind
 	// Used holds the directions that some declaration needs.

@@ -6,10 +6,12 @@ import (
 	"strings"
 )
 
-var anyType = types.Universe.Lookup("any").Type().Underlying()
+// anyType is the alias, since Go releases print the interface behind it differently.
+var anyType = types.Universe.Lookup("any").Type()
 
 // resolve returns t in the one spelling that all identical types share: with no
-// parameter names, and no alias but those that hide a type with no name here.
+// parameter names, and no alias but any, those that hide a type with no name
+// here, and those that an earlier Go release needs.
 func (c *Catalog) resolve(t types.Type) types.Type {
 	switch t := t.(type) {
 	case *types.Alias:
@@ -46,6 +48,9 @@ func (c *Catalog) resolve(t types.Type) types.Type {
 		}
 		return types.NewStruct(vars, tags)
 	case *types.Named:
+		if alias := formerName(t); alias != nil {
+			return alias
+		}
 		if args := slices.Collect(t.TypeArgs().Types()); args != nil {
 			for i, arg := range args {
 				args[i] = c.resolve(arg)

@@ -112,6 +112,9 @@ func (s *surveyor) dependencies(unit *load.Unit, d declaration) ([]buildtag.Expr
 			continue
 		}
 		dir, standard := unit.Folder(obj.Pkg())
+		if dir == "" { // the catalog's own alias for a type that is reached as well
+			continue
+		}
 		q := question{dir, obj.Pkg().Name(), obj.Name(), d.Test && dir == unit.Dir}
 		if _, ok := s.terms[q]; !ok {
 			if err := s.answer(q); err != nil {

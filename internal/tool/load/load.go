@@ -97,10 +97,12 @@ type Unit struct {
 func (u *Unit) Source(file *ast.File) []byte { return u.sources[file] }
 
 // Folder returns the folder of the unit's package, or of one that it depends on,
-// and whether that is in the standard library.
+// and whether that is in the standard library. For any other package it returns "".
 func (u *Unit) Folder(p *types.Package) (dir string, standard bool) {
-	l := u.listing[p.Path()]
-	return l.Dir, l.Standard
+	if l := u.listing[p.Path()]; l != nil {
+		return l.Dir, l.Standard
+	}
+	return "", false
 }
 
 // InModule reports whether p is in the module of the unit's package.
