@@ -26,6 +26,17 @@ type coroutine struct {
 	wanted  int // the number of results that the pending yield must give
 }
 
+// SetAside makes the coroutine L, if it is one, pass for one that has resumed
+// another, or undoes that.
+func SetAside(L *lua.LState, aside bool) {
+	switch c := &threadOf(L).coroutine; {
+	case aside && c.status == running:
+		c.status = normal
+	case !aside && c.status == normal:
+		c.status = running
+	}
+}
+
 func (vm *VM) openCoroutine() {
 	vm.open("coroutine", library{
 		"create":  func(t *thread) int { return t.push(t.newCoroutine().L) },

@@ -47,29 +47,6 @@ func (t *thread) operandError(action string, v lua.LValue, register int) {
 	t.faultf("attempt to %s a %s value", action, v.Type())
 }
 
-func (vm *VM) interrupted() bool {
-	select {
-	case <-vm.done:
-		return true
-	default:
-		return false
-	}
-}
-
-// poll raises an error if the context has ended. Whatever catches errors polls
-// again, so that scripts cannot swallow this one.
-func (vm *VM) poll() {
-	if vm.done != nil {
-		vm.pollContext()
-	}
-}
-
-func (vm *VM) pollContext() {
-	if vm.interrupted() {
-		raise(lua.LString(vm.ctx.Err().Error()))
-	}
-}
-
 // A checkpoint is the state of a thread before a protected call.
 type checkpoint struct {
 	frame      *private.Frame

@@ -3,7 +3,6 @@ package lua51
 import (
 	"context"
 	"runtime"
-	"strings"
 	"testing"
 	"time"
 
@@ -137,7 +136,7 @@ func TestContextStops(t *testing.T) {
 		results, err := call(t, vm, source, reenter(vm))
 		vm.SetContext(context.Background())
 		cancel()
-		if err == nil || !err.Interrupted || !strings.Contains(err.Value.String(), "deadline exceeded") {
+		if err == nil || !err.Interrupted {
 			t.Errorf("%s: got %v, %v", source, results, err)
 		}
 		check(t, vm, map[string]string{"return pcall(coroutine.wrap(function() return ('ok'):match('%a+') end))": "true ok"})

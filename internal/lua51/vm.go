@@ -11,7 +11,6 @@
 package lua51
 
 import (
-	"context"
 	"io"
 	"iter"
 	"math/rand/v2"
@@ -43,6 +42,7 @@ type Config struct {
 	// Hidden names a chunk of the embedder's whose functions pass for builtins:
 	// errors do not point at them, and scripts cannot reach their environment.
 	Hidden string
+	Grace  Grace
 }
 
 // A VM is one Lua world. One goroutine at a time may use it.
@@ -54,8 +54,8 @@ type VM struct {
 	globals, stringMeta *lua.LTable
 	typeMeta            [lua.LTChannel + 1]*lua.LTable // of the other types that have one for all their values
 
-	done    <-chan struct{} // of ctx, or nil
-	ctx     context.Context
+	Bound
+	grace   Grace
 	nesting int
 
 	numbers  private.Numbers
@@ -75,7 +75,7 @@ func New(config Config) *VM {
 	root := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 1, RegistrySize: 128})
 	root.Options = lua.Options{CallStackSize: 1, RegistrySize: initialRegisters, RegistryMaxSize: maxRegisters}
 	root.G.MainThread = root
-	vm := &VM{root: root, stdout: config.Stdout, hidden: config.Hidden, patterns: map[patternKey]*pattern.Pattern{}}
+	vm := &VM{root: root, stdout: config.Stdout, hidden: config.Hidden, grace: config.Grace, patterns: map[patternKey]*pattern.Pattern{}}
 	if vm.stdout == nil {
 		vm.stdout = os.Stdout
 	}
@@ -119,15 +119,6 @@ func (foreign) Type() lua.LValueType { return lua.LTUserData }
 // SetForeignMetatable sets the metatable shared by all values that report
 // lua.LTUserData but are not *lua.LUserData. Their types must be comparable.
 func (vm *VM) SetForeignMetatable(mt *lua.LTable) { vm.setMetatable(foreign{}, mt) }
-
-// SetContext makes ctx bound the Lua code that runs from now on, on any thread.
-// Nil removes the bound.
-func (vm *VM) SetContext(ctx context.Context) {
-	vm.ctx, vm.done = ctx, nil
-	if ctx != nil {
-		vm.done = ctx.Done()
-	}
-}
 
 // Number returns f as a Lua value, and seldom allocates.
 func (vm *VM) Number(f float64) lua.LValue { return vm.numbers.Box(f) }

@@ -4,6 +4,8 @@ package gopher
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+	"time"
 
 	"github.com/luaweave/luaweave/internal/lua51"
 	"github.com/luaweave/luaweave/internal/lua51/table"
@@ -35,7 +37,8 @@ type VM struct {
 
 	*frame // the innermost
 	world  *lua.LTable
-	ctx    context.Context
+	spares []*Suspended
+	memory atomic.Int64
 }
 
 // There is a frame for each level of nesting, which is used again and again.
@@ -61,10 +64,13 @@ func Supports(config contract.Config) error {
 // Compile compiles a script.
 func Compile(source []byte, name string) (*Chunk, error) { return lua51.Compile(source, name) }
 
+// newSize is about what the libraries take. Nothing else is counted.
+const newSize = 40 << 10
+
 // New returns a VM.
 func New(config contract.Config) *VM {
 	vm := &VM{
-		lua:     lua51.New(lua51.Config{Stdout: config.Stdout, Trusted: config.Trusted, Hidden: contract.Prelude}),
+		lua:     lua51.New(lua51.Config{Stdout: config.Stdout, Trusted: config.Trusted, Hidden: contract.Prelude, Grace: lua51.Grace{Instructions: contract.GraceInstructions, Time: contract.GraceTime}}),
 		serve:   config.Serve,
 		frame:   &frame{},
 		objects: table.New(0, 32),
@@ -74,12 +80,18 @@ func New(config contract.Config) *VM {
 	vm.world = table.New(2, 0)
 	table.SetInt(vm.world, 1, vm.lua.Globals())
 	table.SetInt(vm.world, 2, vm.lua.StringMetatable())
+	vm.memory.Store(newSize)
 	return vm
 }
 
 func (vm *VM) Boot(chunk *Chunk) (*Ref, error) { return &Ref{value: vm.lua.Load(chunk)}, nil }
 
-func (vm *VM) Close() { vm.lua.Close() }
+func (vm *VM) Close() {
+	vm.lua.Close()
+	vm.memory.Store(0)
+}
+
+func (vm *VM) Memory() int64 { return vm.memory.Load() }
 
 func (vm *VM) Hold(v Value) *Ref { return &Ref{v, vm.world} }
 
@@ -123,22 +135,14 @@ func (vm *VM) Begin(callee *Ref) {
 func (vm *VM) Push(v Value) { lua51.Push(vm.thread, v) }
 
 func (vm *VM) Call(ctx context.Context, _ *contract.Stub) *contract.Failure[Value] {
-	f, outer := vm.frame, vm.ctx
-	if ctx != nil || outer != nil {
-		f.bound = ctx
-		vm.setContext(ctx)
-		defer vm.setContext(outer)
-	}
+	f, outer := vm.frame, vm.lua.SetContext(ctx)
+	f.bound = ctx
+	defer func() { vm.lua.Bound = outer }()
 	if err := lua51.Call(f.thread); err != nil {
 		return failureOf(err)
 	}
 	f.values = lua51.Values(f.thread)
 	return nil
-}
-
-func (vm *VM) setContext(ctx context.Context) {
-	vm.ctx = ctx
-	vm.lua.SetContext(ctx)
 }
 
 func failureOf(err *lua51.Error) *contract.Failure[Value] {
@@ -160,11 +164,17 @@ func (vm *VM) End() {
 func (vm *VM) served(f *contract.Function) *lua.LFunction {
 	return newFunction(func(L *lua.LState) int {
 		frame, args := vm.open(), lua51.Values(L)
-		frame.thread, frame.values, frame.bound = L, args, vm.ctx
+		frame.thread, frame.values, frame.bound = L, args, vm.lua.Context()
 		defer func() { vm.frame, frame.thread, frame.values, frame.bound = frame.outer, nil, nil, nil }()
+		if vm.lua.InGrace() {
+			defer vm.lua.Excuse(time.Now())
+		}
 		raise := vm.serve(f)
 		if raise == nil {
 			return L.GetTop() - len(args)
+		}
+		if raise.Stop {
+			vm.lua.Stop()
 		}
 		if raise.Object != nil {
 			L.Error(object{raise.Object}, 0)
