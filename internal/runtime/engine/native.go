@@ -23,7 +23,6 @@ type WithoutStubs = struct{}
 
 func newVM(config contract.Config) (*VM, error) { return native.New(config) }
 
-// Lua 5.4 ignores JIT, so that one program runs on every engine.
-func supports(contract.Config) error { return nil }
+func supports(config contract.Config) error { return native.Supports(config) }
 
 func compile(source []byte, name string) (*Chunk, error) { return native.Compile(source, name) }

@@ -24,7 +24,11 @@ enum {
 	LW_VALUE_SIZE = 16,
 	LW_MAX_FRAMES = 64,
 	LW_MAX_STRING = 256 << 20,
-	LW_MAX_CALLS = 200, // from Go into Lua, one inside another
+	LW_GRACE_INSTRUCTIONS = 1000000,
+	LW_GRACE_MILLISECONDS = 250,
+	LW_MAX_CALLS = 200,      // from Go into Lua, one inside another
+	LW_MAX_STACKS = 1 << 18, // in the process: one for each outermost call under way
+	LW_SHORT_MESSAGE = 96,   // cells; C copies such a message, and Go pins a longer one
 };
 
 // A cell's tag. Those up to LW_TOO_LARGE are the contract's Kinds.
@@ -77,7 +81,8 @@ typedef struct {
 	uint32_t len, cap;
 } lw_buffer;
 
-// The first cells of the out buffer never change.
+// The first cells of an out buffer never change. One that has no room for others
+// is lw_vm.no_out, whose cells all such buffers share.
 enum { LW_NIL_CELL, LW_PROBLEM_CELL, LW_FIXED_CELLS };
 
 // A hold keeps a Lua value and its world in two slots of the registry.
@@ -118,31 +123,72 @@ typedef struct {
 	uint32_t first, count, loans;
 } lw_given;
 
-// How a call ended.
-enum { LW_OK, LW_RAISED, LW_INTERRUPTED, LW_NO_MEMORY, LW_LONG_STRING, LW_TOO_NESTED, LW_TOO_MANY, LW_NO_STUB };
+// Why C has returned to Go.
+enum {
+	// The call has ended:
+	LW_OK,
+	LW_RAISED,
+	LW_INTERRUPTED,
+	LW_NO_MEMORY,
+	LW_LONG_STRING,
+	LW_TOO_NESTED,
+	LW_TOO_MANY,
+	LW_NO_STUB,
+	LW_NO_STACK,
+	LW_NO_WATCHER,
+
+	// It waits for lw_continue:
+	LW_SERVE, // once Go has run vm->function with vm->given, and filled in vm->reply
+	LW_LOOK,  // which tells it of the context
+	LW_SEED,  // once Go has filled in vm->seed
+};
+
+// The handle of the function that writes a line for print.
+enum { LW_PRINT = 0 };
+
+// How near a call is to being stopped. Go reports its context as one of the first three.
+enum {
+	LW_UNTIMED,
+	LW_TIMED,
+	LW_GRACE,   // the context is done
+	LW_OVERDUE, // the grace is spent
+	LW_STOPPED, // and Lua has been told
+};
 
 #define LW_NO_MEMORY_TEXT "not enough memory"
 #define LW_LONG_STRING_TEXT "resulting string too large"
 #define LW_TOO_NESTED_TEXT "stack overflow: calls between Go and Lua nest too deep"
 #define LW_TOO_MANY_TEXT "stack overflow (too many values)"
 #define LW_NO_STUB_TEXT "the C stub for this signature is missing or out of date; run: luaweave generate -native"
-
-typedef struct lw_guard lw_guard;
+#define LW_NO_STACK_TEXT "too many calls are under way: the process has no room for another C stack"
+#define LW_NO_WATCHER_TEXT "cannot start the thread that watches deadlines"
 
 // A level is one call from Go into Lua. Each has a Lua thread of its own, so
-// that it has its own allowance of C calls, and can be abandoned.
-typedef struct {
-	struct lua_State *thread, *running; // on LuaJIT: it, or the coroutine that it has resumed
+// that it has its own allowance of C calls, and can be set aside.
+typedef struct lw_level {
+	struct lw_level *outer; // or the next spare
+	int depth;
+	struct lua_State *thread, *running; // the latter may be a coroutine that it has resumed
 	int thread_slot;
-	int32_t stop; // set from any OS thread
-	bool timed, interrupted;
 	uint32_t epoch;
+	luaweave_call *protected; // for the function that lw_protect is calling
+
+	int phase;
+	int instructions_left; // of the grace
+	int64_t time_left, since;
+
+	int hooks;   // the script's hooks that are running, in this call or one that it is nested in
+	bool pinned; // the Go function that it is in cannot be suspended
+
 	lw_buffer trace; // for each frame: a cell with its line, its file, its name
 	uint32_t frames;
-	int outer_world; // the slot of the world to return to, once this level has left it
-	luaweave_call *call, *outer_protected;
-	lw_guard *guards;
 } lw_level;
+
+// An lw_script_hook is what a script asked of debug.sethook.
+typedef struct {
+	int mask, count;
+	int left; // of count
+} lw_script_hook;
 
 // Values that are kept in the registry.
 enum {
@@ -162,6 +208,7 @@ enum {
 	LW_S_TAKE,
 	LW_S_ENTER,
 	LW_S_NEW_THREAD,
+	LW_S_SCRIPT_HOOKS,
 	LW_SLOTS
 };
 
@@ -171,25 +218,49 @@ typedef struct {
 	int slot;
 } lw_name;
 
-enum { LW_NAMES = 512, LW_SPARE_SIZES = 32 };
+enum { LW_NAMES = 512, LW_SPARE_SIZES = 32, LW_SEED_WORDS = 5 };
 
 typedef struct {
-	lw_level *level; // the innermost; levels[0] stands for none
+	// These three belong to the open frames, and Go sets them aside with those.
+	lw_level *level; // the innermost, or root
 	lw_buffer out;
-	lw_given given;
+	struct lw_stack *stack;
+
+	// For Go:
 	int status;
-	lw_buffer dead; // for Go: handle n was let go word times
-	lw_hold callee; // from Go
+	lw_given given;
+	uint32_t function;
+	lw_reply *reply;
+	lw_buffer dead;  // handle n was let go word times
+	lw_buffer trace; // of the call that has just failed
+
+	// From Go:
+	int context; // of the call that is to run
+	lw_hold callee;
 	const lw_plan *plan;
 	lw_message message;
-	bool collect; // from Go: Lua's garbage may be holding much of Go's memory
+	lw_cell *cells;       // only until the call has begun
+	bool collect;         // Lua's garbage may be holding much of Go's memory
+	uint64_t seed[LW_SEED_WORDS];
 
-	uintptr_t id;
+	struct lw_worker *worker; // the OS thread that is running it
+	lw_level *spare_levels;
+	int spare_level_count;
 	struct lua_State *main;
 	bool trusted, jit, closing;
-	uint64_t **compiled_base; // these two are LuaJIT's; see luajit.c
+	bool silent; // Go has collected the VM, so there is nothing to print to
+
+	bool polls;      // a signal cannot be used to set the hook, so a timed call always has one
+	bool needs_hook; // perhaps, even for a call that is not late
+	volatile bool setting_hook;
+	lw_script_hook script_hook;
+
+	uint64_t **compiled_base; // these three are LuaJIT's; see luajit.c
 	const int32_t *activity;
-	luaweave_call *protected; // for the function that lw_protect is calling
+	const uint8_t *hook_flags;
+
+	void *generator, *world_generator; // see random.c
+	size_t generator_size;
 	uintptr_t world;
 	uint32_t epoch; // counts changes of world
 	int slots[LW_SLOTS], free_slot;
@@ -205,20 +276,30 @@ typedef struct {
 	lw_buffer live;           // the handles that have uses
 
 	lw_name names[LW_NAMES];
-	lw_level levels[LW_MAX_CALLS + 2];
+	lw_level root; // stands for no call
+	lw_buffer no_out;
 } lw_vm;
 
+// An lw_options is what a VM is made from.
+typedef struct {
+	bool trusted, jit;
+	size_t limit;
+	uint64_t seed[LW_SEED_WORDS];
+} lw_options;
+
 // lw_new returns NULL if there is not enough memory. setup is sandbox.lua.
-lw_vm *lw_new(uintptr_t id, bool trusted, bool jit, size_t limit, const char *setup, size_t length);
+lw_vm *lw_new(lw_options, const char *setup, size_t length);
+// lw_close closes the Lua state, and sets vm->status, since a finalizer may print.
 void lw_close(lw_vm *);
+// lw_free follows lw_close.
+void lw_free(lw_vm *);
 
 // lw_call calls vm->callee, by vm->plan, with vm->message, and sets vm->status.
 // cgo would spend time on a result, and on checking a VM that was a pointer.
 void lw_call(uintptr_t vm, lw_cell *);
-// lw_abandon ends the innermost level, whose C frames will never be returned to.
-void lw_abandon(lw_vm *);
-// lw_trim gives back the out buffer's memory.
-void lw_trim(lw_vm *);
+// lw_continue lets the innermost call go on, and sets vm->status.
+void lw_continue(uintptr_t vm);
+void lw_free_out(lw_buffer);
 
 // lw_bind sets a plan's function: the stub with that key, or with NULL the one
 // that follows the plan's shapes.
@@ -228,7 +309,7 @@ void lw_bind(lw_plan *, const char *key);
 typedef struct {
 	char *bytes;
 	size_t length, room;
-	bool failed;
+	bool failed, no_stack;
 	int line; // how far the parser had read
 } lw_compiled;
 

@@ -1,44 +1,10 @@
 //go:build cgo && (luaweave_lua54 || luaweave_luajit)
 
-// Calls from Go into Lua, and the stubs that carry them.
+// Calls from Go into Lua.
 
 #include "engine.h"
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#endif
-
-static luaweave_stubs *registered;
-
-// Constructors call this before Go starts, or under the loader's lock.
-void luaweave_register_stubs_v1(luaweave_stubs *stubs) {
-	stubs->next = registered;
-	__atomic_store_n(&registered, stubs, __ATOMIC_RELEASE);
-}
-
-static void take_as_planned(luaweave_call *call) {
-	for (unsigned i = 0; i < call->plan->count; i++) luaweave_take(call, call->plan->take[i]);
-	luaweave_take_rest(call, call->plan->rest);
-}
-
-static void run_plan(luaweave_call *call) {
-	if (call->reply) {
-		take_as_planned(call);
-		luaweave_call_go(call);
-	} else {
-		luaweave_call_lua(call);
-		take_as_planned(call);
-	}
-}
-
-static void run_missing(luaweave_call *call) { call->status = LW_NO_STUB; }
-
-void lw_bind(lw_plan *plan, const char *key) {
-	plan->run = key ? run_missing : run_plan;
-	for (luaweave_stubs *s = __atomic_load_n(&registered, __ATOMIC_ACQUIRE); key && s; s = s->next)
-		for (unsigned i = 0; i < s->count; i++)
-			if (strcmp(s->stubs[i].key, key) == 0) plan->run = s->stubs[i].run;
-}
+enum { SPARE_LEVELS = 8 };
 
 static void fail(luaweave_call *call, int lua_status) {
 	if (lua_status != LUA_ERRMEM) call->status = LW_RAISED;
@@ -47,11 +13,11 @@ static void fail(luaweave_call *call, int lua_status) {
 }
 
 bool lw_protect(luaweave_call *call, int n, int results) {
-	lw_vm *vm = call->vm;
-	luaweave_call *outer = vm->protected;
-	vm->protected = call;
+	lw_level *level = call->vm->level;
+	luaweave_call *outer = level->protected;
+	level->protected = call;
 	int status = lua_pcall(call->L, n, results, call->handler);
-	vm->protected = outer;
+	level->protected = outer;
 	if (status != LUA_OK) fail(call, status);
 	return status == LUA_OK;
 }
@@ -71,19 +37,77 @@ static void enter_slot(luaweave_call *call, int slot) {
 	lw_protect(call, 1, 0);
 }
 
-static bool find_thread(luaweave_call *call) {
-	lw_vm *vm = call->vm;
+// lw_new_thread gives the innermost level a thread.
+int lw_new_thread(lua_State *L) {
+	lw_vm *vm = lw_vm_of(L);
 	lw_level *level = vm->level;
-	if (level > &vm->levels[LW_MAX_CALLS] || lw_stack_is_deep()) {
-		call->status = LW_TOO_NESTED;
-	} else if (!level->thread) {
-		int top = lua_gettop(vm->main);
-		lw_get(vm, vm->main, LW_S_NEW_THREAD);
-		if (lua_pcall(vm->main, 0, 0, 0) != LUA_OK) call->status = LW_NO_MEMORY;
-		lua_settop(vm->main, top);
+	level->thread = lua_newthread(L);
+	level->thread_slot = lw_anchor(vm, L);
+	level->epoch = vm->epoch - 1;
+	lw_make_call_thread(vm, level->thread);
+	return 0;
+}
+
+static void free_level(lw_level *level) {
+	free(level->trace.cells);
+	free(level);
+}
+
+static __attribute__((noinline)) lw_level *new_level(lw_vm *vm) {
+	lw_level *level = calloc(1, sizeof *level);
+	if (!level) return NULL;
+	// Until the level has a thread, the main one stands in, for a finalizer's sake.
+	*level = (lw_level){.outer = vm->level, .depth = vm->level->depth + 1, .running = LW_JIT ? vm->main : NULL};
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	vm->level = level;
+	int top = lua_gettop(vm->main);
+	lw_get(vm, vm->main, LW_S_NEW_THREAD);
+	bool ok = lua_pcall(vm->main, 0, 0, 0) == LUA_OK;
+	lua_settop(vm->main, top);
+	vm->level = level->outer;
+	level->running = NULL;
+	if (ok) return level;
+	free_level(level);
+	return NULL;
+}
+
+void lw_free_levels(lw_vm *vm) {
+	for (lw_level *level = vm->spare_levels, *next; level; level = next) {
+		next = level->outer;
+		free_level(level);
 	}
-	call->L = call->status == LW_OK ? level->thread : vm->main;
-	return call->status == LW_OK;
+}
+
+// open_level makes a level the innermost, or says why it cannot.
+static int open_level(lw_vm *vm, int context) {
+	if (vm->level->depth >= LW_MAX_CALLS || lw_stack_is_deep(vm)) return LW_TOO_NESTED;
+	lw_level *level = vm->spare_levels;
+	if (level) vm->spare_levels = level->outer, vm->spare_level_count--;
+	else if (!(level = new_level(vm))) return LW_NO_MEMORY;
+	level->outer = vm->level;
+	level->depth = vm->level->depth + 1;
+	level->hooks = vm->level->hooks;
+	level->phase = context == LW_UNTIMED ? LW_UNTIMED : LW_TIMED;
+	level->trace.len = level->frames = 0;
+	if (context == LW_GRACE) lw_start_clock(level);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	vm->level = level;
+	lw_switch_to(vm, level->thread);
+	return LW_OK;
+}
+
+static void close_level(lw_vm *vm) {
+	lw_level *level = vm->level;
+	vm->level = level->outer;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (vm->spare_level_count < SPARE_LEVELS) {
+		level->outer = vm->spare_levels;
+		vm->spare_levels = level, vm->spare_level_count++;
+		return;
+	}
+	if (LW_JIT && vm->compiled_base) vm->compiled_base[-1] = (uint64_t *)vm->main;
+	lw_unanchor(vm, vm->main, level->thread_slot);
+	free_level(level);
 }
 
 // take_error replaces whatever was taken by the error on top of the stack.
@@ -98,32 +122,6 @@ static void take_error(luaweave_call *call) {
 	else if (call->status == LW_RAISED) call->status = LW_NO_MEMORY;
 }
 
-// restore_world returns to the world of the call that this one is nested in.
-static void restore_world(lw_vm *vm, lua_State *L) {
-	int slot = vm->level->outer_world;
-	luaweave_call call = {.vm = vm, .L = L};
-	bool was = vm->lenient;
-	vm->lenient = true;
-	enter_slot(&call, slot);
-	vm->lenient = was;
-	if (call.status != LW_OK) lua_pop(L, 1);
-	lw_unanchor(vm, L, slot);
-	vm->level->outer_world = 0;
-}
-
-static void leave_level(lw_vm *vm, lua_State *L) {
-	lw_level *level = vm->level--;
-#if LW_JIT
-	level->running = NULL;
-	if (vm->level->running) lw_return_to(vm, vm->level->running);
-#endif
-	if (level->timed || vm->level->timed) {
-		level->timed = false;
-		// LuaJIT has one hook for all threads, and in Lua 5.4 this thread is idle.
-		lw_watch(vm, L);
-	}
-}
-
 // clean_up follows a failure. Garbage is best collected now: the next call's
 // frames would start with what this one left on the stack, and keep it alive.
 static void clean_up(luaweave_call *call) {
@@ -134,58 +132,103 @@ static void clean_up(luaweave_call *call) {
 	if (!lw_protect(&empty, 0, 0)) lua_pop(call->L, 1);
 }
 
-void lw_call(uintptr_t state, lw_cell *cells) {
-	lw_vm *vm = (lw_vm *)state;
-	lw_level *level = ++vm->level;
-	lw_hold callee = vm->callee; // a finalizer's call may overwrite it
-	luaweave_call call;
-	lw_begin(&call, vm, vm->plan, NULL);
-	lw_receive(&call, &vm->message, cells);
-	call.handler = 1;
-	call.base = 2;
-	level->call = &call;
-	level->outer_protected = vm->protected;
-	level->interrupted = false;
-	lw_clear_trace(level);
+static void hand_over_trace(lw_vm *vm) {
+	lw_buffer old = vm->trace;
+	vm->trace = vm->level->trace;
+	vm->level->trace = old;
+}
 
-	if (find_thread(&call)) {
-		lua_State *L = call.L;
-		if (LW_JIT) level->running = L;
-		if (level->timed || level[-1].timed) lw_watch(vm, L);
-		if (LW_JIT) lw_get(vm, L, LW_S_HANDLER);
-		else lua_pushcfunction(L, lw_handler);
-		if (callee.world != vm->world) enter_slot(&call, callee.world_slot);
-		if (LW_JIT && level->epoch != vm->epoch) {
-			lw_adopt_world(vm, L);
-			level->epoch = vm->epoch;
-		}
-		if (call.status == LW_OK) {
-			lua_rawgeti(L, LUA_REGISTRYINDEX, callee.slot);
-			call.plan->run(&call);
-		}
-		if (level->interrupted) call.status = LW_INTERRUPTED;
-		if (call.status == LW_RAISED) take_error(&call);
-		lua_settop(L, 0);
-		if (level->outer_world) restore_world(vm, L);
+static void call_in_level(luaweave_call *call, lw_hold callee) {
+	lw_vm *vm = call->vm;
+	lw_level *level = vm->level;
+	lua_State *L = call->L = level->thread;
+	call->handler = 1;
+	call->base = 2;
+	if (LW_JIT) lw_get(vm, L, LW_S_HANDLER);
+	else lua_pushcfunction(L, lw_handler);
+	if (callee.world != vm->world) enter_slot(call, callee.world_slot);
+	if (LW_JIT && level->epoch != vm->epoch) {
+		lw_adopt_world(vm, L);
+		level->epoch = vm->epoch;
 	}
-	if (call.status != LW_OK) clean_up(&call);
+	if (call->status == LW_OK) {
+		lua_rawgeti(L, LUA_REGISTRYINDEX, callee.slot);
+		call->plan->run(call);
+	}
+	if (level->phase == LW_STOPPED) call->status = LW_INTERRUPTED;
+	if (call->status == LW_RAISED) take_error(call);
+	lua_settop(L, 0);
+	if (call->status != LW_OK) {
+		clean_up(call);
+		hand_over_trace(vm);
+	}
+}
+
+static void receive_call(luaweave_call *call, lw_vm *vm, lw_cell *cells) {
+	lw_begin(call, vm, vm->plan, NULL);
+	lw_receive(call, &vm->message, cells);
+	vm->cells = NULL;
+}
+
+// refuse ends a call that has not begun. It needs no stack of the engine's.
+static void refuse(luaweave_call *call, int status) {
+	lw_settle(call, true);
+	call->vm->given = call->given;
+	call->vm->status = status;
+}
+
+static void run_call(void *state) {
+	lw_vm *vm = state;
+	// The cgo call may return before all is pushed, if a finalizer calls Go.
+	lw_cell copy[LW_SHORT_MESSAGE], *cells = vm->cells;
+	uint32_t n = vm->message.len + vm->message.releases;
+	if (n <= 2) {
+		if (n > 0) copy[0] = cells[0], copy[1] = cells[n - 1];
+		cells = copy;
+	} else if (n <= LW_SHORT_MESSAGE) {
+		cells = memcpy(copy, cells, n * sizeof *cells);
+	}
+	luaweave_call call;
+	receive_call(&call, vm, cells);
+	lw_hold callee = vm->callee; // a finalizer's call may overwrite it
+	int status = open_level(vm, vm->context);
+	if (status != LW_OK) {
+		refuse(&call, status);
+		return;
+	}
+	call_in_level(&call, callee);
+	close_level(vm);
 	vm->given = call.given;
 	vm->status = call.status;
-	leave_level(vm, call.L);
 }
 
-void lw_abandon(lw_vm *vm) {
-	lw_level *level = vm->level;
-	lua_State *L = vm->main;
-	level->running = NULL;
-	vm->given = level->call->given;
-	vm->protected = level->outer_protected;
-	lw_lift_guards(vm, L);
-	if (level->outer_world) restore_world(vm, L);
-	lw_unanchor(vm, L, level->thread_slot);
-	level->thread = NULL;
-	leave_level(vm, L);
-#ifdef __SANITIZE_ADDRESS__
-	__asan_handle_no_return();
-#endif
+// enter gives the VM's stack a job, or with none lets it go on. It returns a
+// status of its own only if it could not.
+static inline __attribute__((always_inline)) int enter(lw_vm *vm, lw_job *job) {
+	lw_worker *worker = vm->worker = lw_this_worker();
+	if (!vm->stack && !(vm->stack = lw_borrow_stack(worker))) return LW_NO_STACK;
+	bool timed = vm->context != LW_UNTIMED;
+	// A watcher that has started never ends, so only a new call is refused.
+	int status = !timed || lw_begin_watch(worker, vm) || !job ? LW_OK : LW_NO_WATCHER;
+	if (status == LW_OK) lw_run(vm->stack, job, vm);
+	if (timed) lw_end_watch(worker);
+	if (vm->level == &vm->root && (status != LW_OK || vm->status < LW_SERVE)) {
+		lw_give_back_stack(worker, vm->stack);
+		vm->stack = NULL;
+	}
+	return status;
 }
+
+void lw_call(uintptr_t state, lw_cell *cells) {
+	lw_vm *vm = (lw_vm *)state;
+	vm->cells = cells;
+	int status = enter(vm, run_call);
+	if (status == LW_OK) return;
+	luaweave_call call;
+	receive_call(&call, vm, cells);
+	refuse(&call, status);
+}
+
+void lw_continue(uintptr_t vm) { enter((lw_vm *)vm, NULL); }
+
+bool lw_start(lw_vm *vm, lw_job *job) { return enter(vm, job) == LW_OK; }

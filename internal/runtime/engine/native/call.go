@@ -7,7 +7,7 @@ import "C"
 
 import (
 	"context"
-	"sync/atomic"
+	"runtime"
 	"unsafe"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
@@ -26,11 +26,7 @@ type frame struct {
 	pushed C.uint32_t
 	given  C.lw_given
 
-	// Of a call with a context:
-	ctx     context.Context
-	stop    *int32 // in C's memory
-	signal  func()
-	stopped chan struct{}
+	pinner runtime.Pinner // of a long message, which C reads across returns to Go
 }
 
 func (vm *VM) open() *frame {
@@ -64,7 +60,8 @@ func (vm *VM) End() {
 	used := c.out.len
 	c.out.len, f.callee, vm.top = f.out, nil, f.outer
 	if c.out.cap > smallBuffer && vm.top == &vm.root && oversized(int(c.out.cap), int(used)) {
-		C.lw_trim(c)
+		C.lw_free_out(c.out)
+		c.out = c.no_out
 	}
 }
 
@@ -84,8 +81,8 @@ func (vm *VM) seal(f *frame, message *C.lw_message) {
 
 // settle follows seal. It adds the pending releases to the message.
 func (vm *VM) settle(f *frame, message *C.lw_message) {
-	// A reference that an outer frame has yet to send may be among the releases.
-	if vm.refs.pending() && f.unsent == 0 {
+	// A reference that another frame has yet to send may be among the releases.
+	if vm.refs.pending() && f.unsent == 0 && vm.refs.unsentAside == 0 {
 		message.releases = C.uint32_t(vm.addReleases())
 	}
 	vm.refs.forget(f.unsent)
@@ -102,9 +99,6 @@ func (vm *VM) sent(f *frame) {
 
 // Call calls the frame's function.
 func (vm *VM) Call(ctx context.Context, stub *contract.Stub) *contract.Failure[Value] {
-	if ctx != nil && ctx.Done() != nil {
-		return vm.callWithin(ctx, stub)
-	}
 	f, c := vm.top, vm.c
 	c.callee = f.callee.hold
 	if c.plan = known(vm.plans, stub.ID()); c.plan == nil {
@@ -114,46 +108,46 @@ func (vm *VM) Call(ctx context.Context, stub *contract.Stub) *contract.Failure[V
 	if vm.refs.unsettled() {
 		vm.settle(f, &c.message)
 	}
-	C.lw_call(C.uintptr_t(uintptr(unsafe.Pointer(c))), (*C.lw_cell)(unsafe.Pointer(unsafe.SliceData(vm.in[f.in:]))))
+	if c.context = C.LW_UNTIMED; ctx != nil {
+		// Done may allocate, so it is asked only where a context costs more than that.
+		if ctx == context.Background() || bool(c.polls) && ctx.Done() == nil {
+			ctx = nil
+		}
+		c.context = phaseOf(ctx)
+	}
+	cells := vm.in[f.in:]
+	long := len(cells) > C.LW_SHORT_MESSAGE
+	if long {
+		f.pinner.Pin(&cells[0])
+	}
+	C.lw_call(vm.address(), (*C.lw_cell)(unsafe.Pointer(unsafe.SliceData(cells))))
+	if c.status >= C.LW_SERVE {
+		vm.attend(ctx, f)
+	}
+	if long {
+		f.pinner.Unpin()
+	}
 	vm.sent(f)
 	f.given = c.given
-	status := c.status
 	if c.dead.len != 0 {
 		vm.takeBackHandles()
 	}
-	if status != C.LW_OK {
-		return vm.failure(status)
+	if c.status != C.LW_OK {
+		return vm.failure(c.status)
 	}
 	return nil
 }
 
-// nextLevel returns the level that the next call will have, and the last had.
-func (vm *VM) nextLevel() *C.lw_level {
-	return (*C.lw_level)(unsafe.Add(unsafe.Pointer(vm.c.level), C.sizeof_lw_level))
-}
+func (vm *VM) address() C.uintptr_t { return C.uintptr_t(uintptr(unsafe.Pointer(vm.c))) }
 
-func (vm *VM) callWithin(ctx context.Context, stub *contract.Stub) *contract.Failure[Value] {
-	if ctx.Err() != nil {
-		return &contract.Failure[Value]{Interrupted: true}
+func phaseOf(ctx context.Context) C.int {
+	switch {
+	case ctx == nil:
+		return C.LW_UNTIMED
+	case ctx.Err() == nil:
+		return C.LW_TIMED
 	}
-	f, level := vm.top, vm.nextLevel()
-	if f.signal == nil {
-		f.stopped = make(chan struct{}, 1)
-		f.signal = func() {
-			atomic.StoreInt32(f.stop, 1)
-			f.stopped <- struct{}{}
-		}
-	}
-	f.ctx, f.stop, level.timed = ctx, (*int32)(unsafe.Pointer(&level.stop)), true
-	cancel := context.AfterFunc(ctx, f.signal)
-	defer func() {
-		if !cancel() {
-			<-f.stopped // or the signal might stop a later call
-		}
-		atomic.StoreInt32(f.stop, 0)
-		f.ctx = nil
-	}()
-	return vm.Call(context.Background(), stub)
+	return C.LW_GRACE
 }
 
 var problems = [...]string{
@@ -162,6 +156,8 @@ var problems = [...]string{
 	C.LW_TOO_NESTED:  C.LW_TOO_NESTED_TEXT,
 	C.LW_TOO_MANY:    C.LW_TOO_MANY_TEXT,
 	C.LW_NO_STUB:     C.LW_NO_STUB_TEXT,
+	C.LW_NO_STACK:    C.LW_NO_STACK_TEXT,
+	C.LW_NO_WATCHER:  C.LW_NO_WATCHER_TEXT,
 }
 
 func (vm *VM) failure(status C.int) *contract.Failure[Value] {
@@ -180,7 +176,7 @@ func (vm *VM) failure(status C.int) *contract.Failure[Value] {
 
 func (vm *VM) trace() []contract.Frame {
 	var frames []contract.Frame
-	for cells := cellsOf(&vm.nextLevel().trace); len(cells) > 0; {
+	for cells := cellsOf(&vm.c.trace); len(cells) > 0; {
 		c := cells[0]
 		text := string(bytesOf(cells[1:])[:uint64(c.n)+c.word])
 		frames = append(frames, contract.Frame{File: text[:c.n], Line: int(c.head), Function: text[c.n:]})

@@ -6,6 +6,7 @@ package native
 import "C"
 
 import (
+	"time"
 	"unsafe"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
@@ -49,6 +50,8 @@ func _() {
 	_ = same[contract.TableSize-C.LW_TABLE_SIZE]
 	_ = same[contract.ValueSize-C.LW_VALUE_SIZE]
 	_ = same[contract.MaxFrames-C.LW_MAX_FRAMES]
+	_ = same[contract.GraceInstructions-C.LW_GRACE_INSTRUCTIONS]
+	_ = same[contract.GraceTime-C.LW_GRACE_MILLISECONDS*time.Millisecond]
 	_ = same[contract.KindNil-C.LW_NIL]
 	_ = same[contract.KindBool-C.LW_BOOL]
 	_ = same[contract.KindInteger-C.LW_INTEGER]

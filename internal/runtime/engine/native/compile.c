@@ -36,11 +36,22 @@ static int write_bytes(lua_State *L, const void *bytes, size_t n, void *data) {
 	return 0;
 }
 
-lw_compiled lw_compile(const char *text, size_t length, const char *name, bool dump) {
-	lw_compiled result = {.failed = true};
+typedef struct {
+	source source;
+	const char *name;
+	bool dump;
+	lw_compiled result;
+} compilation;
+
+static void compile(void *state) {
+	compilation *c = state;
 	lua_State *L = luaL_newstate();
-	if (!L) return result;
-	source s = {text, text + length, 0};
+	if (!L) return;
+	source s = c->source;
+	const char *name = c->name;
+	bool dump = c->dump;
+	size_t length;
+	lw_compiled result = c->result;
 #if LW_JIT
 	bool parsed = lua_loadx(L, read_line, &s, name, "t") == LUA_OK;
 	result.failed = !parsed || (dump && lua_dump(L, write_bytes, &result) != 0);
@@ -55,7 +66,18 @@ lw_compiled lw_compile(const char *text, size_t length, const char *name, bool d
 		write_bytes(L, message, length, &result);
 	}
 	lua_close(L);
-	return result;
+	c->result = result;
+}
+
+// The parser nests deeper than the stack of a thread may allow.
+lw_compiled lw_compile(const char *text, size_t length, const char *name, bool dump) {
+	compilation c = {{text, text + length, 0}, name, dump, {.failed = true}};
+	lw_worker *worker = lw_this_worker();
+	lw_stack *stack = lw_borrow_stack(worker);
+	if (!stack) return (lw_compiled){.failed = true, .no_stack = true};
+	lw_run(stack, compile, &c);
+	lw_give_back_stack(worker, stack);
+	return c.result;
 }
 
 #if LW_JIT

@@ -43,6 +43,8 @@ func compile(source []byte, name, chunk string, dump bool) ([]byte, error) {
 	}
 	message := string(text)
 	switch {
+	case bool(result.no_stack):
+		message = C.LW_NO_STACK_TEXT
 	case strings.HasPrefix(message, ":"):
 		return nil, errors.New(name + message)
 	case message == "":

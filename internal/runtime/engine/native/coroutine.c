@@ -18,7 +18,7 @@ static const char *refusal(lw_vm *vm, lua_State *L, lua_State *co, int n) {
 	if (status == LUA_OK && (co == L || lua_getstack(co, 0, &ar)))
 		return LW_JIT ? "cannot resume running coroutine" : "cannot resume non-suspended coroutine";
 	if (status > LUA_YIELD || (status == LUA_OK && lua_gettop(co) == 0)) return "cannot resume dead coroutine";
-	if (lw_stack_is_deep()) return "C stack overflow";
+	if (lw_stack_is_deep(vm)) return "C stack overflow";
 	return lw_room(vm, co, n + 2) ? NULL : "too many arguments to resume";
 }
 
@@ -35,16 +35,16 @@ static int transfer(lw_vm *vm, lua_State *L, lua_State *co, int n) {
 	}
 	lw_adopt_world(vm, co);
 	lua_xmove(L, co, n);
+	lw_switch_to(vm, co);
 #if LW_JIT
 	uint32_t epoch = vm->epoch;
-	vm->level->running = co;
 	int status = lua_resume(co, n);
-	lw_return_to(vm, L);
+	lw_switch_to(vm, L);
 	n = lua_gettop(co);
 	if (epoch != vm->epoch) lw_adopt_world(vm, L);
 #else
-	lw_watch(vm, co);
 	int status = lua_resume(co, L, n, &n);
+	lw_switch_to(vm, L);
 #endif
 	if (status > LUA_YIELD) {
 		lua_xmove(co, L, 1);
@@ -79,7 +79,7 @@ static int close_thread(lw_vm *vm, lua_State *L, lua_State *co) {
 		lua_pushliteral(L, "the coroutine was stopped by a deadline");
 		return LUA_ERRRUN;
 	}
-	lw_watch(vm, co);
+	lw_switch_to(vm, co);
 #if LUA_VERSION_RELEASE_NUM >= 50406
 	int status = lua_closethread(co, L);
 #elif LUA_VERSION_RELEASE_NUM == 50405
@@ -87,6 +87,7 @@ static int close_thread(lw_vm *vm, lua_State *L, lua_State *co) {
 #else
 	int status = lua_resetthread(co);
 #endif
+	lw_switch_to(vm, L);
 	if (status != LUA_OK) lua_xmove(co, L, 1);
 	lw_poll(vm, L);
 	return status;

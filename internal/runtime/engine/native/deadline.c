@@ -2,6 +2,10 @@
 
 // Stopping a call whose context is done.
 //
+// Go says whether it is done each time that it enters C. A call that runs long
+// without returning to Go is alerted by the watcher, and then returns just to ask.
+// So until the context is done, a script has no hook to slow it.
+//
 // The stop is raised as a memory error, because Lua calls no xpcall handler for
 // that, and would call any other with hooks off. After the first, the hook
 // raises at every instruction, so whatever catches the error cannot go on.
@@ -12,41 +16,56 @@
 
 #include "engine.h"
 
-enum { INSTRUCTIONS_PER_LOOK = 100 };
+#include "system.h"
 
-static void hook(lua_State *L, lua_Debug *ar) {
-	(void)ar;
-	lw_vm *vm = lw_vm_of(L);
-	if (lw_stopping(vm)) {
-#if !LW_JIT
-		*(bool *)lua_getextraspace(L) = true;
-#endif
-		lw_interrupt(vm, L);
+void lw_start_clock(lw_level *level) {
+	if (level->phase == LW_TIMED) {
+		level->phase = LW_GRACE;
+		level->instructions_left = LW_GRACE_INSTRUCTIONS;
+		level->time_left = LW_GRACE_MILLISECONDS * (int64_t)LW_MILLISECOND;
 	}
-	if (vm->squeezed) lw_collect(vm, L);
-	lw_watch(vm, L);
+	level->since = lw_now();
 }
 
-void lw_watch(lw_vm *vm, lua_State *L) {
-	int count = vm->squeezed || vm->level->interrupted ? 1 : vm->level->timed ? INSTRUCTIONS_PER_LOOK : 0;
-	int now = lua_gethook(L) == hook ? lua_gethookcount(L) : 0;
-	if (count != now) lua_sethook(L, count ? hook : NULL, count ? LUA_MASKCOUNT : 0, count);
+void lw_spend_grace(lw_level *level, int instructions) {
+	int64_t now = lw_now();
+	level->time_left -= now - level->since;
+	level->since = now;
+	level->instructions_left -= instructions;
+	if (level->time_left <= 0 || level->instructions_left <= 0) level->phase = LW_OVERDUE;
+}
+
+bool lw_look(lw_vm *vm) {
+	lw_level *level = vm->level;
+	lw_set_alert(vm->worker, false);
+	if (level->phase == LW_TIMED) lw_ask(vm, LW_LOOK);
+	else if (level->phase == LW_GRACE) lw_spend_grace(level, 0);
+	if (level->running) lw_set_hook(vm, level->running);
+	return level->phase >= LW_OVERDUE;
+}
+
+void lw_on_signal(lw_vm *vm) {
+	lua_State *L = vm->level->running;
+	if (L && vm->level->phase != LW_UNTIMED && !vm->setting_hook) lw_set_hook_from_signal(vm, L);
+}
+
+void lw_stop(lw_vm *vm) {
+	vm->level->phase = LW_STOPPED;
+	if (vm->level->running) lw_set_hook(vm, vm->level->running);
 }
 
 void lw_interrupt(lw_vm *vm, lua_State *L) {
+	if (vm->level->phase != LW_STOPPED) vm->level->phase = LW_OVERDUE;
 	lw_trace(vm, L, 0);
-	vm->level->interrupted = true;
-	lw_watch(vm, L);
+	lw_stop(vm);
+	lw_set_hook(vm, L); // a C module may have resumed it
 	lw_no_memory(L);
 }
 
-// A Lua 5.4 coroutine that the hook ended has hooks off for good, so nothing
-// could stop its __close metamethods.
-bool lw_died_in_hook(lua_State *co) {
-#if LW_JIT
-	(void)co;
-	return false;
-#else
-	return lua_status(co) > LUA_YIELD && *(bool *)lua_getextraspace(co);
-#endif
+int lw_admit_foreign_code(lua_State *L) {
+	lw_vm *vm = lw_vm_of(L);
+	vm->polls = vm->needs_hook = true;
+	lw_set_deaf(vm->worker, true);
+	lw_set_hook(vm, L);
+	return 0;
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
@@ -33,7 +34,7 @@ func TestDeadlineStops(t *testing.T) {
 		"gmatch":           `for _ in ("("):rep(1e7):gmatch("%b()") do end`,
 		"gsub":             `("a"):rep(1e6):gsub("(a*)%1b", "")`,
 		"sort":             `local t, s = {}, ("a"):rep(1e7) for i = 1, 1e6 do t[i] = i % 2 == 0 and s or t[1] or s .. "b" end while true do table.sort(t) end`,
-		"short sort":       `local t, s = {}, ("a"):rep(1e7) for i = 1, 255 do t[i] = s end table.sort(t) escaped = true`,
+		"short sort":       `local t, s = {}, ("a"):rep(5e7) for i = 1, 255 do t[i] = s end table.sort(t) escaped = true`,
 		"recursive pcall":  `local function f() while true do pcall(f) end end f()`,
 		"recursive xpcall": `local function f() while true do xpcall(f, f) end end f()`,
 		"reader":           `load(function() return " " end) escaped = true`,
@@ -61,6 +62,7 @@ func TestDeadlineStops(t *testing.T) {
 	stub := &contract.Stub{Rest: &contract.Shape{Kind: contract.List, Elem: recordOf("missing")}}
 	for name, source := range scripts {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			l := newLua(t, contract.Config{})
 			l.do(spin + `busy, old = {}, coroutine.create(function() coroutine.yield() spin() end) coroutine.resume(old)`)
 			ctx, cancel := context.WithTimeout(t.Context(), 40*time.Millisecond)
@@ -110,7 +112,7 @@ func TestDeadlineIsTheCallsOwn(t *testing.T) {
 
 	// A nested call without a context outlasts the outer one's, which then stops.
 	outer, cancel := context.WithCancel(t.Context())
-	_, failed := within(outer, "\npcall(...) escaped = true", goFunc(func(list) (list, *contract.Raise) {
+	_, failed := within(outer, "\npcall(...) for i = 1, 1e7 do end escaped = true", goFunc(func(list) (list, *contract.Raise) {
 		cancel()
 		equal(t, l.must(within(context.Background(), `for i = 1, 1e6 do end return debug.gethook() == nil`)), list{true})
 		return nil, nil
@@ -125,9 +127,10 @@ func TestDeadlineIsTheCallsOwn(t *testing.T) {
 		return list{failed.interrupted}, nil
 	}))), list{true, nil})
 
-	_, failed = within(inner, `escaped = true`, &thing{})
+	_, failed = within(inner, `for i = 1, 1e7 do end escaped = true`, &thing{})
 	equal(t, failed.interrupted, true)
 	equal(t, l.do(`return escaped, debug.gethook() == nil`), list{nil, true})
+	l.collect()
 	equal(t, len(l.handles.objects), 0)
 }
 
@@ -142,4 +145,105 @@ func TestLateSignalStopsNoOtherCall(t *testing.T) {
 		l.ctx = t.Context()
 		l.must(l.call(f, &shallow))
 	}
+}
+
+func cancelled() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
+func TestGrace(t *testing.T) {
+	l := newLua(t, contract.Config{})
+	slow := goFunc(func(args list) (list, *contract.Raise) {
+		time.Sleep(contract.GraceTime + 10*time.Millisecond)
+		return l.do(`for i = 1, 7e5 do end return "nested"`), nil
+	})
+	l.ctx = cancelled()
+	equal(t, l.do(`for i = 1, 7e5 do end
+		return (...)(), #("x"):rep(1e6), (pcall(error)), coroutine.wrap(string.match)("abc", "b.")`, slow),
+		list{"nested", 1000000, false, "bc"})
+
+	_, failed := l.try(`for i = 1, 1e9 do steps = i end`)
+	equal(t, failed.interrupted, true)
+	if steps := l.do(`return steps`)[0].(int); steps < contract.GraceInstructions/4 || steps > contract.GraceInstructions {
+		t.Errorf("the loop made %d steps", steps)
+	}
+}
+
+func TestStop(t *testing.T) {
+	stopping := goFunc(func(list) (list, *contract.Raise) { return list{&thing{}}, &contract.Raise{Stop: true} })
+	scripts := []string{
+		`stop() escaped = true`,
+		`return pcall(stop)`,
+		`xpcall(stop, function() escaped = true end) escaped = true`,
+		`coroutine.resume(coroutine.create(function() pcall(stop) escaped = true end)) escaped = true`,
+	}
+	if HasIntegers {
+		scripts = append(scripts, `local x <close> = setmetatable({}, {__close = function() escaped = true end}) stop()`)
+	}
+	for _, jit := range []bool{false, true} {
+		l := newLua(t, contract.Config{JIT: jit})
+		for _, source := range scripts {
+			_, failed := l.try(`local stop = ... `+source, stopping)
+			equal(t, failed.interrupted, true)
+			equal(t, l.do(`return escaped`), list{nil})
+		}
+		equal(t, len(l.handles.objects), 0)
+		wantAtRest(t, l)
+	}
+}
+
+func TestScriptKeepsItsHook(t *testing.T) {
+	l := newLua(t, contract.Config{Trusted: true})
+	l.do(`lines = 0 function count() lines = lines + 1 end debug.sethook(count, "l")`)
+	work := l.function("return function() local before = lines\nlocal x = 1\nx = x + 1\nreturn lines - before, debug.gethook() == count end")
+	check := func(list) (list, *contract.Raise) {
+		for _, l.ctx = range []context.Context{nil, t.Context(), cancelled()} {
+			equal(t, l.must(l.call(work, &shallow)), list{3, true})
+		}
+		return nil, nil
+	}
+	check(nil)
+	_, failed := l.try(`while true do end`)
+	equal(t, failed.interrupted, true)
+	check(nil)
+	l.do(`(...)()`, goFunc(check))
+
+	// The watcher alerts this call many times between two events.
+	counting := l.function(`return function()
+		local events = 0
+		debug.sethook(function() events = events + 1 end, "", 3e6)
+		for i = 1, 1e7 do end
+		local _, mask, count = debug.gethook()
+		debug.sethook()
+		return events, mask, count, debug.gethook() == nil
+	end`)
+	l.ctx = t.Context()
+	equal(t, l.must(l.call(counting, &shallow)), list{3, "", 3000000, true})
+
+	equal(t, l.do(`local seen, co = {}, coroutine.create(function() math.abs(1) end)
+		debug.sethook(co, function(event) if coroutine.running() == co then seen[event] = true end end, "cr")
+		collectgarbage()
+		coroutine.resume(co)
+		debug.sethook(co)
+		return seen.call, seen["return"]`), list{true, true})
+
+	l.ctx = cancelled()
+	_, failed = l.try(`while true do debug.sethook() end`)
+	equal(t, failed.interrupted, true)
+}
+
+func TestContextOfABubble(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLua(t, contract.Config{})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		l.ctx = ctx
+		_, failed := l.try(`for i = 1, 5e6 do end (...)() while true do end`, goFunc(func(list) (list, *contract.Raise) {
+			time.Sleep(2 * time.Hour)
+			return nil, nil
+		}))
+		equal(t, failed.interrupted, true)
+	})
 }

@@ -7,6 +7,7 @@
 #define LUAWEAVE_ENGINE_H
 
 #include "bridge.h"
+#include "worker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +29,8 @@
 // Lua 5.4's getters return the type of what they push.
 #define LW_TYPE(L, get) ((get), lua_type(L, -1))
 #else
-#if LUA_VERSION_NUM != 504 || LUA_VERSION_RELEASE_NUM < 50403
-#error "luaweave: the tag luaweave_lua54 needs Lua 5.4 (5.4.3 or later), and pkg-config found another version"
+#if LUA_VERSION_NUM != 504 || LUA_VERSION_RELEASE_NUM < 50404
+#error "luaweave: the tag luaweave_lua54 needs Lua 5.4 (5.4.4 or later), and pkg-config found another version"
 #endif
 #define LW_JIT 0
 #define LW_TYPE(L, get) (get)
@@ -103,6 +104,8 @@ static inline size_t lw_cells_for(size_t bytes) { return (bytes + sizeof(lw_cell
 
 // memory.c
 
+extern lw_cell lw_fixed_cells[LW_FIXED_CELLS];
+
 void lw_meter(lw_vm *);
 void lw_add_ballast(lw_vm *, lua_State *);
 void lw_free_spares(lw_vm *);
@@ -115,15 +118,8 @@ void lw_explain(lw_vm *, lua_State *, int lua_status);
 _Noreturn void lw_no_memory(lua_State *);
 void lw_check_nesting(lua_State *);
 
-extern _Thread_local uintptr_t lw_stack_top;
-
-// lw_stack_is_deep reports whether this OS thread should nest no further. What
-// has begun is bounded by Lua itself, and LuaJIT's bound is several megabytes.
-static inline bool lw_stack_is_deep(void) {
-	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-	if (here > lw_stack_top) lw_stack_top = here;
-	return lw_stack_top - here > 1 << 20;
-}
+// lw_stack_is_deep reports whether nothing more should nest.
+static inline bool lw_stack_is_deep(lw_vm *vm) { return !vm->stack || (uintptr_t)__builtin_frame_address(0) < vm->stack->deep; }
 
 // lw_extend adds n cells, which may move the others.
 static inline bool lw_extend(lw_buffer *b, size_t n, uint32_t *at) {
@@ -136,14 +132,24 @@ static inline bool lw_extend(lw_buffer *b, size_t n, uint32_t *at) {
 // luajit.c
 
 void lw_probe_threads(lw_vm *, lua_State *);
-// lw_return_to makes a thread the running one again, after another has run.
-void lw_return_to(lw_vm *, lua_State *);
+// lw_in_callback reports that hooks are off, as they are in a finalizer.
+bool lw_in_callback(lw_vm *, lua_State *);
 // lw_is_compiling reports that the allocator must refuse no request.
 bool lw_is_compiling(lw_vm *);
 // lw_expect_memory_error must come before the allocator refuses a request.
 void lw_expect_memory_error(lw_vm *, void *block);
 
+// stub.c
+
+extern const lw_plan lw_shallow_plan;
+
 // call.c
+
+// lw_start runs a job on the stack of the open frames, until it ends or asks
+// something of Go. It reports whether there was a stack.
+bool lw_start(lw_vm *, lw_job *);
+void lw_free_levels(lw_vm *);
+int lw_new_thread(lua_State *);
 
 // lw_protect calls the function under the n values on top of the stack, and
 // records a failure in the call. It does not raise.
@@ -217,8 +223,18 @@ int lw_anchor(lw_vm *, lua_State *);
 void lw_unanchor(lw_vm *, lua_State *, int slot);
 int lw_enter(lua_State *);
 int lw_current(lua_State *);
+// lw_return_to_world makes the world at an index the current one again. It does not raise.
+void lw_return_to_world(lw_vm *, lua_State *, int index);
 // lw_adopt_world gives a LuaJIT thread the current globals. It does not raise.
 void lw_adopt_world(lw_vm *, lua_State *);
+
+// random.c
+
+void lw_find_generator(lw_vm *, lua_State *);
+// lw_save_generator comes before a change of world.
+void lw_save_generator(lw_vm *, lua_State *);
+// lw_load_generator does not raise.
+void lw_load_generator(lw_vm *, lua_State *, int world);
 
 // trace.c
 
@@ -228,21 +244,52 @@ void lw_trace(lw_vm *, lua_State *, int level);
 int lw_handler(lua_State *);
 void lw_push_position(lua_State *);
 int lw_run_guarded(lua_State *);
-// lw_lift_guards undoes the guards of a level that is abandoned.
-void lw_lift_guards(lw_vm *, lua_State *);
 
 static inline void lw_clear_trace(lw_level *level) {
-	if (!level->interrupted) level->trace.len = level->frames = 0;
+	if (level->phase != LW_STOPPED) level->trace.len = level->frames = 0;
+}
+
+// hook.c. None of these raises.
+
+// lw_set_hook sets or removes a thread's hook, as the innermost call needs.
+void lw_set_hook(lw_vm *, lua_State *);
+void lw_set_hook_from_signal(lw_vm *, lua_State *);
+void lw_make_call_thread(lw_vm *, lua_State *);
+bool lw_died_in_hook(lua_State *);
+
+// lw_switch_to comes whenever a thread starts to run, or goes on after another has.
+static inline void lw_switch_to(lw_vm *vm, lua_State *L) {
+	vm->level->running = L;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (LW_JIT && vm->compiled_base) vm->compiled_base[-1] = (uint64_t *)L; // see luajit.c
+	if (vm->needs_hook || vm->level->phase >= LW_GRACE) lw_set_hook(vm, L);
 }
 
 // deadline.c
 
-// lw_watch sets or removes the hook, as the running call needs. It does not raise.
-void lw_watch(lw_vm *, lua_State *);
-void lw_interrupt(lw_vm *, lua_State *);
-bool lw_died_in_hook(lua_State *);
+// lw_start_clock begins the grace, or goes on with it after time spent in Go.
+void lw_start_clock(lw_level *);
+void lw_spend_grace(lw_level *, int instructions);
+// lw_look answers an alert, and reports whether the call must stop. It does not raise.
+bool lw_look(lw_vm *);
+// lw_stop lets no more Lua of the call run. It does not raise.
+void lw_stop(lw_vm *);
+_Noreturn void lw_interrupt(lw_vm *, lua_State *);
+// lw_admit_foreign_code comes before C code is loaded, whose sleep a signal would cut short.
+int lw_admit_foreign_code(lua_State *);
 
-static inline bool lw_stopping(lw_vm *vm) { return __atomic_load_n(&vm->level->stop, __ATOMIC_RELAXED); }
+// lw_ask returns to Go with a request, and waits for the answer. It does not raise.
+static inline __attribute__((always_inline)) void lw_ask(lw_vm *vm, int request) {
+	lw_level *level = vm->level;
+	if (level->phase == LW_GRACE) lw_spend_grace(level, 0);
+	vm->status = request;
+	lw_wait(vm->stack);
+	if (vm->context == LW_GRACE) lw_start_clock(level);
+}
+
+static inline bool lw_stopping(lw_vm *vm) {
+	return vm->level->phase >= LW_OVERDUE || (lw_is_alerted(vm->worker) && lw_look(vm));
+}
 
 static inline void lw_poll(lw_vm *vm, lua_State *L) {
 	if (lw_stopping(vm)) lw_interrupt(vm, L);
@@ -254,7 +301,7 @@ void lw_push_chunk(lua_State *, const char *bytecode, size_t length);
 
 // The libraries' functions that are replaced. Each has the original as its upvalue.
 
-extern const luaL_Reg lw_base[], lw_closed_base[], lw_coroutine[], lw_string[], lw_patterns[], lw_table[], lw_interpreted_table[];
+extern const luaL_Reg lw_base[], lw_closed_base[], lw_coroutine[], lw_string[], lw_patterns[], lw_table[], lw_interpreted_table[], lw_hooks[];
 
 // These raise a coroutine's error, with its frames recorded.
 int lw_resume_wrapped(lua_State *);

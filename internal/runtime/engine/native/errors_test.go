@@ -171,7 +171,7 @@ func TestGoexit(t *testing.T) {
 // wantAtRest checks that no call has left anything behind.
 func wantAtRest(t *testing.T, l *lua) {
 	t.Helper()
-	if l.top != &l.root || len(l.in) > 0 || l.c.out.len != 2 || l.c.level != &l.c.levels[0] || l.c.protected != nil {
+	if l.top != &l.root || len(l.in) > 0 || l.c.out.len != 2 || l.c.level != &l.c.root || l.c.stack != nil {
 		t.Errorf("a frame is left open: %d cells made, %d given", len(l.in), l.c.out.len)
 	}
 }

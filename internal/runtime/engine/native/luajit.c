@@ -1,16 +1,16 @@
 //go:build cgo && luaweave_luajit
 
-// Ways around the faults of LuaJIT 2.1.0-beta3, which Debian 12 ships, that would
-// crash the process:
+// Ways around faults of LuaJIT that would crash the process:
 //
 //   - It stores the message of a memory error by pointers that are stale in
-//     builtins, in compiled code, and while the stack is being grown.
+//     builtins. Older versions also do in compiled code, and while the stack grows.
 //   - A memory error in its compiler may leave the stack rearranged.
-//   - If a C function runs another thread and then raises, compiled code goes on
-//     taking that thread for the running one.
+//   - In older versions, if a C function runs another thread and then raises,
+//     compiled code goes on taking that thread for the running one.
 //
-// The API cannot reach any of this, so this file does, in that version only and
-// once probes have shown where it is.
+// The API cannot reach any of this, so this file does, once probes of the library
+// that is loaded have shown where it is. No correction harms a version that does
+// not need it.
 
 #include "engine.h"
 
@@ -28,6 +28,7 @@ enum {
 	THREAD_TAG = ~6,
 	TAG_SHIFT = 47,
 	FUNCTION_BELOW_BASE = 2,
+	HOOKS_ARE_OFF = 0x10,
 
 	// What the VM is busy with. The compiler's later stages have lesser numbers.
 	IN_C = ~1,
@@ -54,12 +55,28 @@ static int probe(lua_State *L) {
 	return 0;
 }
 
+static void ignore(lua_State *L, lua_Debug *ar) {}
+
+// find_hook_flags looks for the one byte that follows the mask of the hook.
+static const uint8_t *find_hook_flags(lua_State *L) {
+	static const int masks[] = {LUA_MASKCALL | LUA_MASKCOUNT, LUA_MASKRET | LUA_MASKLINE, 0};
+	const uint8_t *bytes = (const uint8_t *)((thread *)L)->shared;
+	bool differs[ACTIVITY_WORD * sizeof(uint64_t)] = {0};
+	for (size_t m = 0; m < sizeof masks / sizeof *masks; m++) {
+		lua_sethook(L, ignore, masks[m], 0);
+		for (size_t i = 0; i < sizeof differs; i++) differs[i] |= bytes[i] != masks[m];
+	}
+	const bool *same = memchr(differs, false, sizeof differs);
+	return same ? bytes + (same - differs) : NULL;
+}
+
 void lw_probe_threads(lw_vm *vm, lua_State *L) {
-	if (LUAJIT_VERSION_NUM != 20100 || sizeof(void *) != sizeof(uint64_t)) return;
+	if (sizeof(void *) != sizeof(uint64_t)) return;
 	lua_State *other = lua_newthread(L);
 	findings found = {0};
 	if (looks_right(L) && lua_cpcall(other, probe, &found) == LUA_OK && lua_cpcall(L, probe, &found) == LUA_OK) {
 		vm->activity = found.activity;
+		vm->hook_flags = find_hook_flags(L);
 		// The base of compiled code is stored right after the running thread.
 		for (int i = 0; i < SHARED_WORDS; i++)
 			if (!found.not_running[i]) vm->compiled_base = &((thread *)L)->shared[i + 1];
@@ -67,9 +84,9 @@ void lw_probe_threads(lw_vm *vm, lua_State *L) {
 	lua_pop(L, 1);
 }
 
-void lw_return_to(lw_vm *vm, lua_State *L) {
-	vm->level->running = L;
-	if (vm->compiled_base) vm->compiled_base[-1] = (uint64_t *)L;
+// Where the flags were not found, a collector that is stopped is the only sign.
+bool lw_in_callback(lw_vm *vm, lua_State *L) {
+	return vm->hook_flags ? *vm->hook_flags & HOOKS_ARE_OFF : !lua_gc(L, LUA_GCISRUNNING, 0);
 }
 
 bool lw_is_compiling(lw_vm *vm) { return vm->activity && *vm->activity <= RECORDING; }

@@ -206,7 +206,7 @@ static bool leading_class(lw_matcher *m, class *item) {
 }
 
 const char *lw_search(lw_matcher *m, const char **s) {
-	class item;
+	class item = {0};
 	bool skips = leading_class(m, &item);
 	for (const char *at = *s; at <= m->subject_end; at++) {
 		if (skips && !accepts(m, item, at)) continue;

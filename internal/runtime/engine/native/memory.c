@@ -2,10 +2,7 @@
 
 // The bounds on memory: Lua's heap, single blocks, and the C stack.
 
-#define _GNU_SOURCE
 #include "engine.h"
-
-#include <pthread.h>
 
 enum {
 	LARGE_BLOCK = 64 << 10,
@@ -14,8 +11,6 @@ enum {
 	MAX_BLOCK = LW_MAX_SIZE + 4096,
 	// What Lua 5.4 adds to the bytes of a string: its header, and a zero.
 	STRING_OVERHEAD = 2 * sizeof(void *) + 8 + 1,
-
-	THREAD_STACK = 8 << 20,
 };
 
 // is_long_string tells by a request for memory that a string is too long.
@@ -35,7 +30,7 @@ static bool is_long_string(void *block, size_t old, size_t size) {
 static void squeeze(lw_vm *vm) {
 	if (!LW_JIT || vm->squeezed || vm->closing) return;
 	vm->squeezed = true;
-	lw_watch(vm, vm->main);
+	lw_set_hook(vm, vm->main);
 }
 
 static __attribute__((noinline)) bool may_grow(lw_vm *vm, void *block, size_t old, size_t size, size_t used) {
@@ -47,7 +42,7 @@ static __attribute__((noinline)) bool may_grow(lw_vm *vm, void *block, size_t ol
 	if (lw_is_compiling(vm) && size <= MAX_BLOCK) return true;
 #endif
 	if (size >= LARGE_BLOCK && lw_stopping(vm)) { // it may be a step of work that no hook sees
-		vm->level->interrupted = true;
+		lw_stop(vm);
 		return false;
 	}
 	bool too_long = is_long_string(block, old, size);
@@ -158,37 +153,24 @@ void lw_no_memory(lua_State *L) {
 	__builtin_unreachable();
 }
 
+lw_cell lw_fixed_cells[] = {[LW_NIL_CELL] = {.head = LW_NIL}, [LW_PROBLEM_CELL] = {.head = LW_STRING}};
+
 bool lw_grow(lw_buffer *b, size_t more) {
-	size_t need = b->len + more, cap = b->cap ? 2 * (size_t)b->cap : 64;
+	size_t need = b->len + more, cap = b->cap < 8 ? 16 : 2 * (size_t)b->cap;
 	if (cap < need) cap = need;
 	if (cap > UINT32_MAX || cap > SIZE_MAX / sizeof(lw_cell)) return false;
-	lw_cell *cells = realloc(b->cells, cap * sizeof(lw_cell));
+	bool shared = b->cells == lw_fixed_cells;
+	lw_cell *cells = realloc(shared ? NULL : b->cells, cap * sizeof(lw_cell));
 	if (!cells) return false;
-	b->cells = cells;
+	b->cells = shared ? memcpy(cells, lw_fixed_cells, sizeof lw_fixed_cells) : cells;
 	b->cap = cap;
 	return true;
 }
 
-void lw_trim(lw_vm *vm) {
-	lw_cell *cells = realloc(vm->out.cells, vm->out.len * sizeof(lw_cell));
-	if (cells) vm->out = (lw_buffer){cells, vm->out.len, vm->out.len};
+void lw_free_out(lw_buffer out) {
+	if (out.cells != lw_fixed_cells) free(out.cells);
 }
-
-_Thread_local uintptr_t lw_stack_top;
 
 void lw_check_nesting(lua_State *L) {
-	if (lw_stack_is_deep()) luaL_error(L, "C stack overflow");
+	if (lw_stack_is_deep(lw_vm_of(L))) luaL_error(L, "C stack overflow");
 }
-
-#ifdef __linux__
-// Go's threads get the C library's default stack, which with musl is 128 KB.
-__attribute__((constructor)) static void enlarge_thread_stacks(void) {
-	pthread_attr_t attr;
-	size_t size;
-	if (pthread_getattr_default_np(&attr) != 0) return;
-	if (pthread_attr_getstacksize(&attr, &size) == 0 && size < THREAD_STACK &&
-	    pthread_attr_setstacksize(&attr, THREAD_STACK) == 0)
-		pthread_setattr_default_np(&attr);
-	pthread_attr_destroy(&attr);
-}
-#endif

@@ -4,11 +4,9 @@ package native
 
 import (
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 	"weak"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
@@ -226,14 +224,11 @@ func TestChainThroughBothHeapsLeavesMemoryFlat(t *testing.T) {
 func TestUnreachableVMIsFreed(t *testing.T) {
 	l := unowned(t, contract.Config{})
 	l.do(`kept = ...`, goFunc(func(list) (list, *contract.Raise) { return l.do(`return 1`), nil }))
-	id, vm := l.c.id, weak.Make(l.VM)
-	freed := func() bool {
-		vms.mu.Lock()
-		defer vms.mu.Unlock()
-		return vm.Value() == nil && slices.Contains(vms.free, id)
-	}
-	for l = nil; !freed(); time.Sleep(time.Millisecond) {
-		runtime.GC()
+	vm := weak.Make(l.VM)
+	l = nil
+	runtime.GC()
+	if vm.Value() != nil {
+		t.Error("the VM is still reachable")
 	}
 }
 

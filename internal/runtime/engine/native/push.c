@@ -99,7 +99,7 @@ static lw_cell *push_other(lw_vm *vm, lua_State *L, lw_cell *cell, int depth) {
 
 int lw_push_remaining(lua_State *L) {
 	lw_vm *vm = lw_vm_of(L);
-	luaweave_call *call = vm->protected;
+	luaweave_call *call = vm->level->protected;
 	int n = call->unpushed;
 	if (n == 0 || vm->squeezed) lw_collect(vm, L);
 	if (n > 1) luaL_checkstack(L, n + 2 * TABLE_STACK, "too many values");

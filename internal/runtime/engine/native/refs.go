@@ -22,6 +22,7 @@ type Ref struct {
 // that letting go of a value is never a crossing.
 type refs struct {
 	unsent      []*Ref // those in the values being made, which must stay alive
+	unsentAside int    // how many more of those are in suspended frames
 	released    []C.lw_hold
 	dropped     *dropped
 	pace        goPace

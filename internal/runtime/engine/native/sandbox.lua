@@ -6,8 +6,8 @@
 ---@field objects table the metatable of Go's objects
 ---@field current fun(): [table, table, true?] the world: its globals, its metatable of strings, and whether that was asked for
 
----@type NativePrimitives, boolean, boolean, fun()
-local primitives, trusted, compiling, poll_deadline = ...
+---@type NativePrimitives, boolean, boolean, fun(), fun()
+local primitives, trusted, compiling, poll_deadline, admit_foreign_code = ...
 
 local next, rawget, type = next, rawget, type
 local metatable_of = debug.getmetatable
@@ -86,10 +86,33 @@ if compiling then
   getmetatable, debug.getmetatable = revealing(getmetatable), revealing(metatable_of)
 end
 
+---Makes a function that loads C code say so first; see deadline.c.
+---@param loader function
+---@return function
+local function foreign(loader)
+  return function(...)
+    admit_foreign_code()
+    return loader(...)
+  end
+end
+
+---@param searcher fun(name: string): any, any one that looks for C modules
+---@return function
+local function finding_foreign(searcher)
+  return function(name)
+    local loader, data = searcher(name)
+    return type(loader) == "function" and foreign(loader) or loader, data
+  end
+end
+
 local globals = _G
 require, module = nil, nil
 if trusted then
   io.stdout:setvbuf("no") -- Go exits without flushing C's buffers, and print bypasses them
+  local searchers = package.searchers or package.loaders
+  searchers[3], searchers[4] = finding_foreign(searchers[3]), finding_foreign(searchers[4])
+  package.loadlib = foreign(package.loadlib)
+  package.preload.ffi = package.preload.ffi and foreign(package.preload.ffi)
 else
   string.dump = nil
   keep_only(os, "clock date difftime time")

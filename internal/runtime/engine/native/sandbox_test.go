@@ -208,3 +208,32 @@ func TestLibrariesAgreeWithTheInterpreter(t *testing.T) {
 		}
 	}
 }
+
+func TestEachWorldHasItsOwnRandomNumbers(t *testing.T) {
+	const draw = `function draw() local n for i = 1, 200 do n = math.random(2^50) end return n end `
+	seen := map[any]bool{}
+	for _, jit := range []bool{false, true} {
+		l := newLua(t, contract.Config{JIT: jit})
+		for _, n := range l.do(draw+`local engine, drawn = ..., {draw()}
+			local function enter() local world = {_G, getmetatable("")} engine.enter(world) return world end
+			local seeded = enter()
+			math.randomseed(7)
+			local first, second = draw(), draw()
+			math.randomseed(7)
+			for i = 1, 20 do
+				enter()
+				if i % 2 == 0 then drawn[#drawn + 1] = draw() end
+				if i % 3 == 0 then math.randomseed(7) end
+			end
+			engine.enter(seeded)
+			assert(draw() == first)
+			enter() draw() engine.enter(seeded)
+			assert(draw() == second)
+			return drawn`, primitives{})[0].(list) {
+			if seen[n] {
+				t.Errorf("%v was drawn twice", n)
+			}
+			seen[n] = true
+		}
+	}
+}

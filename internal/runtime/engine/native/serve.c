@@ -4,17 +4,39 @@
 
 #include "engine.h"
 
-#include "_cgo_export.h"
+// is_pinned reports whether Lua is in a state that other calls must not meet.
+static bool is_pinned(lw_vm *vm, lua_State *L) {
+	lw_level *level = vm->level;
+	if (level == &vm->root || level->hooks > 0 || level->outer->pinned) return true;
+	if (!vm->trusted) return false; // it has no finalizers
+#if LW_JIT
+	return lw_in_callback(vm, L);
+#else
+	return lua_gc(L, LUA_GCISRUNNING) < 0;
+#endif
+}
 
 void luaweave_call_go(luaweave_call *call) {
 	if (call->status != LW_OK) return;
 	lw_vm *vm = call->vm;
+	lua_State *L = call->L;
 	lw_reply *reply = call->reply;
 	vm->given = call->given;
-	luaweaveServe(vm->id, call->function, reply);
+	vm->function = call->function;
+	vm->reply = reply;
+	vm->level->pinned = is_pinned(vm, L);
+
+	// Other calls may run meanwhile, in worlds of their own.
+	uintptr_t world = vm->world;
+	lw_get(vm, L, LW_S_WORLD);
+	lw_ask(vm, LW_SERVE);
+	lw_switch_to(vm, L);
+
 	call->given.loans = 0; // Go has settled them
 	lw_receive(call, &reply->message, reply->spill ? reply->spill : reply->small);
 	if (reply->status == LW_NO_MEMORY) call->status = LW_NO_MEMORY;
+	if (reply->status == LW_INTERRUPTED) vm->level->phase = vm->level->phase == LW_STOPPED ? LW_STOPPED : LW_OVERDUE;
+	if (vm->world != world) lw_return_to_world(vm, L, lua_gettop(L));
 }
 
 // cancel_loans gives back what was lent for a call that never reached Go.
@@ -46,16 +68,9 @@ static int raise_from_go(lua_State *L) {
 	return lua_error(L);
 }
 
-// check_open refuses a finalizer that runs outside any call.
-static void check_open(lw_vm *vm, lua_State *L) {
-	if (vm->level == vm->levels) luaL_error(L, "Go cannot be called while the VM closes");
-	lw_poll(vm, L);
-}
-
-int lw_serve(lua_State *L) {
-	const lw_function *function = lua_touserdata(L, lua_upvalueindex(1));
+static inline __attribute__((always_inline)) int serve(lua_State *L, const lw_function *function) {
 	lw_vm *vm = function->vm;
-	check_open(vm, L);
+	lw_poll(vm, L);
 
 	lw_reply reply;
 	reply.status = LW_OK;
@@ -78,6 +93,12 @@ int lw_serve(lua_State *L) {
 	lw_poll(vm, L);
 	if (call.status != LW_OK) return raise_failure(L, call.status);
 	return reply.status == LW_RAISED ? raise_from_go(L) : (int)call.count;
+}
+
+int lw_serve(lua_State *L) {
+	const lw_function *function = lua_touserdata(L, lua_upvalueindex(1));
+	if (function->vm->closing) return luaL_error(L, "Go cannot be called while the VM closes");
+	return serve(L, function);
 }
 
 static void push_printed(lua_State *L, int index) {
@@ -104,10 +125,9 @@ int lw_print(lua_State *L) {
 		lw_text_add_top(&line);
 	}
 	lw_text_add(&line, "\n", 1);
-	lw_poll(vm, L);
-	char problem[256];
-	int length = luaweavePrint(vm->id, line.bytes, line.length, problem, sizeof problem);
-	if (length == 0) return 0;
-	lua_pushlstring(L, problem, length);
-	return raise_from_go(L);
+	if (vm->silent) return 0;
+	lua_pushlstring(L, line.bytes, line.length);
+	lua_insert(L, 1);
+	lua_settop(L, 1);
+	return serve(L, &(lw_function){vm, &lw_shallow_plan, LW_PRINT});
 }

@@ -7,54 +7,123 @@ package native
 import "C"
 
 import (
+	"context"
 	"fmt"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
-// The functions that C calls. No panic leaves them, since C's frames are below.
+// A request is a Go function that Lua has called, and waits for.
+type request struct {
+	frame  *frame
+	reply  *C.lw_reply
+	handle C.uint32_t
+}
 
-//export luaweaveServe
-func luaweaveServe(id C.uintptr_t, handle C.uint32_t, reply *C.lw_reply) {
-	vm := vms.find(id)
-	f := vm.open()
-	caller := f.outer
-	f.given = vm.c.given
-	if vm.c.dead.len != 0 {
-		vm.takeBackHandles()
+// attend answers what the caller's call asks of Go, until that call ends.
+func (vm *VM) attend(ctx context.Context, caller *frame) {
+	for vm.c.status >= C.LW_SERVE {
+		vm.answerUntilPanic(ctx, caller)
 	}
+}
+
+func (vm *VM) answerUntilPanic(ctx context.Context, caller *frame) {
+	var r request
+	c := vm.c
 	returned := false
 	defer func() {
 		if returned {
 			return
 		}
-		vm.unwindTo(f)
-		if p := recover(); p != nil {
-			vm.reply(f, reply, &contract.Raise{Message: fmt.Sprint("panic: ", p)})
+		if r.frame == nil { // it was the context that did not return
+			vm.abandon(caller)
 			return
 		}
-		vm.End()
-		vm.abandon(caller)
+		for vm.top != r.frame {
+			vm.End()
+		}
+		p := recover()
+		if p == nil {
+			vm.reply(r, &stop)
+			vm.abandon(caller)
+			return
+		}
+		message := fmt.Sprint("panic: ", p)
+		if r.handle == C.LW_PRINT {
+			message = "print: " + message
+		}
+		vm.reply(r, &contract.Raise{Message: message})
+		c.context = phaseOf(ctx)
+		C.lw_continue(vm.address())
 	}()
-	raise := vm.config.Serve(vm.handles.entries[handle].function)
+	for c.status >= C.LW_SERVE {
+		switch c.status {
+		case C.LW_SERVE:
+			r = vm.receive()
+			if r.handle == C.LW_PRINT {
+				// As in Lua, print does not report that it could not write.
+				_, _ = vm.config.Stdout.Write(vm.AsBytes(vm.Value(0)))
+				vm.reply(r, nil)
+			} else {
+				vm.reply(r, vm.config.Serve(vm.handles.entries[r.handle].function))
+			}
+			r.frame = nil
+		case C.LW_SEED:
+			c.seed = newSeed()
+		}
+		c.context = phaseOf(ctx)
+		C.lw_continue(vm.address())
+	}
 	returned = true
-	vm.reply(f, reply, raise)
-	// The function may have returned because of the context, before its signal.
-	if caller.ctx != nil && caller.ctx.Err() != nil {
-		atomic.StoreInt32(caller.stop, 1)
+}
+
+var stop = contract.Raise{Stop: true}
+
+// abandon ends a call whose goroutine will not return to it, as after runtime.Goexit.
+func (vm *VM) abandon(caller *frame) {
+	c := vm.c
+	for {
+		c.context = C.LW_GRACE
+		C.lw_continue(vm.address())
+		switch c.status {
+		case C.LW_SERVE:
+			vm.reply(vm.receive(), &stop)
+		case C.LW_SEED:
+			c.seed = newSeed()
+		case C.LW_LOOK:
+		default:
+			caller.pinner.Unpin()
+			vm.sent(caller)
+			caller.given = C.lw_given{loans: c.given.loans}
+			return
+		}
 	}
 }
 
+// receive opens the frame of a request.
+func (vm *VM) receive() request {
+	c := vm.c
+	f := vm.open()
+	f.given = c.given
+	if c.dead.len != 0 {
+		vm.takeBackHandles()
+	}
+	return request{f, c.reply, c.function}
+}
+
 // reply gives C the frame's results, or what to raise, and closes the frame.
-func (vm *VM) reply(f *frame, reply *C.lw_reply, raise *contract.Raise) {
+func (vm *VM) reply(r request, raise *contract.Raise) {
+	f, reply := r.frame, r.reply
 	if raise != nil {
 		vm.unmake(f.in)
 		f.pushed, reply.status = 1, C.LW_RAISED
-		if raise.Object != nil {
+		switch {
+		case raise.Stop:
+			f.pushed, reply.status = 0, C.LW_INTERRUPTED
+		case raise.Object != nil:
 			vm.Object(raise.Object)
-		} else {
+		default:
 			vm.String(raise.Message)
 		}
 	}
@@ -73,48 +142,10 @@ func (vm *VM) reply(f *frame, reply *C.lw_reply, raise *contract.Raise) {
 		copy(unsafe.Slice((*cell)(to), len(cells)), cells)
 		vm.sent(f)
 	} else {
-		reply.status, reply.message = C.LW_NO_MEMORY, C.lw_message{}
+		reply.message = C.lw_message{}
+		if reply.status != C.LW_INTERRUPTED {
+			reply.status = C.LW_NO_MEMORY
+		}
 	}
 	vm.End()
-}
-
-// unwindTo closes the frames that were left open inside f.
-func (vm *VM) unwindTo(f *frame) {
-	for vm.top != f {
-		vm.End()
-	}
-}
-
-// abandon lets the VM go on after runtime.Goexit, which discards the C frames
-// of the caller's call.
-func (vm *VM) abandon(caller *frame) {
-	C.lw_abandon(vm.c)
-	vm.sent(caller)
-	caller.given = C.lw_given{loans: vm.c.given.loans}
-}
-
-// luaweavePrint returns the length of the problem that it describes, if any.
-//
-//export luaweavePrint
-func luaweavePrint(id C.uintptr_t, line *C.char, length C.size_t, problem *C.char, room C.size_t) (n C.int) {
-	vm := vms.find(id)
-	if vm == nil {
-		return 0
-	}
-	caller, returned := vm.top, false
-	defer func() {
-		if returned {
-			return
-		}
-		vm.unwindTo(caller)
-		if p := recover(); p != nil {
-			n = C.int(copy(unsafe.Slice((*byte)(unsafe.Pointer(problem)), room), fmt.Sprint("print: panic: ", p)))
-		} else if caller != &vm.root {
-			vm.abandon(caller)
-		}
-	}()
-	// As in Lua, print does not report that it could not write.
-	_, _ = vm.config.Stdout.Write(C.GoBytes(unsafe.Pointer(line), C.int(length)))
-	returned = true
-	return 0
 }

@@ -74,17 +74,6 @@ static const luaL_Reg primitives[] = {
 	{NULL, NULL},
 };
 
-// new_thread gives the innermost level a thread.
-static int new_thread(lua_State *L) {
-	lw_vm *vm = lw_vm_of(L);
-	lw_level *level = vm->level;
-	lua_State *thread = lua_newthread(L);
-	level->thread_slot = lw_anchor(vm, L);
-	level->thread = thread;
-	level->epoch = vm->epoch - 1;
-	return 0;
-}
-
 static void open_libraries(lw_vm *vm, lua_State *L) {
 	luaL_openlibs(L);
 #if LW_JIT
@@ -99,6 +88,7 @@ static void open_libraries(lw_vm *vm, lua_State *L) {
 	replace(L, "_G", lw_base);
 	if (!vm->trusted) replace(L, "_G", lw_closed_base);
 	replace(L, "coroutine", lw_coroutine);
+	replace(L, "debug", lw_hooks);
 	replace(L, "string", lw_string);
 	replace(L, "string", lw_patterns);
 	replace(L, "table", lw_table);
@@ -120,15 +110,17 @@ static int set_up(lua_State *L) {
 #endif
 	lw_add_ballast(vm, L);
 	open_libraries(vm, L);
+	lw_find_generator(vm, L);
 
 	keep_function(vm, L, LW_S_HANDLER, lw_handler);
 	keep_function(vm, L, LW_S_PUSH, lw_push_remaining);
 	keep_function(vm, L, LW_S_TAKE, lw_take_protected);
 	keep_function(vm, L, LW_S_ENTER, lw_enter);
-	keep_function(vm, L, LW_S_NEW_THREAD, new_thread);
+	keep_function(vm, L, LW_S_NEW_THREAD, lw_new_thread);
 	keep_weak_table(vm, L, LW_S_HANDLES, "v");
 	keep_weak_table(vm, L, LW_S_ALIVE, "k");
 	keep_weak_table(vm, L, LW_S_ARRAYS, "k");
+	keep_weak_table(vm, L, LW_S_SCRIPT_HOOKS, "k");
 	lua_pushliteral(L, "");
 	keep(vm, L, LW_S_EMPTY_STRING);
 	lua_createtable(L, 0, 1);
@@ -144,7 +136,8 @@ static int set_up(lua_State *L) {
 	lua_pushboolean(L, vm->trusted);
 	lua_pushboolean(L, vm->jit);
 	lua_pushcfunction(L, poll_deadline);
-	lua_call(L, 4, 4);
+	lua_pushcfunction(L, lw_admit_foreign_code);
+	lua_call(L, 5, 4);
 	keep(vm, L, LW_S_STAND_IN);
 	keep(vm, L, LW_S_BOOT);
 	vm->world = (uintptr_t)lua_topointer(L, -1);
@@ -157,22 +150,53 @@ static int set_up(lua_State *L) {
 	return 0;
 }
 
-lw_vm *lw_new(uintptr_t id, bool trusted, bool jit, size_t limit, const char *bytecode, size_t length) {
+static void close_state(void *state) {
+	lw_vm *vm = state;
+#if LW_JIT
+	// LuaJIT unmaps its arena only if it finds its own allocator in place.
+	lua_setallocf(vm->main, vm->allocate, vm->allocator);
+	lw_free_spares(vm);
+#endif
+	lua_close(vm->main);
+	if (!LW_JIT) lw_free_spares(vm);
+	vm->status = LW_OK;
+}
+
+void lw_close(lw_vm *vm) {
+	vm->closing = true;
+	vm->context = LW_UNTIMED;
+	if (lw_start(vm, close_state)) return;
+	vm->silent = true;
+	close_state(vm);
+}
+
+void lw_free(lw_vm *vm) {
+	lw_free_levels(vm);
+	lw_free_out(vm->out);
+	free(vm->root.trace.cells);
+	free(vm->trace.cells);
+	free(vm->dead.cells);
+	free(vm->live.cells);
+	free(vm->uses);
+	free(vm);
+}
+
+lw_vm *lw_new(lw_options options, const char *bytecode, size_t length) {
 	lw_vm *vm = calloc(1, sizeof *vm);
-	if (!vm) return NULL;
-	vm->id = id;
-	vm->trusted = trusted;
-	vm->jit = LW_JIT && jit;
-	vm->limit = limit ? limit : SIZE_MAX;
-	vm->level = vm->levels;
-	uint32_t at;
-	lua_State *L = vm->main = lw_extend(&vm->out, LW_FIXED_CELLS, &at) ? luaL_newstate() : NULL;
+	lua_State *L = vm ? luaL_newstate() : NULL;
 	if (!L) {
-		lw_close(vm);
+		free(vm);
 		return NULL;
 	}
-	vm->out.cells[LW_NIL_CELL] = (lw_cell){.head = LW_NIL};
-	vm->out.cells[LW_PROBLEM_CELL] = (lw_cell){.head = LW_STRING};
+	vm->main = L;
+	vm->trusted = options.trusted;
+	vm->jit = LW_JIT && options.jit;
+	vm->limit = options.limit ? options.limit : SIZE_MAX;
+	vm->polls = vm->needs_hook = !LW_SIGNALS;
+	memcpy(vm->seed, options.seed, sizeof vm->seed);
+	vm->level = &vm->root;
+	vm->out = vm->no_out = (lw_buffer){lw_fixed_cells, LW_FIXED_CELLS, LW_FIXED_CELLS};
+	vm->worker = lw_this_worker();
 	lw_meter(vm);
 
 	// A half-made state cannot always be closed, so the limit is applied after.
@@ -187,28 +211,8 @@ lw_vm *lw_new(uintptr_t id, bool trusted, bool jit, size_t limit, const char *by
 	int status = lua_pcall(L, 1, 0, 0);
 #endif
 	vm->lenient = false;
-	if (status != LUA_OK || vm->used > vm->limit) {
-		lw_close(vm);
-		return NULL;
-	}
-	return vm;
-}
-
-void lw_close(lw_vm *vm) {
-	vm->closing = true;
-	if (vm->main) {
-#if LW_JIT
-		// LuaJIT unmaps its arena only if it finds its own allocator in place.
-		lua_setallocf(vm->main, vm->allocate, vm->allocator);
-		lw_free_spares(vm);
-#endif
-		lua_close(vm->main);
-		if (!LW_JIT) lw_free_spares(vm);
-	}
-	for (size_t i = 0; i < sizeof vm->levels / sizeof *vm->levels; i++) free(vm->levels[i].trace.cells);
-	free(vm->out.cells);
-	free(vm->dead.cells);
-	free(vm->live.cells);
-	free(vm->uses);
-	free(vm);
+	if (status == LUA_OK && vm->used <= vm->limit) return vm;
+	lw_close(vm);
+	lw_free(vm);
+	return NULL;
 }

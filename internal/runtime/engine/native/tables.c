@@ -22,7 +22,7 @@ static void push_item(lua_State *L, lua_Integer i) {
 
 static int insert_polling(lua_State *L) {
 	lw_vm *vm = lw_vm_of(L);
-	if (!vm->level->timed || lua_gettop(L) != 3) return lw_original(L);
+	if (vm->level->phase == LW_UNTIMED || lua_gettop(L) != 3) return lw_original(L);
 	lua_Integer last = length_of_first(L);
 	int at = luaL_checkint(L, 2);
 	for (lua_Integer i = last; i >= at; i--) {
@@ -107,7 +107,7 @@ static bool is_quick_sort(lua_State *L) {
 
 static int sort(lua_State *L) {
 	lw_check_nesting(L);
-	if (lw_vm_of(L)->level->timed && lua_gettop(L) > 0) {
+	if (lw_vm_of(L)->level->phase != LW_UNTIMED && lua_gettop(L) > 0) {
 		lua_settop(L, 2);
 		bool unseen = lua_iscfunction(L, 2) || (lua_isnil(L, 2) && !is_quick_sort(L));
 		lua_settop(L, 2);

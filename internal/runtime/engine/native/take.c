@@ -165,7 +165,7 @@ void lw_take_top(luaweave_call *call, uint32_t at, const luaweave_shape *shape, 
 }
 
 int lw_take_protected(lua_State *L) {
-	luaweave_call *call = lw_vm_of(L)->protected;
+	luaweave_call *call = lw_vm_of(L)->level->protected;
 	uint32_t at = call->given.first + call->taken;
 	// A table that follows nil or false may be an error, which Go will hold.
 	const lw_cell *first = call->taken ? cell_at(call, call->given.first) : NULL;

@@ -46,10 +46,10 @@ static lua_CFunction raiser(lua_State *L, int level) {
 
 void lw_trace(lw_vm *vm, lua_State *L, int first) {
 	lw_level *level = vm->level;
-	if (level->interrupted) return;
+	if (level->phase == LW_STOPPED) return;
 	// These pass on an error whose frames are recorded: the guard's are of this
 	// thread, and those of a coroutine come before this thread's.
-	lua_CFunction f = lw_stopping(vm) ? NULL : raiser(L, first);
+	lua_CFunction f = level->phase == LW_OVERDUE ? NULL : raiser(L, first);
 	if (f == lw_run_guarded) return;
 	if (f != lw_resume_wrapped && f != lw_resume_once) lw_clear_trace(level);
 	lua_Debug ar;
@@ -73,45 +73,16 @@ void lw_push_position(lua_State *L) {
 	lua_pushliteral(L, "");
 }
 
-// A guard's table and key are in slots, where lw_lift_guards can reach them.
-struct lw_guard {
-	int table, key;
-	lw_guard *outer;
-};
-
-static void lift(lw_vm *vm, lua_State *L, lw_guard *guard) {
-	if (guard->key) {
-		lua_rawgeti(L, LUA_REGISTRYINDEX, guard->table);
-		lua_rawgeti(L, LUA_REGISTRYINDEX, guard->key);
-		lua_pushvalue(L, -1);
-		// Only to clear a key that is there is sure to take no memory.
-		bool set = LW_TYPE(L, lua_rawget(L, -3)) != LUA_TNIL;
-		lua_pop(L, 1);
-		lua_pushnil(L);
-		if (set) lua_rawset(L, -3);
-		lua_pop(L, set ? 1 : 3);
-	}
-	lw_unanchor(vm, L, guard->table);
-	lw_unanchor(vm, L, guard->key);
-	vm->level->guards = guard->outer;
-}
-
-void lw_lift_guards(lw_vm *vm, lua_State *L) {
-	while (vm->level->guards) lift(vm, L, vm->level->guards);
-}
-
-static int set_and_call(lua_State *L) {
-	lw_vm *vm = lw_vm_of(L);
-	lw_guard *guard = vm->level->guards;
-	lua_pushvalue(L, 1);
-	guard->table = lw_anchor(vm, L);
+// lift clears the key at 2 in the table at 1. Only to clear a key that is there
+// is sure to take no memory.
+static void lift(lua_State *L) {
 	lua_pushvalue(L, 2);
-	guard->key = lw_anchor(vm, L);
+	bool set = LW_TYPE(L, lua_rawget(L, 1)) != LUA_TNIL;
+	lua_pop(L, 1);
+	if (!set) return;
 	lua_pushvalue(L, 2);
-	lua_pushboolean(L, true);
+	lua_pushnil(L);
 	lua_rawset(L, 1);
-	lua_call(L, lua_gettop(L) - 3, LUA_MULTRET);
-	return lua_gettop(L) - 2;
 }
 
 int lw_run_guarded(lua_State *L) {
@@ -122,16 +93,20 @@ int lw_run_guarded(lua_State *L) {
 	luaL_argcheck(L, !lua_isnoneornil(L, 2), 2, "key expected");
 	luaL_checkany(L, 3);
 	lw_check_nesting(L);
-	lua_pushcfunction(L, set_and_call);
-	lua_insert(L, 1);
 	lw_get(vm, L, LW_S_HANDLER);
-	lua_insert(L, 1);
+	lua_insert(L, 3);
+	lua_pushvalue(L, 2);
+	lua_pushboolean(L, true);
+	lua_rawset(L, 1);
 
-	lw_guard guard = {.outer = vm->level->guards};
-	vm->level->guards = &guard;
-	int status = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 1);
-	lift(vm, vm->main, &guard);
-	if (status == LUA_OK) return lua_gettop(L) - 1;
+	int status = lua_pcall(L, lua_gettop(L) - 4, LUA_MULTRET, 3);
+	if (status == LUA_OK && !lw_room(vm, L, 2)) {
+		lua_settop(L, 3);
+		lift(L);
+		return luaL_error(L, LW_TOO_MANY_TEXT);
+	}
+	lift(L);
+	if (status == LUA_OK) return lua_gettop(L) - 3;
 	lw_poll(vm, L);
 	lw_explain(vm, L, status);
 	return lua_error(L);

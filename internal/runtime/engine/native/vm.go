@@ -23,16 +23,15 @@ package native
 import "C"
 
 import (
-	"context"
 	_ "embed"
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
-	"weak"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
@@ -52,7 +51,10 @@ type VM struct {
 
 	handles handles
 	refs    refs
+	spares  []*Suspended
 	cleanup runtime.Cleanup
+
+	closing sync.Mutex // keeps c from being freed under Memory
 }
 
 //go:embed sandbox.lua
@@ -60,19 +62,30 @@ var sandboxSource []byte
 
 var sandbox = sync.OnceValues(func() (*Chunk, error) { return Compile(sandboxSource, contract.Prelude) })
 
+// Supports reports the first setting that the engine cannot honour. Lua 5.4
+// ignores JIT, so that one program runs on every engine.
+func Supports(config contract.Config) error {
+	if config.Setup != nil {
+		return errors.New("Options.Setup needs the default engine: it takes a gopher-lua state, which a native build does not have")
+	}
+	return nil
+}
+
 // New returns a VM.
 func New(config contract.Config) (*VM, error) {
+	if err := Supports(config); err != nil {
+		return nil, err
+	}
 	setup, err := sandbox()
 	if err != nil {
 		return nil, err
 	}
 	vm := &VM{config: config, refs: refs{dropped: new(dropped)}}
 	vm.top = &vm.root
-	id := vms.add(vm)
 	limit := C.size_t(min(max(config.MaxMemory, 0), math.MaxInt))
-	vm.c = C.lw_new(id, C.bool(config.Trusted), C.bool(config.JIT), limit, chars(setup.bytecode), C.size_t(len(setup.bytecode)))
+	options := C.lw_options{trusted: C.bool(config.Trusted), jit: C.bool(config.JIT), limit: limit, seed: newSeed()}
+	vm.c = C.lw_new(options, chars(setup.bytecode), C.size_t(len(setup.bytecode)))
 	if vm.c == nil {
-		vms.remove(id)
 		if limit > 0 {
 			return nil, fmt.Errorf("%s: a Lua state does not fit in a MaxMemory of %d bytes", C.LW_NO_MEMORY_TEXT, limit)
 		}
@@ -84,20 +97,51 @@ func New(config contract.Config) (*VM, error) {
 
 func chars(b []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(b))) }
 
+func newSeed() (seed [C.LW_SEED_WORDS]C.uint64_t) {
+	for i := range seed {
+		seed[i] = C.uint64_t(rand.Uint64())
+	}
+	return seed
+}
+
+// free frees the state of a VM that Go has collected.
 func free(c *C.lw_vm) {
-	id := c.id
+	c.silent = true
 	C.lw_close(c)
-	vms.remove(id)
+	C.lw_free(c)
 }
 
 // Close frees the state.
 func (vm *VM) Close() {
-	if vm.c == nil {
+	c := vm.c
+	if c == nil {
 		return
 	}
 	vm.cleanup.Stop()
-	free(vm.c)
-	*vm = VM{}
+	defer func() {
+		vm.closing.Lock()
+		vm.c = nil
+		vm.closing.Unlock()
+		C.lw_free(c)
+		for _, s := range vm.spares {
+			C.lw_free_out(s.out)
+		}
+		vm.config, vm.root, vm.in, vm.spares = contract.Config{}, frame{}, nil, nil
+		vm.handles, vm.refs = handles{}, refs{}
+	}()
+	if C.lw_close(c); c.status >= C.LW_SERVE {
+		vm.attend(nil, vm.open())
+	}
+}
+
+// Memory returns the size of Lua's heap. Any goroutine may call it at any time.
+func (vm *VM) Memory() int64 {
+	vm.closing.Lock()
+	defer vm.closing.Unlock()
+	if vm.c == nil {
+		return 0
+	}
+	return int64(atomic.LoadUintptr((*uintptr)(unsafe.Pointer(&vm.c.used))))
 }
 
 // Boot returns the chunk as a function with the base globals.
@@ -108,46 +152,10 @@ func (vm *VM) Boot(chunk *Chunk) (*Ref, error) {
 	}})
 	defer vm.End()
 	vm.Push(vm.Chunk(chunk))
-	if failure := vm.Call(context.Background(), &shallow); failure != nil {
+	if failure := vm.Call(nil, &shallow); failure != nil {
 		return nil, errors.New(vm.AsString(failure.Value))
 	}
 	return vm.Hold(vm.Value(0)), nil
 }
 
 var shallow contract.Stub
-
-// A directory finds a VM for C, by a number, without keeping it alive.
-type directory struct {
-	mu      sync.Mutex
-	entries atomic.Pointer[[]*weak.Pointer[VM]] // only ever appended to
-	free    []C.uintptr_t
-}
-
-var vms directory
-
-func (d *directory) add(vm *VM) C.uintptr_t {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	var entries []*weak.Pointer[VM]
-	if old := d.entries.Load(); old != nil {
-		entries = *old
-	}
-	id := C.uintptr_t(len(entries))
-	if last := len(d.free) - 1; last >= 0 {
-		id, d.free = d.free[last], d.free[:last]
-	} else {
-		entries = append(entries, new(weak.Pointer[VM]))
-		d.entries.Store(&entries)
-	}
-	*entries[id] = weak.Make(vm)
-	return id
-}
-
-func (d *directory) remove(id C.uintptr_t) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.free = append(d.free, id)
-}
-
-// find returns nil for a VM that is being freed because Go has collected it.
-func (d *directory) find(id C.uintptr_t) *VM { return (*d.entries.Load())[id].Value() }
