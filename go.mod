@@ -16,3 +16,5 @@ require (
 	golang.org/x/tools v0.53.0
 	pgregory.net/rapid v1.3.0
 )
+
+require github.com/google/renameio/v2 v2.0.2

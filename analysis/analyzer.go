@@ -17,6 +17,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
+	"github.com/luaweave/luaweave/internal/tool/disk"
 )
 
 // The categories of diagnostics that do not stop weaving. All others do.
@@ -38,7 +39,7 @@ var Analyzer = &analysis.Analyzer{
 	Name:             "luaweave",
 	Doc:              doc,
 	URL:              "https://pkg.go.dev/github.com/luaweave/luaweave/analysis",
-	Run:              run,
+	Run:              func(pass *analysis.Pass) (any, error) { return run(pass, nil) },
 	RunDespiteErrors: true, // a bodiless function is a type error until it is woven
 	ResultType:       reflect.TypeFor[*Package](),
 	FactTypes:        []analysis.Fact{new(markFact), new(foreignMarksFact)},
@@ -49,9 +50,19 @@ func init() {
 	Analyzer.Flags.String("nonce", "", "ignored; a new value makes go vet, whose cache does not see scripts, check again")
 }
 
+// WithOverlay returns a copy of [Analyzer] that finds scripts as the go command
+// does under -overlay. The map leads from an absolute path to the file that
+// stands in for it, or to "" if it is deleted.
+func WithOverlay(replace map[string]string) *analysis.Analyzer {
+	a := *Analyzer
+	a.Run = func(pass *analysis.Pass) (any, error) { return run(pass, replace) }
+	return &a
+}
+
 // A checker holds the state of one pass.
 type checker struct {
 	*analysis.Pass
+	disk       disk.Overlay
 	result     *Package
 	generated  []*ast.File
 	directives []*directive
@@ -61,8 +72,8 @@ type checker struct {
 	failed     bool    // something was reported that stops weaving
 }
 
-func run(pass *analysis.Pass) (any, error) {
-	c := &checker{Pass: pass, result: &Package{Types: pass.Pkg, Fset: pass.Fset}}
+func run(pass *analysis.Pass, overlay disk.Overlay) (any, error) {
+	c := &checker{Pass: pass, disk: overlay, result: &Package{Types: pass.Pkg, Fset: pass.Fset}}
 	for _, file := range pass.Files {
 		if IsGenerated(file) {
 			c.generated = append(c.generated, file)

@@ -2,8 +2,9 @@ package analysis
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
-	"os"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -12,22 +13,30 @@ import (
 	"strings"
 
 	"golang.org/x/mod/module"
+
+	"github.com/luaweave/luaweave/internal/script"
+	"github.com/luaweave/luaweave/internal/tool/disk"
 )
 
 // DefinitionSuffix ends the names of files that hold only type definitions for
 // editors. They are not scripts.
 const DefinitionSuffix = ".d.lua"
 
+// TestSuffix ends the names of files that hold tests. They are not scripts either.
+const TestSuffix = "_test.lua"
+
 // A folder is what was found in a folder of scripts. Paths are relative to it,
 // with slashes.
 type folder struct {
 	*Scripts
-	pkgDir  string            // absolute
-	scripts []string          // sorted
-	leftOut map[string]string // why a file or a folder is not among the scripts
-	refused []string          // the files that are left out only because go:embed cannot take them
-	linked  []string          // symbolic links, which only a folder that is not embedded follows
-	broken  bool              // it could not be read, which was reported
+	disk     disk.Overlay
+	pkgDir   string            // absolute
+	scripts  []string          // sorted
+	leftOut  map[string]string // why a file or a folder is not among the scripts
+	refused  []string          // the files that are left out only because go:embed cannot take them
+	linked   []string          // symbolic links, which only a folder that is not embedded follows
+	misnamed []string          // files that would be scripts but for an extension such as .LUA or .lua.txt
+	broken   bool              // it could not be read, which was reported
 }
 
 func (c *checker) checkFolders() {
@@ -64,7 +73,7 @@ func (c *checker) addFolder(d *directive, explicit bool) {
 		s.Dir, at = path.Clean(d.args[0].text), d.args[0].span
 	}
 	s.Embedded = fs.ValidPath(s.Dir)
-	f := &folder{Scripts: s, pkgDir: c.result.Dir, leftOut: map[string]string{}}
+	f := &folder{Scripts: s, disk: c.disk, pkgDir: c.result.Dir, leftOut: map[string]string{}}
 	c.folders, c.result.Scripts = append(c.folders, f), append(c.result.Scripts, s)
 
 	err := f.checkRoot()
@@ -94,20 +103,20 @@ func (f *folder) checkRoot() error {
 	if path.IsAbs(f.Dir) || filepath.VolumeName(f.Dir) != "" || strings.Contains(f.Dir, `\`) {
 		return errors.New("want a path relative to the package, with slashes")
 	}
-	switch info, err := os.Stat(f.file(".")); {
+	switch mode, err := f.disk.Stat(f.file(".")); {
 	case errors.Is(err, fs.ErrNotExist):
 		return errors.New("no such folder")
 	case err != nil:
 		return err
-	case !info.IsDir():
+	case !mode.IsDir():
 		return errors.New("not a folder")
 	}
 	for name := f.Dir; f.Embedded && name != "."; name = path.Dir(name) {
-		info, err := os.Lstat(filepath.Join(f.pkgDir, filepath.FromSlash(name)))
+		mode, err := f.disk.Lstat(filepath.Join(f.pkgDir, filepath.FromSlash(name)))
 		if err != nil {
 			return err
 		}
-		if why := unembeddable(f.pkgDir, name, info.Mode()); why != "" {
+		if why := f.unembeddable(name, mode); why != "" {
 			return errors.New(name + " " + why)
 		}
 	}
@@ -117,8 +126,8 @@ func (f *folder) checkRoot() error {
 // optionLike matches the paths that the go command will not hand to a tool.
 var optionLike = regexp.MustCompile(`^(_cgo_|[^\w.[:^ascii:]])`)
 
-// unembeddable returns why go:embed refuses a file or folder of the package in dir, or "".
-func unembeddable(dir, name string, mode fs.FileMode) string {
+// unembeddable returns why go:embed refuses a file or folder of the package, or "".
+func (f *folder) unembeddable(name string, mode fs.FileMode) string {
 	switch base := path.Base(name); {
 	case mode&fs.ModeSymlink != 0:
 		return "is a symbolic link, which go:embed cannot take"
@@ -126,43 +135,44 @@ func unembeddable(dir, name string, mode fs.FileMode) string {
 		return "is no regular file, which go:embed cannot take"
 	case module.CheckFilePath(base) != nil || optionLike.MatchString(name) || slices.Contains([]string{".bzr", ".git", ".hg", ".svn"}, base):
 		return "has a name that go:embed cannot take"
-	case mode.IsDir() && exists(filepath.Join(dir, filepath.FromSlash(name), "go.mod")):
+	case mode.IsDir() && f.disk.Exists(filepath.Join(f.pkgDir, filepath.FromSlash(name), "go.mod")):
 		return "is another Go module, which go:embed cannot reach into"
 	}
 	return ""
 }
 
-func exists(file string) bool {
-	_, err := os.Stat(file)
-	return err == nil
-}
+var nearlyScript = regexp.MustCompile(`(?i)\.lua(\.txt)?$`)
 
 // scan adds the scripts at and below dir.
 func (f *folder) scan(dir string) error {
-	entries, err := os.ReadDir(f.file(dir))
+	entries, err := f.disk.ReadDir(f.file(dir))
 	if err != nil {
 		return err
 	}
-	isGo := func(e fs.DirEntry) bool { return !e.IsDir() && strings.HasSuffix(e.Name(), ".go") }
-	if f.Dir == "." && dir != "." && slices.ContainsFunc(entries, isGo) {
+	bases := slices.Sorted(maps.Keys(entries))
+	isGo := func(base string) bool { return !entries[base].IsDir() && strings.HasSuffix(base, ".go") }
+	if f.Dir == "." && dir != "." && slices.ContainsFunc(bases, isGo) {
 		f.leftOut[dir] = "is another Go package"
 		return nil
 	}
-	for _, e := range entries {
-		name, mode := path.Join(dir, e.Name()), e.Type()
-		isScript := !e.IsDir() && strings.HasSuffix(name, ".lua")
-		if !isScript && !e.IsDir() && mode&fs.ModeSymlink == 0 {
+	for _, base := range bases {
+		name, mode := path.Join(dir, base), entries[base]
+		isScript := !mode.IsDir() && strings.HasSuffix(name, ".lua")
+		if !isScript && !mode.IsDir() && mode&fs.ModeSymlink == 0 {
+			if nearlyScript.MatchString(base) {
+				f.misnamed = append(f.misnamed, name)
+			}
 			continue
 		}
 		switch why := f.excludes(name, mode); {
 		case why != "":
 			f.leftOut[name] = why
-			if isScript && why == unembeddable(f.pkgDir, path.Join(f.Dir, name), mode) {
+			if isScript && why == f.unembeddable(path.Join(f.Dir, name), mode) {
 				f.refused = append(f.refused, name)
 			}
 		case isScript:
 			f.scripts = append(f.scripts, name)
-		case e.IsDir():
+		case mode.IsDir():
 			// A stray folder, such as a database's volume, need not be readable.
 			if err := f.scan(name); errors.Is(err, fs.ErrPermission) && !f.Explicit {
 				f.leftOut[name] = "cannot be read"
@@ -183,12 +193,14 @@ func (f *folder) excludes(name string, mode fs.FileMode) string {
 		return "is hidden"
 	case strings.HasSuffix(base, DefinitionSuffix):
 		return "holds definitions for editors"
+	case strings.HasSuffix(base, TestSuffix):
+		return "is a test, which no build embeds"
 	case f.Dir == "." && base == "testdata":
 		return "is left out unless //lua:scripts names it"
-	case base == "vendor" && exists(filepath.Join(f.file(name), "modules.txt")):
+	case base == "vendor" && f.disk.Exists(filepath.Join(f.file(name), "modules.txt")):
 		return "holds other Go modules"
 	case f.Embedded:
-		return unembeddable(f.pkgDir, path.Join(f.Dir, name), mode)
+		return f.unembeddable(path.Join(f.Dir, name), mode)
 	}
 	return ""
 }
@@ -203,15 +215,26 @@ func (f *folder) has(name string) bool {
 	if _, found := slices.BinarySearch(f.scripts, name); found {
 		return true
 	}
-	return slices.ContainsFunc(f.linked, func(link string) bool { return strings.HasPrefix(name, link+"/") }) && exists(f.file(name))
+	return slices.ContainsFunc(f.linked, func(link string) bool { return strings.HasPrefix(name, link+"/") }) && f.disk.Exists(f.file(name))
 }
 
 // whyLeftOut explains a file that is on disk but not among the scripts, or returns "".
 func (f *folder) whyLeftOut(name string) string {
-	_, err := os.Lstat(f.file(name))
+	_, err := f.disk.Lstat(f.file(name))
 	for part := name; part != "." && err == nil; part = path.Dir(part) {
 		if why := f.leftOut[part]; why != "" {
 			return path.Join(f.Dir, part) + " " + why
+		}
+	}
+	return ""
+}
+
+// whyMisnamed explains a file that would hold the module but for its extension, or returns "".
+func (f *folder) whyMisnamed(module string) string {
+	for _, name := range f.misnamed {
+		meant := nearlyScript.ReplaceAllString(name, ".lua")
+		if name == module || slices.ContainsFunc(script.Paths(module), func(p string) bool { return strings.EqualFold(p, meant) }) {
+			return fmt.Sprintf("the name of %s does not end in .lua, in lower case; rename it to %s", path.Join(f.Dir, name), path.Base(meant))
 		}
 	}
 	return ""

@@ -1,8 +1,8 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -62,7 +62,7 @@ func (l *library) resolve(module string) *luasource.Script {
 			}
 			file := f.file(name)
 			if l.parsed[file] == nil {
-				text, err := os.ReadFile(file)
+				text, err := l.disk.ReadFile(file)
 				s := luasource.Parse(path.Join(f.Dir, name), text)
 				if err != nil {
 					s.Err = err
@@ -110,6 +110,9 @@ func (l *library) module(s *Site) *luasource.Script {
 				l.errorf(arg, "%s: %s", s.Func.Name(), f.whyLeftOut(name))
 			}
 			f.refused = nil
+			for _, name := range f.misnamed {
+				l.report(CategorySuspect, arg, s.Func.Name()+": "+f.whyMisnamed(name))
+			}
 		}
 		return nil
 	}
@@ -123,7 +126,7 @@ func (l *library) module(s *Site) *luasource.Script {
 	var tried, modules []string
 	for _, f := range l.folders {
 		for _, name := range script.Paths(s.Module) {
-			if why := f.whyLeftOut(name); why != "" {
+			if why := cmp.Or(f.whyLeftOut(name), f.whyMisnamed(s.Module)); why != "" {
 				l.errorf(arg, "%s: module %q is not among the scripts: %s", s.Func.Name(), s.Module, why)
 				return nil
 			}

@@ -5,13 +5,13 @@ import (
 	"go/parser"
 	"go/token"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/internal/tool/buildtag"
+	"github.com/luaweave/luaweave/internal/tool/disk"
 	"github.com/luaweave/luaweave/internal/tool/load"
 	"github.com/luaweave/luaweave/weaver/emit"
 )
@@ -36,32 +36,22 @@ type source struct {
 
 func (s *source) isTest() bool { return strings.HasSuffix(s.path, "_test.go") }
 
-func readFolder(p *load.Package, base load.Overlay) (*folder, error) {
+func readFolder(p *load.Package, base disk.Overlay) (*folder, error) {
 	f := &folder{
 		dir: p.Dir, path: p.Path, name: p.Name,
 		fset: token.NewFileSet(), occupied: map[string]bool{},
 	}
-	entries, err := os.ReadDir(f.dir)
+	entries, err := base.ReadDir(f.dir)
 	if err != nil {
 		return nil, err
 	}
-	isFile := map[string]bool{}
-	for _, entry := range entries {
-		isFile[entry.Name()] = !entry.IsDir()
-	}
-	for path, actual := range base {
-		if filepath.Dir(path) == f.dir {
-			isFile[filepath.Base(path)] = actual != ""
-		}
-	}
-
-	for _, name := range slices.Sorted(maps.Keys(isFile)) {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		path, ext := filepath.Join(f.dir, name), filepath.Ext(name)
 		var src []byte
-		if isFile[name] && (ext == ".go" || ext == ".c") && name[0] != '_' && name[0] != '.' {
+		if !entries[name].IsDir() && (ext == ".go" || ext == ".c") && name[0] != '_' && name[0] != '.' {
 			src, _ = base.ReadFile(path) // a build that needs the file will say what is wrong
 		}
-		if load.IsGenerated(src) {
+		if load.IsGenerated(name, src) {
 			f.generated = append(f.generated, path)
 			continue
 		}

@@ -3,7 +3,6 @@ package weaver
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/luaweave/luaweave/internal/tool/buildtag"
 	"github.com/luaweave/luaweave/internal/tool/load"
@@ -36,8 +35,11 @@ func Generate(config load.Config, host buildtag.Build, native bool) ([]File, []l
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := p.add(program, host); err != nil {
-			return nil, nil, err
+		// A folder that the go command passed over is loaded by name, and never taken for empty.
+		if slices.ContainsFunc(program.Packages, p.isOf) {
+			if err := p.add(program, host); err != nil {
+				return nil, nil, err
+			}
 		}
 		plans = append(plans, p)
 	}
@@ -86,13 +88,11 @@ func complete(plans []*plan, config load.Config) error {
 }
 
 func loadInto(plans []*plan, config load.Config, build buildtag.Build) error {
-	config.Foreign, config.Env, config.Arch = true, build.Env(), build.Arch
-	config.Flags = append(slices.Clone(config.Flags), "-tags="+strings.Join(build.Tags, ","))
-	config.Patterns = nil
+	var dirs []string
 	for _, p := range plans {
-		config.Patterns = append(config.Patterns, p.dir)
+		dirs = append(dirs, p.dir)
 	}
-	program, err := load.Load(config)
+	program, err := load.Foreign(config, build, dirs)
 	if err != nil {
 		return err
 	}

@@ -97,10 +97,12 @@ func (p *plan) wants(build buildtag.Build) bool {
 	return slices.ContainsFunc(p.lacking(), build.Satisfies)
 }
 
+func (p *plan) isOf(loaded *load.Package) bool { return loaded.Dir == p.dir }
+
 // add takes what is new from the package as one build has it.
 func (p *plan) add(program *load.Program, build buildtag.Build) error {
 	loaded := new(load.Package) // if the build has none of its directives
-	if i := slices.IndexFunc(program.Packages, func(l *load.Package) bool { return l.Dir == p.dir }); i >= 0 {
+	if i := slices.IndexFunc(program.Packages, p.isOf); i >= 0 {
 		loaded = program.Packages[i]
 	}
 	p.path, p.name = cmp.Or(p.path, loaded.Path), cmp.Or(p.name, loaded.Name)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
+	"github.com/luaweave/luaweave/internal/tool/disk"
 	"github.com/luaweave/luaweave/internal/tool/load"
 	"golang.org/x/sync/errgroup"
 )
@@ -31,12 +32,12 @@ type File struct {
 
 // Weave returns the overlay that builds packages as they were loaded. They must
 // have no faults. The files that luaweave generate wrote are replaced or removed.
-func Weave(packages []*load.Package, base load.Overlay, native bool) ([]File, error) {
+func Weave(packages []*load.Package, base disk.Overlay, native bool) ([]File, error) {
 	return overlay(packages, base, native, (*output).weave)
 }
 
 // overlay returns the files that fill gives each package, in the packages' order.
-func overlay(packages []*load.Package, base load.Overlay, native bool, fill func(*output, *load.Package) error) ([]File, error) {
+func overlay(packages []*load.Package, base disk.Overlay, native bool, fill func(*output, *load.Package) error) ([]File, error) {
 	files := make([][]File, len(packages))
 	var all errgroup.Group
 	all.SetLimit(runtime.GOMAXPROCS(0))
@@ -119,7 +120,7 @@ func (o *output) rewrite(unit *load.Unit, file *ast.File, byFunc map[*ast.FuncDe
 // Excuse returns an overlay under which packages compile as they are written,
 // which is all that go vet needs. The compiler lets a function lack a body if its
 // package has cgo or an assembly file, even an empty one.
-func Excuse(packages []*load.Package, base load.Overlay) ([]File, error) {
+func Excuse(packages []*load.Package, base disk.Overlay) ([]File, error) {
 	return overlay(packages, base, false, func(o *output, p *load.Package) error {
 		if !p.Cgo {
 			o.add("", "_gen.s", []byte(analysis.Header+"\n"))

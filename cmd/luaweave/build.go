@@ -58,7 +58,7 @@ func (j *job) weave(program *load.Program) ([]weaver.File, error) {
 }
 
 func (j *job) hasRuntime() bool {
-	_, err := gocmd.Output(nil, slices.Concat([]string{"list", "-find"}, j.line.Select("mod", "modfile"), []string{runtimePath})...)
+	_, err := gocmd.Output(nil, slices.Concat([]string{"list", "-find"}, j.line.Select(moduleFlags...), []string{runtimePath})...)
 	return err == nil
 }
 

@@ -44,7 +44,7 @@ func writeDefs(j *job) error {
 			continue
 		}
 		text, err := os.ReadFile(filepath.Join(dir, name))
-		switch ours := bytes.HasPrefix(plain(text), []byte(defs.Header)); {
+		switch ours := len(text) == 0 || bytes.HasPrefix(plain(text), []byte(defs.Header)); {
 		case err != nil:
 			return err
 		case ours && texts[name] == nil:

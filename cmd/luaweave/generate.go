@@ -10,7 +10,10 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/google/renameio/v2/maybe"
 	"github.com/luaweave/luaweave/internal/tool/buildtag"
+	"github.com/luaweave/luaweave/internal/tool/disk"
+	"github.com/luaweave/luaweave/internal/tool/gocmd"
 	"github.com/luaweave/luaweave/internal/tool/load"
 	"github.com/luaweave/luaweave/internal/tool/overlay"
 	"github.com/luaweave/luaweave/weaver"
@@ -20,8 +23,15 @@ func generate(j *job) error {
 	if j.line.Files() {
 		return misusef("generate works on whole packages; run\n\tluaweave generate %s", folderPattern(j.line.Packages[0]))
 	}
-	host := buildtag.Build{OS: j.env.GOOS, Arch: j.env.GOARCH, Cgo: j.env.CgoEnabled == "1", Tags: j.line.Tags()}
-	files, problems, err := weaver.Generate(j.config(), host, j.engine != nil)
+	tags, err := gocmd.ToolchainTags()
+	if err != nil {
+		return err
+	}
+	host := buildtag.Build{OS: j.env.GOOS, Arch: j.env.GOARCH, Cgo: j.env.CgoEnabled == "1", Tags: append(tags, j.line.Tags()...)}
+	// The files serve every build, so a flag such as -race has no bearing on them.
+	config := j.config()
+	config.Flags = j.line.Select(append(moduleFlags, "tags", "trimpath")...)
+	files, problems, err := weaver.Generate(config, host, j.engine != nil)
 	if err != nil {
 		return err
 	}
@@ -72,7 +82,7 @@ func weave(j *job) error {
 
 // current returns the text of the file that is to be replaced, or nil if there
 // is none. A checkout may have changed its line endings, which is no difference.
-func current(file weaver.File, base load.Overlay) (text []byte, same bool, err error) {
+func current(file weaver.File, base disk.Overlay) (text []byte, same bool, err error) {
 	text, err = base.ReadFile(file.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, file.Source == nil, nil
@@ -85,7 +95,7 @@ func plain(text []byte) []byte {
 }
 
 // showDiff prints how files differ from what is there, and fails if they do.
-func showDiff(files []weaver.File, base load.Overlay) error {
+func showDiff(files []weaver.File, base disk.Overlay) error {
 	var status error
 	for _, file := range files {
 		old, same, err := current(file, base)
@@ -107,18 +117,25 @@ func showDiff(files []weaver.File, base load.Overlay) error {
 	return status
 }
 
-// update writes and removes files. One that is right already keeps its time.
+// update writes and removes files. One that is right already keeps its time. If a
+// write fails, that file is as it was, and none has been removed.
 func update(files []weaver.File) error {
+	var leftovers []string
 	for _, file := range files {
 		_, same, err := current(file, nil)
 		switch {
 		case err != nil || same:
 		case file.Source == nil:
-			err = os.Remove(file.Path)
+			leftovers = append(leftovers, file.Path)
 		default:
-			err = os.WriteFile(file.Path, file.Source, 0o666)
+			err = maybe.WriteFile(file.Path, file.Source, 0o666)
 		}
 		if err != nil {
+			return fmt.Errorf("updating %s: %w", short(file.Path), err)
+		}
+	}
+	for _, path := range leftovers {
+		if err := os.Remove(path); err != nil {
 			return err
 		}
 	}

@@ -7,22 +7,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/luaweave/luaweave/internal/tool/disk"
 	"github.com/luaweave/luaweave/internal/tool/engines"
 	"github.com/luaweave/luaweave/internal/tool/gocmd"
 	"github.com/luaweave/luaweave/internal/tool/load"
 	"github.com/luaweave/luaweave/internal/tool/overlay"
 )
 
-// loadFlags are the go command's flags that bear on which files a build has, or
-// that let loading share the build's cached work.
-var loadFlags = []string{"tags", "mod", "modfile", "modcacherw", "overlay", "race", "msan", "asan", "trimpath"}
+// The go command's flags that loading needs.
+var (
+	// moduleFlags say where the source is, in every build.
+	moduleFlags = []string{"mod", "modfile", "modcacherw", "overlay"}
+	// buildFlags bear on which files one build has, or let loading share its cached work.
+	buildFlags = []string{"tags", "race", "msan", "asan", "trimpath"}
+)
 
 // A job is one run of a command.
 type job struct {
 	line    *gocmd.Line
 	env     *gocmd.Env
 	engine  *engines.Engine // nil for gopher-lua
-	overlay load.Overlay    // the user's own
+	overlay disk.Overlay    // the user's own
 }
 
 func newJob(line *gocmd.Line) (*job, error) {
@@ -52,7 +57,7 @@ func newJob(line *gocmd.Line) (*job, error) {
 func (j *job) config() load.Config {
 	return load.Config{
 		Patterns: j.line.Packages,
-		Flags:    j.line.Select(loadFlags...),
+		Flags:    j.line.Select(slices.Concat(moduleFlags, buildFlags)...),
 		Arch:     j.env.GOARCH,
 		Overlay:  j.overlay,
 		Tests:    !slices.Contains([]string{"build", "run", "install"}, j.line.Verb),

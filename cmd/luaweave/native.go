@@ -63,7 +63,7 @@ func (j *job) findEngine() error {
 	for _, tool := range []struct{ what, command string }{{"a C compiler", j.env.CC}, {"pkg-config", pkgConfig}} {
 		words := append(gocmd.Split(tool.command), "")
 		if _, err := exec.LookPath(words[0]); err != nil {
-			return j.missing("%s, and %q was not found", tool.what, words[0])
+			return j.missing(nil, "%s, and %q was not found", tool.what, words[0])
 		}
 	}
 	if j.env.CgoEnabled != "1" {
@@ -75,24 +75,28 @@ func (j *job) findEngine() error {
 	if i := slices.IndexFunc(libraries, func(l engines.Library) bool { return slices.Contains(j.line.Tags(), l.Tag) }); i >= 0 {
 		libraries = libraries[i : i+1]
 	}
-	var tried []string
+	var tried, refused, found []string
 	for _, library := range libraries {
 		words := append(gocmd.Split(pkgConfig), "--modversion", library.PkgConfig)
-		version, err := exec.Command(words[0], words[1:]...).Output()
-		if err == nil && strings.HasPrefix(strings.TrimSpace(string(version))+".", j.engine.Version) {
+		out, err := exec.Command(words[0], words[1:]...).Output()
+		switch version := strings.TrimSpace(string(out)); {
+		case err != nil:
+			tried = append(tried, library.PkgConfig)
+		case j.engine.Accepts(version):
 			j.addTag(library.Tag)
 			return nil
+		default:
+			refused, found = append(refused, library.PkgConfig), append(found, version+" as "+library.PkgConfig)
 		}
-		tried = append(tried, library.PkgConfig)
 	}
-	return j.missing("%s, which pkg-config did not find as %s", j.engine.Title, strings.Join(tried, ", "))
+	if len(found) > 0 {
+		return j.missing(refused, "%s, but pkg-config found only %s", j.engine.Title, strings.Join(found, ", "))
+	}
+	return j.missing(nil, "%s, which pkg-config did not find as %s", j.engine.Title, strings.Join(tried, ", "))
 }
 
-// missing returns an error that says what the engine needs, and how to install it.
-func (j *job) missing(format string, args ...any) error {
-	var commands strings.Builder
-	for _, install := range j.engine.Install {
-		fmt.Fprintf(&commands, "\n\t%-15s %s", install.System+":", install.Command)
-	}
-	return fmt.Errorf("-native=%s needs %s; install it with%s", j.engine.Name, fmt.Sprintf(format, args...), &commands)
+// missing returns an error that says what the engine needs, and how to install
+// it other than as one of the refused libraries.
+func (j *job) missing(refused []string, format string, args ...any) error {
+	return fmt.Errorf("-native=%s needs %s; install it with%s", j.engine.Name, fmt.Sprintf(format, args...), j.engine.Advice(refused))
 }

@@ -44,7 +44,11 @@ func printToolID() error {
 	}
 	hash := sha256.New()
 	hash.Write(binary)
-	modules, err := gocmd.MainModules()
+	j, err := newJob(&gocmd.Line{Verb: "vet"})
+	if err != nil {
+		return err
+	}
+	modules, err := gocmd.MainModules(j.line.Select(moduleFlags...))
 	if err != nil {
 		return err
 	}

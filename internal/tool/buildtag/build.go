@@ -3,6 +3,7 @@ package buildtag
 import (
 	"fmt"
 	"go/build"
+	"go/version"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,9 @@ import (
 // never is the tag that, by convention, no build sets.
 const never = "ignore"
 
+// oldestRelease is the first Go that can build luaweave's run time.
+const oldestRelease = "go1.26"
+
 // maxTags bounds the search, which tries every combination of a constraint's tags.
 const maxTags = 12
 
@@ -20,7 +24,7 @@ const maxTags = 12
 type Build struct {
 	OS, Arch string
 	Cgo      bool
-	Tags     []string
+	Tags     []string // those of later releases and of experiments too
 }
 
 // Env returns the environment that selects b, but for its tags.
@@ -42,25 +46,26 @@ func (b Build) String() string {
 }
 
 // Satisfies reports whether b builds a file with the constraint x.
-func (b Build) Satisfies(x Expr) bool {
-	return x == nil || x.Eval(func(tag string) bool {
-		if tag == "cgo" {
-			return b.Cgo
-		}
-		return slices.Contains(b.Tags, tag) || implied(b.OS, b.Arch, tag)
-	})
+func (b Build) Satisfies(x Expr) bool { return x == nil || x.Eval(b.has) }
+
+func (b Build) has(tag string) bool {
+	switch {
+	case tag == "cgo":
+		return b.Cgo
+	case version.Lang(tag) == tag:
+		return slices.ContainsFunc(append([]string{oldestRelease}, b.Tags...), func(set string) bool { return version.Compare(set, tag) >= 0 })
+	}
+	return slices.Contains(b.Tags, tag) || implied(b.OS, b.Arch, tag)
 }
 
 var impliedTags sync.Map // of [3]string to bool
 
-// implied reports whether the port or the toolchain sets a tag.
+// implied reports whether a port sets a tag.
 func implied(os, arch, tag string) bool {
 	key := [...]string{os, arch, tag}
 	set, ok := impliedTags.Load(key)
 	if !ok {
-		context := build.Default
-		context.GOOS, context.GOARCH, context.BuildTags = os, arch, nil
-		set = matches(context, "p.go", "//go:build "+tag)
+		set = matches(build.Context{GOOS: os, GOARCH: arch, Compiler: "gc"}, "p.go", "//go:build "+tag)
 		impliedTags.Store(key, set)
 	}
 	return set.(bool)
@@ -71,8 +76,7 @@ func isPlatform(tag string) bool {
 	return tag == "unix" || !strings.ContainsAny(tag, "_.") && len(fromName("p_"+tag+".go")) > 0
 }
 
-// settable reports whether -tags can stand in for whatever sets a tag. It can for
-// an experiment or a later release, since the files are read and not compiled.
+// settable reports whether builds for one port can differ in a tag.
 func settable(tag string) bool {
 	return !isPlatform(tag) && !slices.Contains([]string{never, "gc", "gccgo"}, tag)
 }
@@ -92,6 +96,10 @@ func tags(x Expr) (all []string) {
 
 // OnPlatform reports whether x depends on GOOS and GOARCH alone.
 func OnPlatform(x Expr) bool { return len(slices.DeleteFunc(tags(x), isPlatform)) == 0 }
+
+// OnToolchain reports whether x may depend on a tag that the go command sets by
+// itself, as it does go1.27, goexperiment.jsonv2 and amd64.v3.
+func OnToolchain(x Expr) bool { return strings.Contains(String(x), ".") }
 
 // ports returns a build for each port that Go supports, the commonest first.
 var ports = sync.OnceValues(func() ([]Build, error) {

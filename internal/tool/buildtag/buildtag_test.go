@@ -44,13 +44,15 @@ func TestOf(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	for text, want := range map[string]Build{
-		"!unix":                     {OS: "windows", Arch: "amd64"},
-		"linux && riscv64":          {OS: "linux", Arch: "riscv64"},
-		"darwin && cgo && my_linux": {OS: "darwin", Arch: "arm64", Cgo: true, Tags: []string{"my_linux"}},
-		"linux && windows":          {},
-		"go1.999":                   {OS: "linux", Arch: "amd64", Tags: []string{"go1.999"}},
-		"ignore":                    {},
-		"!go1.21":                   {},
+		"!unix":                               {OS: "windows", Arch: "amd64"},
+		"linux && riscv64":                    {OS: "linux", Arch: "riscv64"},
+		"darwin && cgo && my_linux":           {OS: "darwin", Arch: "arm64", Cgo: true, Tags: []string{"my_linux"}},
+		"linux && windows":                    {},
+		"go1.999":                             {OS: "linux", Arch: "amd64", Tags: []string{"go1.999"}},
+		"ignore":                              {},
+		"!go1.27 && !goexperiment.greenteagc": {OS: "linux", Arch: "amd64"},
+		"go1.28 && !go1.27":                   {},
+		"!go1.21":                             {},
 	} {
 		got, ok, err := Find(expr(t, text))
 		if err != nil || ok != (want.OS != "") || !reflect.DeepEqual(got, want) {

@@ -174,10 +174,10 @@ func (l *Line) Cover() bool {
 	return l.Bool("cover") || l.Get("covermode")+l.Get("coverpkg")+l.Get("coverprofile") != ""
 }
 
-// Select returns those of the named flags that are set, as arguments.
+// Select returns those of the named flags that are set, GOFLAGS included, as arguments.
 func (l *Line) Select(names ...string) []string {
 	var args []string
-	for _, f := range slices.Concat(l.before, l.after) {
+	for _, f := range slices.Concat(l.defaults, l.before, l.after) {
 		if slices.Contains(names, f.Name) {
 			args = append(args, "-"+f.Name+"="+f.Value)
 		}

@@ -12,7 +12,15 @@ import (
 
 // Output runs the go command, with env added to the environment, and returns
 // what it prints. If the command fails, the error is its own message.
+//
+// The user's GOFLAGS are meant for their build, and do not apply: a caller passes
+// those that it needs, which [Line.Select] gives.
 func Output(env []string, args ...string) ([]byte, error) {
+	// An empty value would leave in force what go env -w has stored.
+	return output(append([]string{"GOFLAGS= "}, env...), args...)
+}
+
+func output(env []string, args ...string) ([]byte, error) {
 	cmd := exec.Command("go", args...)
 	cmd.Env = append(os.Environ(), env...)
 	var stderr bytes.Buffer
@@ -50,7 +58,7 @@ type Env struct {
 
 // ReadEnv asks the go command for its settings, which go env -w may have made.
 func ReadEnv() (*Env, error) {
-	out, err := Output(nil, "env", "-json", "GOOS", "GOARCH", "GOFLAGS", "CGO_ENABLED", "CC")
+	out, err := output(nil, "env", "-json", "GOOS", "GOARCH", "GOFLAGS", "CGO_ENABLED", "CC")
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +75,19 @@ func PkgConfig() (string, error) {
 
 // A Module is a module as go list describes it.
 type Module struct {
-	Path, Version, Dir, GoVersion string
-	Main                          bool
-	Replace                       *Module
+	Path, Version, Dir, GoMod, GoVersion string
+	Main                                 bool
+	Replace                              *Module
 }
 
 // MainModules returns the main module, or those of the workspace.
-func MainModules() ([]*Module, error) {
-	return Records[Module](nil, "list", "-m", "-json")
+func MainModules(flags []string) ([]*Module, error) {
+	return Records[Module](nil, append([]string{"list", "-m", "-json"}, flags...)...)
+}
+
+// ToolchainTags returns the build tags that the go command sets by itself, other
+// than the platform's: those of releases, experiments and processor levels.
+func ToolchainTags() ([]string, error) {
+	out, err := Output(nil, "list", "-find", "-f", `{{join context.ReleaseTags " "}} {{join context.ToolTags " "}}`, "unsafe")
+	return strings.Fields(string(out)), err
 }

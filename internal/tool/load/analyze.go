@@ -33,7 +33,7 @@ func (g *graph) analyze() error {
 		}
 	}
 
-	result, err := checker.Analyze([]*framework.Analyzer{analysis.Analyzer}, roots, nil)
+	result, err := checker.Analyze([]*framework.Analyzer{analysis.WithOverlay(g.Overlay)}, roots, nil)
 	if err != nil {
 		return err
 	}

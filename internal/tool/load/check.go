@@ -26,7 +26,7 @@ func (g *graph) check() error {
 			marked = append(marked, n)
 		}
 	}
-	rest := g.parseFrom(marked, func(n *node) bool { return n.tainted || n.ForTest != "" || g.Foreign })
+	rest := g.parseFrom(marked, func(n *node) bool { return n.tainted || n.ForTest != "" || g.foreign })
 	if err := g.readExportData(rest); err != nil {
 		return err
 	}

@@ -10,13 +10,14 @@ import (
 
 	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/internal/tool/gocmd"
+	"golang.org/x/mod/modfile"
 )
 
 // Folders returns the user's folders that the patterns match and that have
 // directives or generated files in any build. [Load] sees only one build, and the
 // go command's "..." passes over a folder that has no file for it.
 func Folders(config Config) ([]string, error) {
-	records, err := gocmd.Records[listed](config.Env,
+	records, err := gocmd.Records[listed](nil,
 		slices.Concat([]string{"list", "-e", "-find", "-json=Dir,Module,Standard"}, config.Flags, []string{"--"}, config.Patterns)...)
 	if err != nil {
 		return nil, err
@@ -27,7 +28,7 @@ func Folders(config Config) ([]string, error) {
 			dirs = append(dirs, r.Dir)
 		}
 	}
-	modules, err := gocmd.MainModules()
+	modules, err := gocmd.MainModules(config.Flags)
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +59,7 @@ func walk(m *gocmd.Module, pattern string) (dirs []string) {
 	if rel, err := filepath.Rel(m.Dir, root); err != nil || !filepath.IsLocal(rel) {
 		root = m.Dir
 	}
+	ignored := ignoredBy(m)
 	// A folder that cannot be read has nothing to generate for.
 	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
@@ -65,7 +67,7 @@ func walk(m *gocmd.Module, pattern string) (dirs []string) {
 		}
 		dir, name := filepath.Join(root, path), entry.Name()
 		_, noGoMod := os.Stat(filepath.Join(dir, "go.mod"))
-		if noGoMod == nil && dir != m.Dir || path != "." && (name[0] == '.' || name[0] == '_' || name == "testdata" || name == "vendor") {
+		if noGoMod == nil && dir != m.Dir || ignored(dir) || path != "." && (name[0] == '.' || name[0] == '_' || name == "testdata" || name == "vendor") {
 			return fs.SkipDir
 		}
 		if matcher.MatchString(filepath.ToSlash(dir)) {
@@ -74,6 +76,24 @@ func walk(m *gocmd.Module, pattern string) (dirs []string) {
 		return nil
 	})
 	return dirs
+}
+
+// ignoredBy returns a test for the folders that a module's ignore directives keep
+// from wildcards. A path with "./" starts at the module's root, and others anywhere.
+func ignoredBy(m *gocmd.Module) func(dir string) bool {
+	var ignores []*modfile.Ignore
+	text, _ := os.ReadFile(m.GoMod) // the go command has just read it
+	if file, err := modfile.ParseLax(m.GoMod, text, nil); err == nil {
+		ignores = file.Ignore
+	}
+	return func(dir string) bool {
+		below := filepath.ToSlash(strings.TrimPrefix(dir, m.Dir)) + "/"
+		return slices.ContainsFunc(ignores, func(ignore *modfile.Ignore) bool {
+			path, rooted := strings.CutPrefix(ignore.Path, "./")
+			at := strings.Index(below, "/"+strings.Trim(path, "/")+"/")
+			return at == 0 || at > 0 && !rooted
+		})
+	}
 }
 
 // wildcard compiles a pattern of the go command, in which "x/..." matches x too.
@@ -92,6 +112,6 @@ func hasMarkedFile(dir string) bool {
 			return false
 		}
 		src, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
-		return IsGenerated(src) || analysis.HasDirectives(src)
+		return IsGenerated(entry.Name(), src) || analysis.HasDirectives(src)
 	})
 }

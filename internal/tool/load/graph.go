@@ -83,7 +83,7 @@ func list(config Config) (*graph, error) {
 // each, and neither that nor version control has any bearing on types.
 func (g *graph) goList(flags, patterns []string) ([]*listed, error) {
 	fixed := []string{"list", "-e", "-deps", "-pgo=off", "-buildvcs=false"}
-	return gocmd.Records[listed](g.Env, slices.Concat(fixed, flags, g.Flags, []string{"--"}, patterns)...)
+	return gocmd.Records[listed](g.env, slices.Concat(fixed, flags, g.Flags, []string{"--"}, patterns)...)
 }
 
 // scan reads the source of all but the standard library, to see what is marked.
@@ -95,7 +95,7 @@ func (g *graph) scan() {
 			if !n.Standard {
 				src, _ = g.Overlay.ReadFile(path) // the go command reports a file that cannot be read
 			}
-			if IsGenerated(src) {
+			if IsGenerated(name, src) {
 				n.generated = append(n.generated, path)
 				// Stubs alone serve the package's tests, which an importer does not build.
 				n.marked = n.marked || !n.DepOnly || !slices.Contains(n.CgoFiles, name)

@@ -11,39 +11,28 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"os"
 	"slices"
 
 	"github.com/luaweave/luaweave/analysis"
+	"github.com/luaweave/luaweave/internal/tool/disk"
 )
 
 // A Config says what to load, and for which build.
 type Config struct {
 	Patterns []string
-	Flags    []string // for go list
-	Env      []string // added to the environment
-	Arch     string   // the GOARCH that results
-	Overlay  Overlay  // the one named in Flags, if any
+	Flags    []string     // for go list
+	Arch     string       // the GOARCH that results
+	Overlay  disk.Overlay // the one named in Flags, if any
 	Tests    bool
 
-	// Foreign says that the build is not one that the user asked for. Checking
-	// its dependencies from source is then far quicker than compiling them.
-	Foreign bool
 	// Committed shows the analyzer the generated files that are on disk, so that
 	// it can say whether they are stale. They are never type-checked.
 	Committed bool
-}
 
-// An Overlay maps absolute paths to the files that stand in for them, or to ""
-// for a file that is deleted.
-type Overlay map[string]string
-
-// ReadFile reads a file through the overlay.
-func (o Overlay) ReadFile(path string) ([]byte, error) {
-	if actual, ok := o[path]; ok {
-		path = actual
-	}
-	return os.ReadFile(path)
+	// foreign says that the build is not one that the user asked for. Checking
+	// its dependencies from source is then far quicker than compiling them.
+	foreign bool
+	env     []string // added to the environment
 }
 
 // A Program holds the packages that have directives or generated files, among

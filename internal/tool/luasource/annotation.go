@@ -56,8 +56,18 @@ func (f *Function) Annotations() Annotations {
 }
 
 // continues reports whether the type on a line has more alternatives below it.
+// Comments and blank lines may come between.
 func (s *Script) continues(line int) bool {
-	return line < len(s.lines) && strings.HasPrefix(strings.TrimLeft(s.lines[line], " \t-"), "|")
+	for _, text := range s.lines[line:] {
+		text = strings.TrimSpace(text)
+		if strings.HasPrefix(strings.TrimLeft(text, " \t-"), "|") {
+			return true
+		}
+		if tag.MatchString(text) || text != "" && !strings.HasPrefix(text, "--") {
+			break
+		}
+	}
+	return false
 }
 
 func (p *typeParser) annotation(line int) Annotation {

@@ -7,11 +7,12 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/tool/load"
+	"github.com/luaweave/luaweave/internal/tool/disk"
 	"github.com/luaweave/luaweave/weaver"
 )
 
@@ -24,14 +25,14 @@ const coverPlanName = "cover.json"
 
 // A coverPlan tells [Cover] what to do with each file, by its path.
 type coverPlan struct {
-	Base    load.Overlay
+	Base    disk.Overlay
 	Changes map[string][]weaver.Change
-	Added   load.Overlay
+	Added   disk.Overlay
 }
 
 // WriteCoverPlan readies dir, which Write has filled, for [Cover].
 func (o *Overlay) WriteCoverPlan(dir string) error {
-	plan := coverPlan{o.Base, map[string][]weaver.Change{}, load.Overlay{}}
+	plan := coverPlan{o.Base, map[string][]weaver.Change{}, disk.Overlay{}}
 	for _, file := range o.Files {
 		if file.Changes != nil {
 			plan.Changes[file.Path] = file.Changes
@@ -45,6 +46,9 @@ func (o *Overlay) WriteCoverPlan(dir string) error {
 // Cover wraps one run of a toolchain program. If that is the cover tool, Cover
 // changes its inputs and weaves its outputs by the plan in dir.
 func Cover(dir string, command []string, run func(command []string) error) error {
+	if n := len(command); n > 1 && command[n-1] == "-V=full" && strings.TrimSuffix(filepath.Base(command[n-2]), ".exe") == "cover" {
+		return printCoverID(command)
+	}
 	at := slices.Index(command, "-outfilelist")
 	if at < 0 || at+2 >= len(command) {
 		return run(command)
@@ -80,6 +84,20 @@ func Cover(dir string, command []string, run func(command []string) error) error
 		}
 	}
 	return nil
+}
+
+// printCoverID prints the identity by which the go command caches the tool's
+// output. It must differ from that of the bare tool, whose output is not woven.
+func printCoverID(command []string) error {
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Stderr = os.Stderr
+	id, err := cmd.Output()
+	if err != nil {
+		return err
+	}
+	// With no space, since only the last word of a development version counts.
+	_, err = fmt.Printf("%s+luaweave\n", bytes.TrimSpace(id))
+	return err
 }
 
 // input returns the file that the tool should read for path. For an added file

@@ -11,8 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2/maybe"
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/internal/tool/load"
+	"github.com/luaweave/luaweave/internal/tool/disk"
 	"github.com/luaweave/luaweave/weaver"
 )
 
@@ -25,9 +26,6 @@ const baseName = "base.json"
 // fence is a go.mod that keeps a folder out of the module around it, so that
 // "./..." does not match the woven copies. It also marks the folder as luaweave's.
 const fence = analysis.Header + "\n\nmodule woven\n"
-
-// document is the form of an overlay file.
-type document struct{ Replace load.Overlay }
 
 // Unwoven returns the overlay file that the one at path was woven from, or path
 // itself if luaweave did not write it. So nothing is ever woven twice.
@@ -44,12 +42,12 @@ func claimed(dir string) bool {
 }
 
 // Read reads an overlay file, and makes its paths absolute.
-func Read(path string) (load.Overlay, error) {
+func Read(path string) (disk.Overlay, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	var doc document
+	var doc disk.File
 	if err := json.Unmarshal(text, &doc); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -60,7 +58,7 @@ func Read(path string) (load.Overlay, error) {
 		}
 		return filepath.Join(wd, path)
 	}
-	overlay := load.Overlay{}
+	overlay := disk.Overlay{}
 	for from, to := range doc.Replace {
 		overlay[absolute(from)] = absolute(to)
 	}
@@ -70,7 +68,7 @@ func Read(path string) (load.Overlay, error) {
 // An Overlay is a set of changes to the source tree.
 type Overlay struct {
 	Files []weaver.File
-	Base  load.Overlay // the user's own, which Files override
+	Base  disk.Overlay // the user's own, which Files override
 	// Trimpath keeps absolute paths out of the files, whose text is part of the
 	// binary's build ID.
 	Trimpath bool
@@ -78,9 +76,9 @@ type Overlay struct {
 
 // Write writes the files below dir, which must be absolute, and lists them in [Name].
 func (o *Overlay) Write(dir string) error {
-	replace := load.Overlay{}
+	replace := disk.Overlay{}
 	maps.Copy(replace, o.Base)
-	if err := writeJSON(filepath.Join(dir, baseName), document{replace}); err != nil {
+	if err := writeJSON(filepath.Join(dir, baseName), disk.File{Replace: replace}); err != nil {
 		return err
 	}
 	for _, file := range o.Files {
@@ -97,7 +95,7 @@ func (o *Overlay) Write(dir string) error {
 			return err
 		}
 	}
-	return writeJSON(filepath.Join(dir, Name), document{replace})
+	return writeJSON(filepath.Join(dir, Name), disk.File{Replace: replace})
 }
 
 func copyPath(dir string, file weaver.File) string {
@@ -122,7 +120,7 @@ func Claim(dir string) error {
 		return err
 	}
 	if len(entries) == 0 {
-		return os.WriteFile(filepath.Join(dir, "go.mod"), []byte(fence), 0o666)
+		return maybe.WriteFile(filepath.Join(dir, "go.mod"), []byte(fence), 0o666)
 	}
 	if !claimed(dir) {
 		return fmt.Errorf("%s holds files that luaweave did not write; name a new or empty folder", dir)
@@ -148,5 +146,5 @@ func writeJSON(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, append(text, '\n'), 0o666)
+	return maybe.WriteFile(path, append(text, '\n'), 0o666)
 }
