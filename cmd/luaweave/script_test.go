@@ -99,7 +99,8 @@ func tree(ts *testscript.TestScript, _ bool, args []string) {
 	}))
 }
 
-// copymodule DIR copies the checkout, less its tests and hidden files.
+// copymodule DIR copies the checkout, less its tests and hidden files. In a git
+// worktree .git is a file, through which a script would commit to the checkout.
 func copyModule(ts *testscript.TestScript, _ bool, args []string) {
 	root := os.DirFS(ts.Getenv("CHECKOUT"))
 	ts.Check(fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -111,7 +112,7 @@ func copyModule(ts *testscript.TestScript, _ bool, args []string) {
 			return fs.SkipDir
 		case entry.IsDir():
 			return os.MkdirAll(to, 0o777)
-		case !entry.Type().IsRegular() || strings.HasSuffix(path, "_test.go"):
+		case !entry.Type().IsRegular() || entry.Name()[0] == '.' || strings.HasSuffix(path, "_test.go"):
 			return nil
 		}
 		text, err := fs.ReadFile(root, path)
