@@ -39,7 +39,7 @@ var Analyzer = &analysis.Analyzer{
 	Name:             "luaweave",
 	Doc:              doc,
 	URL:              "https://pkg.go.dev/github.com/luaweave/luaweave/analysis",
-	Run:              func(pass *analysis.Pass) (any, error) { return run(pass, nil) },
+	Run:              func(pass *analysis.Pass) (any, error) { return run(pass, Options{}) },
 	RunDespiteErrors: true, // a bodiless function is a type error until it is woven
 	ResultType:       reflect.TypeFor[*Package](),
 	FactTypes:        []analysis.Fact{new(markFact), new(foreignMarksFact)},
@@ -50,18 +50,26 @@ func init() {
 	Analyzer.Flags.String("nonce", "", "ignored; a new value makes go vet, whose cache does not see scripts, check again")
 }
 
-// WithOverlay returns a copy of [Analyzer] that finds scripts as the go command
-// does under -overlay. The map leads from an absolute path to the file that
-// stands in for it, or to "" if it is deleted.
-func WithOverlay(replace map[string]string) *analysis.Analyzer {
+// Options are for a driver that knows more of the build than a pass can tell.
+type Options struct {
+	// Overlay is the go command's -overlay, through which scripts are found. It
+	// maps an absolute path to the file that stands in for it, or to "".
+	Overlay map[string]string
+	// FaultsOnly spares the search for typos in scripts, which never stop weaving.
+	FaultsOnly bool
+}
+
+// With returns a copy of [Analyzer] that heeds the options.
+func With(options Options) *analysis.Analyzer {
 	a := *Analyzer
-	a.Run = func(pass *analysis.Pass) (any, error) { return run(pass, replace) }
+	a.Run = func(pass *analysis.Pass) (any, error) { return run(pass, options) }
 	return &a
 }
 
 // A checker holds the state of one pass.
 type checker struct {
 	*analysis.Pass
+	options    Options
 	disk       disk.Overlay
 	result     *Package
 	generated  []*ast.File
@@ -72,8 +80,8 @@ type checker struct {
 	failed     bool    // something was reported that stops weaving
 }
 
-func run(pass *analysis.Pass, overlay disk.Overlay) (any, error) {
-	c := &checker{Pass: pass, disk: overlay, result: &Package{Types: pass.Pkg, Fset: pass.Fset}}
+func run(pass *analysis.Pass, options Options) (any, error) {
+	c := &checker{Pass: pass, options: options, disk: options.Overlay, result: &Package{Types: pass.Pkg, Fset: pass.Fset}}
 	for _, file := range pass.Files {
 		if IsGenerated(file) {
 			c.generated = append(c.generated, file)

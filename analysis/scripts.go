@@ -15,12 +15,13 @@ import (
 // A library is the scripts that some sites can see, each parsed when first needed.
 type library struct {
 	*checker
-	folders  []*folder
-	sites    []*Site
-	parsed   map[string]*luasource.Script // by absolute path
-	files    map[*luasource.Script]string
-	outlines map[reading]*luasource.Outline
-	whole    *luasource.Outline // of all the sites' modules together
+	folders   []*folder
+	sites     []*Site
+	parsed    map[string]*luasource.Script // by absolute path
+	files     map[*luasource.Script]string
+	outlines  map[reading]*luasource.Outline
+	functions map[*Site]*luasource.Function // where there is only one that a site can call
+	whole     *luasource.Outline            // of all the sites' modules together
 }
 
 // A reading is of one script, with those that it requires or alone.
@@ -36,9 +37,11 @@ func (c *checker) checkScripts() {
 	}
 	parsed, files := map[string]*luasource.Script{}, map[*luasource.Script]string{}
 	native, reported := c.native(), map[*luasource.Script]bool{}
+	functions := map[*Site]*luasource.Function{}
 	// A program's sites must be sound without the scripts that its tests add.
+	var l *library
 	for _, test := range []bool{false, true} {
-		l := &library{checker: c, parsed: parsed, files: files, outlines: map[reading]*luasource.Outline{}}
+		l = &library{checker: c, parsed: parsed, files: files, functions: functions, outlines: map[reading]*luasource.Outline{}}
 		l.folders = slices.DeleteFunc(slices.Clone(c.folders), func(f *folder) bool { return f.Test && !test })
 		l.sites = slices.DeleteFunc(slices.Clone(c.bound), func(s *Site) bool { return s.Test != test })
 		for _, s := range l.sites {
@@ -50,6 +53,10 @@ func (c *checker) checkScripts() {
 				l.checkFunction(s, root)
 			}
 		}
+	}
+	// A declaration with a fault is not in the result, so its names would seem missing.
+	if !c.failed && !c.options.FaultsOnly {
+		l.checkTypos()
 	}
 }
 
@@ -196,6 +203,7 @@ func (l *library) checkFunction(s *Site, root *luasource.Script) {
 	case found.Missing && (s.Kind == Run || !l.wholeOutline().Assigns(root, s.Path.Path)):
 		l.reportMissing(s, root, found)
 	case found.Function != nil:
+		l.functions[s] = found.Function
 		s.Script, s.Line = l.files[found.Function.Script], found.Function.Line
 		if s.Signature != nil {
 			l.checkCall(s, found.Function)

@@ -54,9 +54,13 @@ those of its files that are no longer needed.
 	},
 	"vet": {
 		run:     vet,
-		usage:   "[-native=engine] [go vet flags] [packages]",
+		usage:   "[-fix [-diff]] [-native=engine] [go vet flags] [packages]",
 		summary: "run go vet's checks and luaweave's",
-		details: `It needs no generated files, and reports any that are stale.`,
+		details: `It needs no generated files, and reports any that are stale. It also reports
+typos in scripts.
+
+  -fix   apply go vet's fixes and luaweave's, to Go and to Lua, and report what is left
+  -diff  with -fix, show the fixes and change nothing`,
 	},
 	"list": {
 		run:     list,

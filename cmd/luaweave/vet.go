@@ -18,10 +18,26 @@ func vet(j *job) error {
 		return err
 	}
 	config := j.config()
-	config.Committed = true
+	config.Vet = true
 	program, err := load.Load(config)
 	if err != nil {
 		return err
+	}
+	var difference error
+	if j.line.Bool("fix") {
+		fixed, err := j.fixed(program)
+		switch {
+		case err != nil:
+		case j.line.Bool("diff"):
+			difference = showDiff(fixed, nil)
+		case len(fixed) > 0:
+			if err = update(fixed); err == nil {
+				program, err = load.Load(config) // to report what is left
+			}
+		}
+		if err != nil {
+			return err
+		}
 	}
 	files, err := weaver.Excuse(program.Packages, j.overlay)
 	if err != nil {
@@ -44,7 +60,7 @@ func vet(j *job) error {
 			return err
 		}
 	}
-	return cmp.Or(goVet, report(problems))
+	return cmp.Or(goVet, report(problems), difference)
 }
 
 // A jsonDiagnostic is a finding as go vet -json prints it.

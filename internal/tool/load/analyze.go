@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/luaweave/luaweave/analysis"
 	framework "golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/checker"
@@ -33,7 +34,8 @@ func (g *graph) analyze() error {
 		}
 	}
 
-	result, err := checker.Analyze([]*framework.Analyzer{analysis.WithOverlay(g.Overlay)}, roots, nil)
+	analyzer := analysis.With(analysis.Options{Overlay: g.Overlay, FaultsOnly: !g.Vet})
+	result, err := checker.Analyze([]*framework.Analyzer{analyzer}, roots, nil)
 	if err != nil {
 		return err
 	}
@@ -44,10 +46,24 @@ func (g *graph) analyze() error {
 		}
 		n.model = action.Result.(*analysis.Package)
 		for _, d := range action.Diagnostics {
-			n.diagnostics = append(n.diagnostics, Problem{g.fset.Position(d.Pos), d.Message, d.Category})
+			n.diagnostics = append(n.diagnostics, Problem{g.fset.Position(d.Pos), d.Message, d.Category, g.fixOf(d)})
 		}
 	}
 	return nil
+}
+
+// fixOf returns a diagnostic's first fix, if vet asked for it. Without one, equal
+// problems of two builds compare equal.
+func (g *graph) fixOf(d framework.Diagnostic) *Fix {
+	if !g.Vet || len(d.SuggestedFixes) == 0 {
+		return nil
+	}
+	file := g.fset.File(d.Pos)
+	fix := &Fix{Path: file.Name()}
+	for _, e := range d.SuggestedFixes[0].TextEdits {
+		fix.Edits = append(fix.Edits, udiff.Edit{Start: file.Offset(e.Pos), End: file.Offset(e.End), New: string(e.NewText)})
+	}
+	return fix
 }
 
 func (g *graph) forDriver(n *node, imports map[string]*packages.Package) *packages.Package {
@@ -56,7 +72,7 @@ func (g *graph) forDriver(n *node, imports map[string]*packages.Package) *packag
 		Fset: g.fset, Syntax: slices.Clone(n.syntax),
 		Types: n.types, TypesInfo: n.info, TypesSizes: types.SizesFor("gc", g.Arch),
 	}
-	if g.Committed {
+	if g.Vet {
 		for _, path := range n.generated {
 			// A file that is damaged lacks stamps, which makes it stale.
 			src, _ := g.Overlay.ReadFile(path)

@@ -25,9 +25,10 @@ type Config struct {
 	Overlay  disk.Overlay // the one named in Flags, if any
 	Tests    bool
 
-	// Committed shows the analyzer the generated files that are on disk, so that
-	// it can say whether they are stale. They are never type-checked.
-	Committed bool
+	// Vet asks for all that is suspect. It also shows the analyzer the generated
+	// files on disk, so that it can say whether they are stale. They are never
+	// type-checked.
+	Vet bool
 
 	// foreign says that the build is not one that the user asked for. Checking
 	// its dependencies from source is then far quicker than compiling them.

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/luaweave/luaweave/analysis"
 )
 
@@ -17,6 +18,13 @@ type Problem struct {
 	Position token.Position // may be zero
 	Message  string
 	Category string // CategoryGo, or that of the analyzer's diagnostic
+	Fix      *Fix   // nil if there is none
+}
+
+// A Fix is a set of edits to one file that mends a problem.
+type Fix struct {
+	Path  string
+	Edits []udiff.Edit
 }
 
 // Fatal reports whether the problem stops weaving.
@@ -42,7 +50,7 @@ func Sorted(problems []Problem) []Problem {
 			cmp.Compare(a.Position.Column, b.Position.Column),
 			cmp.Compare(a.Message, b.Message))
 	})
-	return slices.Compact(problems)
+	return slices.CompactFunc(problems, func(a, b Problem) bool { return a.Position == b.Position && a.Message == b.Message })
 }
 
 // problems returns the faults of a marked package. If it does not compile, the

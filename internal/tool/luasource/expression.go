@@ -24,6 +24,8 @@ func (o *Outline) global(name string) values {
 		return values{o.globals}
 	case slices.Contains(builtins, name):
 		return values{builtin(name)}
+	case o.hosting != nil && o.Globals[name] != nil:
+		return nil
 	case slices.Contains(loaders, name):
 		o.raise(&o.hidden)
 	case slices.Contains(environment, name):
@@ -73,7 +75,7 @@ func (r *reader) expr(expr ast.Expr) values {
 	case *ast.TrueExpr, *ast.FalseExpr:
 		return values{literal("boolean")}
 	case *ast.NumberExpr:
-		return values{literal("number")}
+		return values{r.number(e)}
 	case *ast.StringExpr:
 		return values{literal("string")}
 	case *ast.FunctionExpr:
@@ -87,9 +89,13 @@ func (r *reader) expr(expr ast.Expr) values {
 		if slices.Contains(builtins, e.Value) && r.globals.fields[e.Value] == nil {
 			return values{builtin(e.Value)}
 		}
+		if r.lacking(e) {
+			return values{unknown}
+		}
 		return r.get(values{r.globals}, e.Value)
 	case *ast.AttrGetExpr:
-		holders, key := r.expr(e.Object), r.key(e.Key)
+		holders, key := r.need(e.Object), r.key(e.Key)
+		r.look(e, holders, key, e.Key.Line())
 		if slices.Contains(holders, unknown) && (key == "loaded" || slices.Contains(environment, key) && key != "module") {
 			r.escape(values{r.globals}) // package.loaded can stand in for a script's result
 		}
@@ -116,7 +122,7 @@ func (r *reader) expr(expr ast.Expr) values {
 		}
 		return union(left, right)
 	case *ast.RelationalOpExpr:
-		r.list([]ast.Expr{e.Lhs, e.Rhs}, 0)
+		r.comparison(e)
 	case *ast.StringConcatOpExpr:
 		r.operands(e.Lhs, e.Rhs)
 	case *ast.ArithmeticOpExpr:
@@ -154,14 +160,15 @@ func (r *reader) call(e *ast.FuncCallExpr) values {
 		args             []values
 	)
 	if e.Func != nil {
-		callees = r.expr(e.Func)
+		callees = r.need(e.Func)
 	} else {
-		self := r.expr(e.Receiver)
+		self := r.need(e.Receiver)
+		r.look(e, self, e.Method, e.Line())
 		callees, args = r.get(self, e.Method), []values{self}
 	}
 	arguments := r.inner()
 	if slices.Contains(callees, value(builtin("pcall"))) || slices.Contains(callees, value(builtin("xpcall"))) {
-		arguments.guarded = true
+		arguments.guarded, arguments.protected = true, true
 	}
 	args = append(args, arguments.list(e.Args, len(e.Args))...)
 
@@ -175,10 +182,20 @@ func (r *reader) call(e *ast.FuncCallExpr) values {
 					r.escape(arg)
 				}
 			}
+			if n := len(e.Args); n > 0 && isMultiple(e.Args[n-1]) {
+				for _, param := range callee.params[min(len(args), len(callee.params)):] {
+					r.add(param, values{unknown})
+				}
+			}
+			r.runs(&callee.results)
 			results = union(results, callee.results)
 		case builtin:
 			results = union(results, r.callBuiltin(callee, e, append(slices.Clip(args), nil, nil)))
 		default:
+			if t, ok := callee.(*table); ok && t.shape != nil && t.shape.Func {
+				results = union(results, r.callGo(t.shape, e, slices.Concat(args...)))
+				continue
+			}
 			r.escape(append(slices.Concat(args...), callee))
 			results = union(results, values{unknown})
 		}
@@ -188,9 +205,16 @@ func (r *reader) call(e *ast.FuncCallExpr) values {
 
 // callBuiltin reads a call that has at least two args, which may be empty.
 func (r *reader) callBuiltin(name builtin, e *ast.FuncCallExpr, args []values) values {
+	var results values
 	for _, v := range args[0] {
 		t, ok := v.(*table)
+		if ok && t.isCollection() && (name == "pairs" || name == "ipairs") {
+			results = append(results, iterator{t})
+			continue
+		}
 		switch {
+		case name == "getmetatable" && v == literal("string"):
+			r.share("string")
 		case !ok:
 		case name == "setmetatable":
 			r.add(&t.metas, args[1])
@@ -207,6 +231,11 @@ func (r *reader) callBuiltin(name builtin, e *ast.FuncCallExpr, args []values) v
 		return args[0]
 	case "pcall", "xpcall":
 		r.escape(slices.Concat(args...))
+	case "pairs", "ipairs":
+		if r.hosting != nil && len(results) == len(args[0]) {
+			return results
+		}
+		r.escape(results)
 	}
 	return values{unknown}
 }
@@ -221,6 +250,7 @@ func (r *reader) require(e *ast.FuncCallExpr) values {
 	}
 	to := r.resolve(module)
 	if to == nil && IsBuiltIn(module) {
+		r.share(module)
 		return values{unknown}
 	}
 	if to == nil || IsBuiltIn(module) { // then the engine decides whether the script is loaded
@@ -230,6 +260,7 @@ func (r *reader) require(e *ast.FuncCallExpr) values {
 	if edge := (Require{r.chunk.Script, to, e.Line(), r.guarded}); !slices.Contains(r.chunk.requires, edge) {
 		r.chunk.requires = append(r.chunk.requires, edge)
 	}
+	r.runs(&r.Outline.chunk(to).results)
 	results := r.read(to).results
 	if r.settled && len(results) == 0 { // it may fill package.loaded, as module does
 		return values{unknown}

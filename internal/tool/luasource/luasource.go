@@ -1,5 +1,5 @@
 // Package luasource reads Lua scripts, without running them, to tell which
-// functions they offer.
+// functions they offer, and which names they use that their host does not have.
 //
 // It never guesses. It gathers, for each variable and field, every value that
 // any statement could put there, in any order. A table that code out of sight
@@ -33,17 +33,21 @@ func IsBuiltIn(module string) bool { return slices.Contains(builtIn, module) }
 // A Script is a parsed file.
 type Script struct {
 	Name string
+	File []byte
 	Err  error // why the default engine cannot compile it
 
 	block []ast.Stmt
 	lines []string
-	named map[string]Type // made when first needed
+
+	// These are made when first needed.
+	named  map[string]Type
+	starts []int
 }
 
 // Parse parses the contents of a file. A syntax error is left in Err.
 func Parse(name string, file []byte) *Script {
 	source := script.Source(file)
-	s := &Script{Name: name, lines: lineEnd.Split(string(source), -1)}
+	s := &Script{Name: name, File: file, lines: lineEnd.Split(string(source), -1)}
 	// Some mistakes, such as a break outside a loop, get past the parser.
 	if _, s.Err = lua51.Compile(source, name); s.Err == nil {
 		s.block, s.Err = lua51.Parse(source, name)
@@ -58,9 +62,11 @@ type Function struct {
 	Params []string // with self, also where a colon implies it
 	Vararg bool
 
+	syntax  *ast.FunctionExpr
 	params  []*values
 	results values // of the first result
 	escaped bool
+	offered bool // it is in a table or a result, where Go may find it
 	alone   bool // no other function starts on its line
 }
 

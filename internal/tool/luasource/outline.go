@@ -10,7 +10,7 @@ import (
 // An Outline is what is known of some scripts and of those that they require.
 type Outline struct {
 	resolve func(module string) *Script
-	chunks  []*chunk
+	chunks  map[*Script]*chunk
 	globals *table
 
 	tables    map[*ast.TableExpr]*table
@@ -21,6 +21,8 @@ type Outline struct {
 	settled bool // every assignment to a global has been seen
 	changed bool
 	pass    int
+
+	*hosting // nil unless the host is known
 }
 
 // A localKey identifies a local variable by its declaration, and its index there.
@@ -52,13 +54,24 @@ type Require struct {
 // function resolve returns the same Script for a module each time, or nil if it
 // is not there.
 func Read(resolve func(module string) *Script, roots ...*Script) *Outline {
-	o := &Outline{
+	o := newOutline(resolve)
+	o.settle(roots)
+	return o
+}
+
+func newOutline(resolve func(module string) *Script) *Outline {
+	return &Outline{
 		resolve:   resolve,
+		chunks:    map[*Script]*chunk{},
 		globals:   newTable(),
 		tables:    map[*ast.TableExpr]*table{},
 		functions: map[*ast.FunctionExpr]*Function{},
 		locals:    map[localKey]*values{},
 	}
+}
+
+// settle reads the roots until there is no more to learn.
+func (o *Outline) settle(roots []*Script) {
 	for o.changed = true; o.changed || o.raise(&o.settled); {
 		o.changed = false
 		o.pass++
@@ -69,7 +82,6 @@ func Read(resolve func(module string) *Script, roots ...*Script) *Outline {
 			o.expose()
 		}
 	}
-	return o
 }
 
 // read goes through a script, once a pass. To do so where it is required, as Lua
@@ -95,14 +107,14 @@ func (o *Outline) expose() {
 }
 
 func (o *Outline) chunk(s *Script) *chunk {
-	if i := slices.IndexFunc(o.chunks, func(c *chunk) bool { return c.Script == s }); i >= 0 {
-		return o.chunks[i]
+	if c := o.chunks[s]; c != nil {
+		return c
 	}
 	c := &chunk{Script: s, localFunctions: map[string]bool{}, functionsAt: map[int]*Function{}}
 	if s.Err != nil {
 		c.results, o.hidden = values{unknown}, true
 	}
-	o.chunks, o.changed = append(o.chunks, c), true
+	o.chunks[s], o.changed = c, true
 	return c
 }
 

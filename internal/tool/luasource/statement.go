@@ -10,10 +10,11 @@ import (
 // inner block gets a copy, so its locals and its guard end with it.
 type reader struct {
 	*Outline
-	chunk   *chunk
-	scope   *scope
-	results *values // of the function or chunk being read
-	guarded bool
+	chunk     *chunk
+	scope     *scope
+	results   *values // of the function or chunk being read
+	guarded   bool
+	protected bool
 }
 
 // A scope is one local variable, and those that were in scope before it.
@@ -75,7 +76,9 @@ func (r *reader) statement(stmt ast.Stmt) (returns bool) {
 	case *ast.ReturnStmt:
 		for i, e := range s.Exprs {
 			if i == 0 {
-				r.add(r.results, r.expr(e))
+				first := r.expr(e)
+				r.add(r.results, first)
+				r.offer(first)
 			} else {
 				r.escape(r.expr(e))
 			}
@@ -102,16 +105,36 @@ func (r *reader) statement(stmt ast.Stmt) (returns bool) {
 		r.add(body.declare(s.Name, s, 0), values{literal("number")})
 		return body.block(s.Stmts)
 	case *ast.GenericForStmt:
-		for _, e := range s.Exprs {
-			r.escape(r.expr(e))
-		}
-		body := r.inner()
+		body, elems := r.inner(), r.iterate(s.Exprs)
 		for i, name := range s.Names {
-			r.add(body.declare(name, s, i), values{unknown})
+			if local := body.declare(name, s, i); i == 1 {
+				r.add(local, elems)
+			} else {
+				r.add(local, values{unknown})
+			}
 		}
 		return body.block(s.Stmts)
 	}
 	return returns
+}
+
+// iterate reads the expressions of a generic for, and returns the values of its
+// second variable.
+func (r *reader) iterate(exprs []ast.Expr) (elems values) {
+	for _, e := range exprs {
+		for _, v := range r.expr(e) {
+			if it, ok := v.(iterator); ok && !it.open {
+				elems = union(elems, it.elems)
+			} else {
+				r.escape(values{v})
+				elems = union(elems, values{unknown})
+			}
+		}
+	}
+	if r.hosting == nil {
+		return values{unknown}
+	}
+	return elems
 }
 
 func (r *reader) localAssignment(s *ast.LocalAssignStmt) {
@@ -152,7 +175,7 @@ func (r *reader) assign(target ast.Expr, vs values) {
 			r.changeEnvironment(vs)
 		}
 	case *ast.AttrGetExpr:
-		r.store(r.expr(target.Object), target.Key, vs)
+		r.store(r.need(target.Object), target.Key, vs)
 	}
 }
 
@@ -160,7 +183,12 @@ func (r *reader) assign(target ast.Expr, vs values) {
 func (r *reader) store(holders values, key ast.Expr, vs values) {
 	if _, numeric := key.(*ast.NumberExpr); numeric || key == nil {
 		r.escape(vs) // no method is named by a number, so the holders stay closed
+		r.set(slices.DeleteFunc(slices.Clone(holders), func(v value) bool {
+			t, ok := v.(*table)
+			return !ok || !t.isCollection()
+		}), "", vs)
 	} else {
+		r.write(holders, key)
 		r.set(holders, r.key(key), vs)
 	}
 }
@@ -169,7 +197,7 @@ func (r *reader) store(holders values, key ast.Expr, vs values) {
 func (r *reader) function(e *ast.FunctionExpr, line int, method bool) *Function {
 	f := r.functions[e]
 	if f == nil {
-		f = &Function{Script: r.chunk.Script, Line: line, Params: e.ParList.Names, Vararg: e.ParList.HasVargs, alone: true}
+		f = &Function{Script: r.chunk.Script, Line: line, Params: e.ParList.Names, Vararg: e.ParList.HasVargs, alone: true, syntax: e}
 		if method {
 			f.Params = append([]string{"self"}, f.Params...)
 		}
@@ -184,7 +212,7 @@ func (r *reader) function(e *ast.FunctionExpr, line int, method bool) *Function 
 	body.results = &f.results
 	for i, name := range f.Params {
 		f.params[i] = body.declare(name, e, i)
-		r.add(f.params[i], values{unknown}) // Go may call it
+		r.add(f.params[i], r.passed(f, i))
 		if name == "_ENV" {
 			r.changeEnvironment(*f.params[i])
 		}

@@ -1,8 +1,12 @@
 package luasource
 
-import "slices"
+import (
+	"slices"
 
-// A value is a *table, a *Function, a builtin, a literal or unknown.
+	"github.com/yuin/gopher-lua/ast"
+)
+
+// A value is a *table, a *Function, a builtin, a literal, an inexact, an iterator or unknown.
 type value interface{ isValue() }
 
 // A table stands for all the tables that one constructor makes.
@@ -12,7 +16,14 @@ type table struct {
 	open    bool // it may have fields that no statement in sight names
 	leaky   bool // code out of sight may get the values of its fields
 	escaped bool // code out of sight may get the table itself
+
+	shape   *Shape               // of a table that the host gives
+	elems   values               // what any key may hold, if that is a collection
+	written map[ast.Expr]Mention // the constant keys that scripts assign, if the host is known
 }
+
+// An iterator is what pairs and ipairs make of a collection.
+type iterator struct{ *table }
 
 // A builtin is a standard function whose effect on tables is known.
 type builtin string
@@ -78,9 +89,11 @@ func (o *Outline) escape(vs values) {
 		switch v := v.(type) {
 		case *table:
 			if o.raise(&v.escaped) {
-				v.open = true
+				v.open = !v.isFixed()
 				o.leak(v)
 			}
+		case iterator:
+			o.leak(v.table)
 		case *Function:
 			if o.raise(&v.escaped) {
 				o.escape(v.results)
@@ -101,6 +114,7 @@ func (o *Outline) leak(t *table) {
 	for _, field := range t.fields {
 		o.escape(*field)
 	}
+	o.escape(t.elems)
 	parents, _ := t.parents()
 	for _, parent := range parents {
 		o.leak(parent)
@@ -157,6 +171,10 @@ func (o *Outline) get(holders values, key string) values {
 			result = union(result, o.global(key))
 		}
 		tables, closed := t.lineage()
+		if t.isCollection() && closed {
+			result = union(result, t.elems)
+			continue
+		}
 		for _, t := range tables {
 			if key == "" {
 				o.leak(t)
@@ -164,7 +182,7 @@ func (o *Outline) get(holders values, key string) values {
 				result = union(result, *field)
 			}
 		}
-		if !closed || key == "" {
+		if !closed && !(t == o.globals && o.isFixedGlobal(key)) || key == "" {
 			result = union(result, values{unknown})
 		}
 	}
@@ -175,8 +193,15 @@ func (o *Outline) get(holders values, key string) values {
 func (o *Outline) set(holders values, key string, vs values) {
 	for _, holder := range holders {
 		t, ok := holder.(*table)
-		if ok && key == "" {
+		if ok && t.isFixed() {
+			o.escape(vs)
+			continue
+		}
+		if ok && (key == "" || t.isCollection()) {
 			o.raise(&t.open)
+			if t.isCollection() {
+				o.leak(t)
+			}
 		}
 		// A table that is a __newindex gets the keys that are assigned to another.
 		if !ok || key == "" || key == "__newindex" || t.leaky {
@@ -189,11 +214,21 @@ func (o *Outline) set(holders values, key string, vs values) {
 			t.fields[key], o.changed = new(values), true
 		}
 		o.add(t.fields[key], vs)
+		o.offer(vs)
 		for _, v := range vs {
 			// Go may call a method with its table as self, and no script need.
 			if f, ok := v.(*Function); ok && f.IsMethod() && t != o.globals {
 				o.add(f.params[0], values{t})
 			}
+		}
+	}
+}
+
+// offer records that Go may find the values, and call those that are functions.
+func (o *Outline) offer(vs values) {
+	for _, v := range vs {
+		if f, ok := v.(*Function); ok {
+			o.raise(&f.offered)
 		}
 	}
 }
