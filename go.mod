@@ -7,6 +7,8 @@ require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/dave/dst v0.28.0
 	github.com/fsnotify/fsnotify v1.10.1
+	github.com/golangci/plugin-module-register v0.1.2
+	github.com/google/renameio/v2 v2.0.2
 	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/yuin/gopher-lua v1.1.2
@@ -16,5 +18,3 @@ require (
 	golang.org/x/tools v0.53.0
 	pgregory.net/rapid v1.3.0
 )
-
-require github.com/google/renameio/v2 v2.0.2

@@ -73,10 +73,11 @@ typos in scripts.
 	},
 	"defs": {
 		run:     writeDefs,
-		usage:   "-o dir [packages]",
+		usage:   "-o dir [-luarc] [-native=engine] [packages]",
 		summary: "write definitions for lua-language-server",
-		details: `  -o dir  the folder for the .d.lua files`,
-		flags:   []string{"o"},
+		details: `  -o dir  the folder for the .d.lua files
+  -luarc  also print the .luarc.json for that folder and the engine`,
+		flags: []string{"o", "luarc"},
 	},
 }
 

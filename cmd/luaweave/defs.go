@@ -58,5 +58,12 @@ func writeDefs(j *job) error {
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		files = append(files, weaver.File{Path: filepath.Join(dir, name), Source: texts[name]})
 	}
-	return update(files)
+	if err := update(files); err != nil || !j.line.Bool("luarc") {
+		return err
+	}
+	var engine string
+	if j.engine != nil {
+		engine = j.engine.Name
+	}
+	return printJSON(defs.Luarc(engine, dir))
 }
