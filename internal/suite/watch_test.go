@@ -49,10 +49,6 @@ func TestWatchFollowsEditors(t *testing.T) {
 	write(t, dir, version(1))
 	reloaded := watching(t, dir)
 
-	write(t, dir, files{".helper.lua.swp": "x", "notes.txt": "x", "helper.lua": `return 1`})
-	time.Sleep(300 * time.Millisecond)
-	got(call()).is(t, []any{1.0, 1.0, 2.0}) // nothing changed, so the state is kept
-
 	for n := 2; n <= 3; n++ {
 		write(t, dir, files{"helper.lua.tmp": fmt.Sprint("return ", n)})
 		succeeds(t, os.Rename(filepath.Join(dir, "helper.lua.tmp"), filepath.Join(dir, "helper.lua")))

@@ -19,7 +19,7 @@ type digest [sha256.Size]byte
 // would show: fsnotify follows neither subfolders nor links.
 func (w *Watcher) survey() (digest, error) {
 	s := surveyor{watcher: w, sum: sha256.New(), watched: map[string]bool{}}
-	w.ways = waysTo(w.dir)
+	w.ways, w.unreadable = waysTo(w.dir), nil
 	for _, way := range w.ways {
 		_ = s.watch(filepath.Dir(way)) // if we may read it
 	}
@@ -57,21 +57,24 @@ type surveyor struct {
 
 func (s *surveyor) watch(dir string) error {
 	s.watched[dir] = true
-	return s.watcher.events.Add(dir)
+	if err := s.watcher.events.Add(dir); err != nil {
+		return &fs.PathError{Op: "watch", Path: dir, Err: err}
+	}
+	return nil
 }
 
 // visit surveys path, which is reached through the real folders in above.
 func (s *surveyor) visit(path string, above []string) error {
-	real, err := filepath.EvalSymlinks(path)
-	if err != nil || slices.Contains(above, real) {
-		return err
+	info, err := os.Stat(path)
+	if err != nil {
+		return s.passOver(err, path, above)
 	}
-	info, err := os.Stat(real)
+	real, err := filepath.EvalSymlinks(path)
 	switch {
-	case err != nil:
+	case err != nil || slices.Contains(above, real):
 		return err
 	case info.IsDir():
-		return s.visitFolder(path, append(above, real))
+		return s.visitFolder(path, real, above)
 	case !strings.HasSuffix(path, ".lua"):
 		return nil
 	}
@@ -83,19 +86,34 @@ func (s *surveyor) visit(path string, above []string) error {
 	return err
 }
 
-func (s *surveyor) visitFolder(path string, reals []string) error {
-	if err := s.watch(reals[len(reals)-1]); err != nil {
-		return err
+func (s *surveyor) visitFolder(path, real string, above []string) error {
+	// The watch comes first, so that no change is missed.
+	if err := s.watch(real); err != nil {
+		return s.passOver(err, path, above)
 	}
 	entries, err := os.ReadDir(path)
+	if err != nil {
+		return s.passOver(err, path, above)
+	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
 		// An entry may be gone already, or be a link to nothing.
-		if err := s.visit(filepath.Join(path, entry.Name()), reals); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := s.visit(filepath.Join(path, entry.Name()), append(above, real)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// passOver returns err, unless it says that something below the watched folder,
+// such as lost+found, is closed to us. No script can be loaded from there either.
+func (s *surveyor) passOver(err error, path string, above []string) error {
+	if len(above) == 0 || !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	parent := above[len(above)-1]
+	s.watcher.unreadable = append(s.watcher.unreadable, parent, filepath.Join(parent, filepath.Base(path)))
+	return nil
 }

@@ -21,17 +21,18 @@ const quiet = 100 * time.Millisecond
 
 // A Watcher reloads a registry until it is closed.
 type Watcher struct {
-	dir    string
-	ways   []string // the entries that would put another folder there, if they were replaced
-	events *fsnotify.Watcher
-	stop   context.CancelFunc
-	done   chan struct{}
+	dir        string
+	ways       []string // the entries that would put another folder there, if they were replaced
+	unreadable []string // the entries whose permissions, if they changed, could show more scripts
+	events     *fsnotify.Watcher
+	stop       context.CancelFunc
+	done       chan struct{}
 }
 
 // Dir watches the .lua files at or below dir, which should be the folder behind
 // the registry's Options.Scripts, and calls Reload when their contents change.
 // It follows editors that save by renaming, and symbolic links that are swapped,
-// as a Kubernetes ConfigMap's are.
+// as a Kubernetes ConfigMap's are. It passes over a subfolder that it cannot read.
 //
 // After each reload, report gets its result, one call at a time. A failed reload
 // leaves the old scripts serving, so report is the only place where it shows. One
@@ -109,7 +110,7 @@ func spawn(ctx context.Context, work func(context.Context)) (stop func()) {
 // neighbours, and writes to files that are not scripts.
 func (w *Watcher) matters(event fsnotify.Event) bool {
 	switch {
-	case strings.HasSuffix(event.Name, ".lua") || slices.Contains(w.ways, event.Name):
+	case strings.HasSuffix(event.Name, ".lua") || slices.Contains(w.ways, event.Name) || slices.Contains(w.unreadable, event.Name):
 		return true
 	case slices.ContainsFunc(w.ways, func(way string) bool { return filepath.Dir(way) == filepath.Dir(event.Name) }):
 		return false
