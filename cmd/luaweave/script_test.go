@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -52,6 +53,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"module": module, "status": wantStatus, "replace": replace, "windows": saveAsOnWindows,
 			"tree": tree, "copymodule": copyModule, "await": await, "signal": sendSignal,
+			"copyfiles": copyFiles, "kept": kept,
 		},
 	})
 }
@@ -118,6 +120,28 @@ func copyModule(ts *testscript.TestScript, _ bool, args []string) {
 		text, err := fs.ReadFile(root, path)
 		return errors.Join(err, os.WriteFile(to, text, 0o666))
 	}))
+}
+
+// copyfiles DIR copies the files below a folder over those of the working directory.
+func copyFiles(ts *testscript.TestScript, _ bool, args []string) {
+	root := os.DirFS(ts.MkAbs(args[0]))
+	ts.Check(fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(root, path)
+		return errors.Join(err, os.WriteFile(ts.MkAbs(path), text, 0o666))
+	}))
+}
+
+var regenerate = regexp.MustCompile(`(?m)^\S*luaweave\w*\.(go|c):\d+:.*run luaweave generate`)
+
+// kept COMMAND... runs a go command that must succeed, unless the compiler says
+// of a generated file to run luaweave generate.
+func kept(ts *testscript.TestScript, _ bool, args []string) {
+	if err := ts.Exec(args[0], args[1:]...); err != nil && !regenerate.MatchString(ts.ReadFile("stderr")) {
+		ts.Fatalf("%v, and the compiler does not say to run luaweave generate", err)
+	}
 }
 
 // await FILE waits until a background command has written a line to a file.
