@@ -62,7 +62,7 @@ static int load_text(lua_State *L) {
 	return 1;
 }
 
-// What would stop or tune the collector is accepted, and does nothing.
+// Unless the VM is trusted, what would stop or tune the collector does nothing.
 static int collect_garbage(lua_State *L) {
 	static const char *const options[] = {
 		"collect", "count", "step", "isrunning", "stop", "restart", "setpause", "setstepmul",
@@ -71,10 +71,15 @@ static int collect_garbage(lua_State *L) {
 #endif
 		NULL,
 	};
-	enum { STOP = 4, SETPAUSE = 6, INCREMENTAL = 8 };
+	enum { COUNT = 1, STOP = 4, SETPAUSE = 6, INCREMENTAL = 8 };
+	lw_vm *vm = lw_vm_of(L);
 	int option = luaL_checkoption(L, 1, "collect", options);
-	lw_poll(lw_vm_of(L), L);
-	if (option < STOP) return lw_original(L);
+	lw_poll(vm, L);
+	if (option == COUNT && vm->ballast) {
+		lua_pushnumber(L, vm->used / 1024.0);
+		return 1;
+	}
+	if (option < STOP || vm->trusted) return lw_original(L);
 	if (option < INCREMENTAL) lua_pushinteger(L, option < SETPAUSE ? 0 : 200);
 	else lua_pushliteral(L, "incremental");
 	return 1;
@@ -104,8 +109,16 @@ static bool is_shared(lua_State *L) {
 	return ar.linedefined < 0 || lw_is_prelude(&ar);
 }
 
+// is_go reports whether the first argument is the level that Go would have, as the
+// caller of the outermost function.
+static bool is_go(lua_State *L) {
+	lua_Debug ar;
+	int level = (int)lua_tointeger(L, 1);
+	return level > 0 && L == lw_vm_of(L)->level->thread && !lua_getstack(L, level, &ar) && lua_getstack(L, level - 1, &ar);
+}
+
 static int get_environment(lua_State *L) {
-	if (push_function(L, 1) && !is_shared(L)) lua_getfenv(L, -1);
+	if (!is_go(L) && push_function(L, 1) && !is_shared(L)) lua_getfenv(L, -1);
 	else lua_pushglobaltable(L);
 	return 1;
 }
@@ -114,8 +127,7 @@ static int set_environment(lua_State *L) {
 	luaL_checktype(L, 2, LUA_TTABLE);
 	lua_settop(L, 2);
 	if (!push_function(L, 0)) {
-		lua_replace(L, LUA_GLOBALSINDEX);
-		lw_vm_of(L)->epoch++; // so that the next call has its world's again
+		lw_set_own_globals(lw_vm_of(L), L);
 		return 0;
 	}
 	// The prelude sets its own, by level, and reads no globals after that.
@@ -143,6 +155,7 @@ static int poll_first(lua_State *L) {
 #endif
 
 const luaL_Reg lw_base[] = {
+	{"collectgarbage", collect_garbage},
 #if LW_JIT
 	{"getfenv", get_environment},
 	{"setfenv", set_environment},
@@ -155,7 +168,6 @@ const luaL_Reg lw_base[] = {
 
 const luaL_Reg lw_closed_base[] = {
 	{"load", load_text},
-	{"collectgarbage", collect_garbage},
 #if LW_JIT
 	{"loadstring", load_text},
 #else

@@ -39,7 +39,7 @@ enum {
 	LW_FLOAT,    // word, as bits
 	LW_STRING,   // n bytes: from Go in the next cells, from Lua at first
 	LW_TABLE,    // from Lua only: n items, fields or pairs at first
-	LW_FUNCTION, // from Go: handle n, whose lw_plan is word
+	LW_FUNCTION, // handle n, if it is Go's; from Go, its lw_plan is word
 	LW_OBJECT,   // handle n
 	LW_THREAD,
 	LW_USERDATA,
@@ -50,6 +50,8 @@ enum {
 	LW_LIST,   // n items follow
 	LW_RECORD, // n values follow, each with its index among the fields of shape word
 	LW_MAP,    // n pairs follow
+	LW_NOTED_RECORD, // these two are followed by an object, after the last value
+	LW_NOTED_MAP,
 	LW_REF,    // slot n
 	LW_CHUNK,  // n bytes of bytecode follow
 	LW_PRIMITIVES,
@@ -63,6 +65,7 @@ enum {
 	LW_ARRAY = 1 << 9,  // the table is marked as an array
 	LW_FOLDED = 1 << 10, // the field was found under a name in another case
 	LW_MISSING = 1 << 11, // the field is still looked for
+	LW_NOTED = 1 << 12,   // the cell before the table's first is its note
 };
 
 typedef struct {
@@ -94,6 +97,7 @@ typedef struct {
 // A loan is a hold that C made in case Go wants it. Go gives back the others.
 typedef struct {
 	lw_hold hold;
+	uintptr_t identity;
 	uint32_t previous;
 } lw_loan;
 
@@ -199,7 +203,9 @@ enum {
 	LW_S_OBJECTS,
 	LW_S_HANDLES,
 	LW_S_ALIVE,
-	LW_S_ARRAYS,
+	LW_S_MARKS, // by table: true for an array, or else its note
+	LW_S_HOOKS,
+	LW_S_OWN_GLOBALS, // the tables that scripts gave to setfenv(0, t)
 	LW_S_SENTINEL,
 	LW_S_EMPTY_STRING,
 	LW_S_STAND_IN,
@@ -218,7 +224,7 @@ typedef struct {
 	int slot;
 } lw_name;
 
-enum { LW_NAMES = 512, LW_SPARE_SIZES = 32, LW_SEED_WORDS = 5 };
+enum { LW_SPARE_SIZES = 32, LW_SEED_WORDS = 5 };
 
 typedef struct {
 	// These three belong to the open frames, and Go sets them aside with those.
@@ -248,6 +254,8 @@ typedef struct {
 	int spare_level_count;
 	struct lua_State *main;
 	bool trusted, jit, closing;
+	bool finalizers; // scripts may have some
+	bool has_notes;
 	bool silent; // Go has collected the VM, so there is nothing to print to
 
 	bool polls;      // a signal cannot be used to set the hook, so a timed call always has one
@@ -270,12 +278,19 @@ typedef struct {
 	size_t used, limit, squeeze_at;
 	bool lenient, squeezed, too_long;
 	void *spare[LW_SPARE_SIZES]; // lists of freed blocks, by their size in words
-	size_t spare_bytes;
+	size_t spare_room;
+	void *ballast;
+	bool wants_ballast;
+	int young_calls;  // that are left
+	size_t tidy_size; // used, after the last collection that the engine asked for
+	int cycles; // of the collector, since counting_since
+	int64_t counting_since;
 
 	uint32_t *uses, uses_cap; // how often Go has sent each handle
 	lw_buffer live;           // the handles that have uses
 
-	lw_name names[LW_NAMES];
+	lw_name *names, first_name; // a cache, which grows as it misses
+	uint32_t name_mask, name_misses;
 	lw_level root; // stands for no call
 	lw_buffer no_out;
 } lw_vm;
@@ -283,12 +298,14 @@ typedef struct {
 // An lw_options is what a VM is made from.
 typedef struct {
 	bool trusted, jit;
+	bool allows_any, allows_io, allows_jit;
 	size_t limit;
 	uint64_t seed[LW_SEED_WORDS];
 } lw_options;
 
-// lw_new returns NULL if there is not enough memory. setup is sandbox.lua.
-lw_vm *lw_new(lw_options, const char *setup, size_t length);
+// lw_new returns NULL if there is not enough memory. setup is sandbox.lua, and
+// allowed has the names of Config.Allow, with a space before and after each.
+lw_vm *lw_new(lw_options, const char *setup, size_t length, const char *allowed);
 // lw_close closes the Lua state, and sets vm->status, since a finalizer may print.
 void lw_close(lw_vm *);
 // lw_free follows lw_close.

@@ -122,14 +122,17 @@ static void take_error(luaweave_call *call) {
 	else if (call->status == LW_RAISED) call->status = LW_NO_MEMORY;
 }
 
+static void collect(lw_vm *vm, lua_State *L) {
+	luaweave_call empty = {.vm = vm, .L = L};
+	lw_get(vm, L, LW_S_PUSH);
+	if (!lw_protect(&empty, 0, 0)) lua_pop(L, 1);
+}
+
 // clean_up follows a failure. Garbage is best collected now: the next call's
 // frames would start with what this one left on the stack, and keep it alive.
 static void clean_up(luaweave_call *call) {
 	lw_settle(call, true);
-	if (!call->vm->squeezed) return;
-	luaweave_call empty = {.vm = call->vm, .L = call->L};
-	lw_get(call->vm, call->L, LW_S_PUSH);
-	if (!lw_protect(&empty, 0, 0)) lua_pop(call->L, 1);
+	if (call->vm->squeezed) collect(call->vm, call->L);
 }
 
 static void hand_over_trace(lw_vm *vm) {
@@ -161,6 +164,8 @@ static void call_in_level(luaweave_call *call, lw_hold callee) {
 	if (call->status != LW_OK) {
 		clean_up(call);
 		hand_over_trace(vm);
+	} else if (vm->young_calls && level->depth == 1 && lw_is_untidy(vm)) {
+		collect(vm, L);
 	}
 }
 

@@ -52,6 +52,7 @@ func _() {
 	_ = same[contract.MaxFrames-C.LW_MAX_FRAMES]
 	_ = same[contract.GraceInstructions-C.LW_GRACE_INSTRUCTIONS]
 	_ = same[contract.GraceTime-C.LW_GRACE_MILLISECONDS*time.Millisecond]
+	_ = same[C.LW_NOTED_RECORD-C.LW_RECORD-(C.LW_NOTED_MAP-C.LW_MAP)]
 	_ = same[contract.KindNil-C.LW_NIL]
 	_ = same[contract.KindBool-C.LW_BOOL]
 	_ = same[contract.KindInteger-C.LW_INTEGER]

@@ -45,7 +45,7 @@ typedef struct {
 
 static void compile(void *state) {
 	compilation *c = state;
-	lua_State *L = luaL_newstate();
+	lua_State *L = lw_new_state();
 	if (!L) return;
 	source s = c->source;
 	const char *name = c->name;

@@ -33,7 +33,7 @@ static int transfer(lw_vm *vm, lua_State *L, lua_State *co, int n) {
 		lua_pushstring(L, why);
 		return REFUSED;
 	}
-	lw_adopt_world(vm, co);
+	lw_follow_world(vm, co);
 	lua_xmove(L, co, n);
 	lw_switch_to(vm, co);
 #if LW_JIT
@@ -41,7 +41,7 @@ static int transfer(lw_vm *vm, lua_State *L, lua_State *co, int n) {
 	int status = lua_resume(co, n);
 	lw_switch_to(vm, L);
 	n = lua_gettop(co);
-	if (epoch != vm->epoch) lw_adopt_world(vm, L);
+	if (epoch != vm->epoch) lw_follow_world(vm, L);
 #else
 	int status = lua_resume(co, L, n, &n);
 	lw_switch_to(vm, L);

@@ -107,7 +107,9 @@ static inline size_t lw_cells_for(size_t bytes) { return (bytes + sizeof(lw_cell
 extern lw_cell lw_fixed_cells[LW_FIXED_CELLS];
 
 void lw_meter(lw_vm *);
-void lw_add_ballast(lw_vm *, lua_State *);
+void lw_start_pacing(lw_vm *, lua_State *);
+// lw_is_untidy is asked after each of a VM's first calls.
+bool lw_is_untidy(lw_vm *);
 void lw_free_spares(lw_vm *);
 bool lw_grow(lw_buffer *, size_t more);
 // lw_room is lua_checkstack that does not run out of memory by raising.
@@ -131,9 +133,19 @@ static inline bool lw_extend(lw_buffer *b, size_t n, uint32_t *at) {
 
 // luajit.c
 
+#if LW_JIT
+lua_State *lw_new_state(void);
+#else
+#define lw_new_state luaL_newstate
+#endif
+
 void lw_probe_threads(lw_vm *, lua_State *);
 // lw_in_callback reports that hooks are off, as they are in a finalizer.
 bool lw_in_callback(lw_vm *, lua_State *);
+// lw_impersonate makes LuaJIT take the C function on top for the builtin under it.
+void lw_impersonate(lw_vm *, lua_State *);
+// lw_stop_recording must come before such a function does what the builtin would not.
+void lw_stop_recording(lw_vm *, lua_State *);
 // lw_is_compiling reports that the allocator must refuse no request.
 bool lw_is_compiling(lw_vm *);
 // lw_expect_memory_error must come before the allocator refuses a request.
@@ -164,17 +176,26 @@ static inline bool lw_unfinished(luaweave_call *call) { return call->unpushed ||
 // lw_settle makes the releases that Go's message asks for. After a failure, it
 // also returns the handles that were not pushed. It does not raise.
 void lw_settle(luaweave_call *, bool failed);
-void lw_intern_name(lw_vm *, lua_State *, const luaweave_field *, lw_name *entry);
+void lw_intern_name(lw_vm *, lua_State *, const luaweave_field *);
+
+static inline lw_name *lw_name_of(lw_vm *vm, const luaweave_field *field) {
+	return &vm->names[(uintptr_t)field / sizeof *field & vm->name_mask];
+}
 
 // A field's name is interned once, and kept until another takes its entry.
 static inline void lw_push_name(lw_vm *vm, lua_State *L, const luaweave_field *field) {
-	lw_name *entry = &vm->names[(uintptr_t)field / sizeof *field % LW_NAMES];
+	lw_name *entry = lw_name_of(vm, field);
 	if (entry->field == field) lua_rawgeti(L, LUA_REGISTRYINDEX, entry->slot);
-	else lw_intern_name(vm, L, field, entry);
+	else lw_intern_name(vm, L, field);
 }
 
-// lw_mark_array marks the table on top of the stack.
-void lw_mark_array(lw_vm *, lua_State *);
+// lw_set_mark pops a mark, and gives it to the table under it.
+void lw_set_mark(lw_vm *, lua_State *);
+
+static inline void lw_mark_array(lw_vm *vm, lua_State *L) {
+	lua_pushboolean(L, true);
+	lw_set_mark(vm, L);
+}
 
 // take.c, record.c
 
@@ -187,8 +208,8 @@ static inline void lw_offer(luaweave_call *call, int index) {
 	if (!lw_extend(&call->vm->out, call->given.count, &call->given.first)) call->status = LW_NO_MEMORY;
 }
 
-// lw_is_array reports whether the table on top of the stack is marked.
-bool lw_is_array(lw_vm *, lua_State *);
+// lw_push_mark pushes the mark of the table on top, and returns its type.
+int lw_push_mark(lw_vm *, lua_State *);
 int lw_take_protected(lua_State *);
 // lw_take_top pops a value into a cell of the out buffer.
 void lw_take_top(luaweave_call *, uint32_t at, const luaweave_shape *, int depth);
@@ -212,6 +233,8 @@ int lw_print(lua_State *);
 void lw_push_handle(lw_vm *, lua_State *, lw_cell *);
 // lw_handle_of returns 0 for what is no Object. It does not raise.
 uint32_t lw_handle_of(lw_vm *, lua_State *, int index);
+// lw_function_of returns 0 for a function that is not Go's.
+uint32_t lw_function_of(lua_State *, int index);
 void lw_return_handle(lw_vm *, uint32_t handle);
 int lw_collected(lua_State *);
 
@@ -219,6 +242,7 @@ int lw_collected(lua_State *);
 
 // lw_anchor pops a value into a slot.
 int lw_anchor(lw_vm *, lua_State *);
+void lw_push_weak_table(lua_State *, const char *mode);
 // lw_unanchor does not raise.
 void lw_unanchor(lw_vm *, lua_State *, int slot);
 int lw_enter(lua_State *);
@@ -227,6 +251,10 @@ int lw_current(lua_State *);
 void lw_return_to_world(lw_vm *, lua_State *, int index);
 // lw_adopt_world gives a LuaJIT thread the current globals. It does not raise.
 void lw_adopt_world(lw_vm *, lua_State *);
+// lw_follow_world does the same, unless a script gave the thread its globals.
+void lw_follow_world(lw_vm *, lua_State *);
+// lw_set_own_globals pops a table, which becomes the globals of a LuaJIT thread.
+void lw_set_own_globals(lw_vm *, lua_State *);
 
 // random.c
 
@@ -301,13 +329,40 @@ void lw_push_chunk(lua_State *, const char *bytecode, size_t length);
 
 // The libraries' functions that are replaced. Each has the original as its upvalue.
 
-extern const luaL_Reg lw_base[], lw_closed_base[], lw_coroutine[], lw_string[], lw_patterns[], lw_table[], lw_interpreted_table[], lw_hooks[];
+extern const luaL_Reg lw_base[], lw_closed_base[], lw_coroutine[], lw_string[], lw_patterns[], lw_table[], lw_debug[];
+
+// LuaJIT compiles calls of these, as it does those of lw_raw_base and lw_raw_table.
+extern const luaL_Reg lw_compiled_string[], lw_compiled_table[];
 
 // These raise a coroutine's error, with its frames recorded.
 int lw_resume_wrapped(lua_State *);
 int lw_resume_once(lua_State *);
 
 static inline int lw_original(lua_State *L) { return lua_tocfunction(L, lua_upvalueindex(1))(L); }
+
+// objects.c
+
+extern const luaL_Reg lw_raw_base[], lw_raw_table[];
+
+// lw_push_hook pushes one of the prelude's hooks, if it is there.
+bool lw_push_hook(lw_vm *, lua_State *, const char *name);
+bool lw_push_library_hook(lua_State *, int index);
+
+// lw_defers reports whether an argument makes a call one for hooks.library. If
+// so, the builtin must return lw_defer.
+static inline bool lw_defers(lua_State *L, int index) {
+	return lua_type(L, index) == LUA_TUSERDATA && lw_push_library_hook(L, index);
+}
+
+int lw_defer(lua_State *, const char *name);
+// lw_pair_with_next makes pairs return the next that has replaced Lua's.
+void lw_pair_with_next(lw_vm *, lua_State *);
+
+// primitives.c, bit.c, traceback.c
+
+extern const luaL_Reg lw_primitives[];
+int lw_open_bit(lua_State *);
+int lw_traceback(lua_State *);
 
 // strings.c
 

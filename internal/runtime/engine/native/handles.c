@@ -31,7 +31,7 @@ void lw_return_handle(lw_vm *vm, uint32_t handle) {
 
 // Lua takes from weak values what only a finalizer can still reach. Where
 // scripts may have finalizers, a table with weak keys tells what is alive.
-static bool tracks_revival(lw_vm *vm) { return vm->trusted; }
+static bool tracks_revival(lw_vm *vm) { return vm->finalizers; }
 
 static void restore_revived(lw_vm *vm, lua_State *L, int handles) {
 	lw_get(vm, L, LW_S_ALIVE);
@@ -139,6 +139,14 @@ void lw_push_handle(lw_vm *vm, lua_State *L, lw_cell *cell) {
 	}
 	cell->n = 0; // for lw_settle
 	lua_replace(L, handles);
+}
+
+uint32_t lw_function_of(lua_State *L, int index) {
+	if (lua_tocfunction(L, index) != lw_serve) return 0;
+	lua_getupvalue(L, index, 1);
+	uint32_t handle = ((const lw_function *)lua_touserdata(L, -1))->handle;
+	lua_pop(L, 1);
+	return handle;
 }
 
 uint32_t lw_handle_of(lw_vm *vm, lua_State *L, int index) {

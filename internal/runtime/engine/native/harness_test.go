@@ -32,6 +32,10 @@ type (
 		names  *contract.Struct
 		values []any
 	}
+	noted struct {
+		table any
+		note  contract.Object
+	}
 	dict       = map[any]any
 	list       = []any
 	primitives struct{}
@@ -129,6 +133,10 @@ func (l *lua) make(value any) Value {
 		for i, field := range v.values {
 			l.SetField(table, v.names, i, l.make(field))
 		}
+		return table
+	case noted:
+		table := l.make(v.table)
+		l.SetNote(table, v.note)
 		return table
 	case goFunc:
 		return l.Function(&contract.Function{Stub: &anyStub, Body: v})

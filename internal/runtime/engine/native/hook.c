@@ -207,4 +207,4 @@ static int get_hook(lua_State *L) {
 	return 3;
 }
 
-const luaL_Reg lw_hooks[] = {{"sethook", set_hook}, {"gethook", get_hook}, {NULL, NULL}};
+const luaL_Reg lw_debug[] = {{"sethook", set_hook}, {"gethook", get_hook}, {"traceback", lw_traceback}, {NULL, NULL}};

@@ -29,6 +29,8 @@ enum {
 	TAG_SHIFT = 47,
 	FUNCTION_BELOW_BASE = 2,
 	HOOKS_ARE_OFF = 0x10,
+	KIND_BYTE = 10, // of a function; the number of its upvalues follows
+	PLAIN_C = 1,
 
 	// What the VM is busy with. The compiler's later stages have lesser numbers.
 	IN_C = ~1,
@@ -39,6 +41,30 @@ static bool looks_right(lua_State *L) {
 	thread *t = (thread *)L;
 	return t->top == t->base + lua_gettop(L) && t->stack < t->base && t->top < t->last && t->last - t->stack < 1000;
 }
+
+#ifdef __x86_64__
+static void *use_malloc(void *unused, void *block, size_t old, size_t size) {
+	if (size) return block ? realloc(block, size) : malloc(size);
+	free(block);
+	return NULL;
+}
+
+// LuaJIT's own allocator gives each state an arena, whose pages no other can use.
+// It is needed where malloc may return addresses that LuaJIT cannot store: on
+// other processors, and in a build with short references.
+lua_State *lw_new_state(void) {
+	static bool has_long_references;
+	if (!__atomic_load_n(&has_long_references, __ATOMIC_RELAXED)) {
+		lua_State *L = luaL_newstate();
+		if (!L || !looks_right(L)) return L;
+		lua_close(L);
+		__atomic_store_n(&has_long_references, true, __ATOMIC_RELAXED);
+	}
+	return lua_newstate(use_malloc, NULL);
+}
+#else
+lua_State *lw_new_state(void) { return luaL_newstate(); }
+#endif
 
 typedef struct {
 	bool not_running[SHARED_WORDS];
@@ -87,6 +113,20 @@ void lw_probe_threads(lw_vm *vm, lua_State *L) {
 // Where the flags were not found, a collector that is stopped is the only sign.
 bool lw_in_callback(lw_vm *vm, lua_State *L) {
 	return vm->hook_flags ? *vm->hook_flags & HOOKS_ARE_OFF : !lua_gc(L, LUA_GCISRUNNING, 0);
+}
+
+// The interpreter's loops over next, and the compiler, know a builtin by a number
+// in its header. They then do its work themselves, for the types that it takes.
+void lw_impersonate(lw_vm *vm, lua_State *L) {
+	uint8_t *own = (uint8_t *)lua_topointer(L, -1);
+	const uint8_t *builtin = lua_topointer(L, -2);
+	if (vm->compiled_base && own[KIND_BYTE] == PLAIN_C && own[KIND_BYTE + 1] == 1 && builtin[KIND_BYTE] > PLAIN_C)
+		own[KIND_BYTE] = builtin[KIND_BYTE];
+}
+
+// Any change of mode ends a recording, even one that is then refused.
+void lw_stop_recording(lw_vm *vm, lua_State *L) {
+	if (vm->compiled_base && !lw_in_callback(vm, L)) luaJIT_setmode(L, 0, LUAJIT_MODE_TRACE);
 }
 
 bool lw_is_compiling(lw_vm *vm) { return vm->activity && *vm->activity <= RECORDING; }

@@ -95,6 +95,11 @@ func (vm *VM) SetEntry(table, key, value Value) {
 	vm.in[table].n++
 }
 
+func (vm *VM) SetNote(table Value, note contract.Object) {
+	vm.in[table].head += C.LW_NOTED_RECORD - C.LW_RECORD
+	vm.Object(note)
+}
+
 func (vm *VM) Object(o contract.Object) Value {
 	return vm.add(cell{head: C.LW_OBJECT, n: vm.send(held{object: o})})
 }

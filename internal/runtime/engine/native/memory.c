@@ -4,10 +4,17 @@
 
 #include "engine.h"
 
+#include "system.h"
+
 enum {
 	LARGE_BLOCK = 64 << 10,
 	BALLAST = 256 << 10,
+	BALLAST_HEADER = 128, // at least what Lua writes of it
 	MAX_SPARE = 2 * BALLAST,
+	YOUNG_CALLS = 8,
+	TIDY_GARBAGE = 4 << 10,
+	BUSY_CYCLES = 8,
+	BUSY_TIME = 40 * LW_MILLISECOND,
 	MAX_BLOCK = LW_MAX_SIZE + 4096,
 	// What Lua 5.4 adds to the bytes of a string: its header, and a zero.
 	STRING_OVERHEAD = 2 * sizeof(void *) + 8 + 1,
@@ -52,10 +59,13 @@ static __attribute__((noinline)) bool may_grow(lw_vm *vm, void *block, size_t ol
 }
 
 static __attribute__((noinline)) void *reallocate(lw_vm *vm, void *block, size_t old, size_t size) {
+	bool is_ballast = block ? block == vm->ballast : vm->wants_ballast && size > BALLAST;
+	if (is_ballast) *(block ? &old : &size) = BALLAST_HEADER;
 	size_t used = vm->used - (block ? old : 0) + size;
 	bool doubtful = size >= LARGE_BLOCK || used > vm->squeeze_at;
 	bool refused = doubtful && used > vm->used && !may_grow(vm, block, old, size, used);
 	void *result = refused ? NULL : vm->allocate(vm->allocator, block, old, size);
+	if (is_ballast) vm->ballast = result;
 	if (result || size == 0) vm->used = used;
 #if LW_JIT
 	else lw_expect_memory_error(vm, block);
@@ -78,13 +88,13 @@ void *lw_allocate(void *state, void *block, size_t old, size_t size) {
 	if (spares && !block && *spares && vm->used + size <= vm->squeeze_at) {
 		block = *spares;
 		*spares = *(void **)block;
-		vm->used += size, vm->spare_bytes -= size;
+		vm->used += size, vm->spare_room += size;
 		return block;
 	}
-	if (spares && block && size == 0 && vm->spare_bytes < MAX_SPARE) {
+	if (spares && block && size == 0 && vm->spare_room >= old) {
 		*(void **)block = *spares;
 		*spares = block;
-		vm->used -= old, vm->spare_bytes += old;
+		vm->used -= old, vm->spare_room -= old;
 		return NULL;
 	}
 	return block || size ? reallocate(vm, block, old, size) : NULL;
@@ -99,11 +109,46 @@ void lw_free_spares(lw_vm *vm) {
 }
 
 // Each cycle of the collector marks all the libraries, which on a small heap is
-// much of a call's cost. Ballast, which is never touched, spaces the cycles out.
-void lw_add_ballast(lw_vm *vm, lua_State *L) {
-	if (vm->limit != SIZE_MAX) return;
+// much of a call's cost. So a VM whose cycles come quickly trades memory for time:
+// it keeps freed blocks, and gets ballast, which spaces the cycles out. Of that
+// only the header exists.
+static void favour_time(lw_vm *vm, lua_State *L) {
+	vm->spare_room = MAX_SPARE;
+	if (vm->limit < 16 * BALLAST) return;
+	vm->wants_ballast = true;
 	lua_newuserdatauv(L, BALLAST, 0);
+	vm->wants_ballast = false;
 	lw_anchor(vm, L);
+}
+
+// post_counter replaces the metatable on top by garbage that has it.
+static void post_counter(lua_State *L) {
+	lua_newuserdatauv(L, 0, 0);
+	lua_insert(L, -2);
+	lua_setmetatable(L, -2);
+}
+
+static int count_cycle(lua_State *L) {
+	lw_vm *vm = lw_vm_of(L);
+	if (vm->closing || !lua_getmetatable(L, 1)) return 0;
+	int64_t now = lw_now();
+	if (now - vm->counting_since > BUSY_TIME) vm->counting_since = now, vm->cycles = 0;
+	bool was = vm->lenient;
+	vm->lenient = true; // LuaJIT would raise a finalizer's error wherever the script happens to be
+	if (++vm->cycles < BUSY_CYCLES) post_counter(L);
+	else favour_time(vm, L);
+	vm->lenient = was;
+	return 0;
+}
+
+void lw_start_pacing(lw_vm *vm, lua_State *L) {
+	lw_collect(vm, L);
+	vm->young_calls = YOUNG_CALLS;
+	lua_createtable(L, 0, 1);
+	lua_pushcfunction(L, count_cycle);
+	lua_setfield(L, -2, "__gc");
+	post_counter(L);
+	lua_pop(L, 1);
 }
 
 static void plan_squeeze(lw_vm *vm) {
@@ -122,7 +167,16 @@ void lw_meter(lw_vm *vm) {
 void lw_collect(lw_vm *vm, lua_State *L) {
 	lua_gc(L, LUA_GCCOLLECT, 0);
 	vm->collect = vm->squeezed = false;
+	vm->tidy_size = vm->used;
 	plan_squeeze(vm);
+}
+
+// Many VMs make a few calls and then rest, so those leave little garbage behind.
+bool lw_is_untidy(lw_vm *vm) {
+	vm->young_calls--;
+	if (vm->used < vm->tidy_size + TIDY_GARBAGE || vm->used > BALLAST) return false;
+	vm->cycles--; // this one is no sign of a busy VM
+	return true;
 }
 
 bool lw_room(lw_vm *vm, lua_State *L, int n) {

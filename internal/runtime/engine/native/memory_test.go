@@ -247,3 +247,10 @@ func TestEachVMServesItsOwnFunctions(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestNewVMIsSmall(t *testing.T) {
+	l := newLua(t, contract.Config{MaxMemory: 1 << 30})
+	if size := l.collect(); size > on(26<<10, 40<<10) {
+		t.Errorf("Lua's heap has %d bytes", size)
+	}
+}

@@ -8,6 +8,7 @@ import "C"
 
 import (
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
@@ -15,18 +16,18 @@ import (
 )
 
 // Stubs and structs are static, so each is described to C once, for all VMs and
-// for good. A VM keeps its own index of them, which needs no lock.
+// for good. A VM keeps the indexes as it last saw them, and so needs no lock.
 var described struct {
 	sync.Mutex
-	plans   []*C.lw_plan
-	records []*C.luaweave_shape
+	plans   []atomic.Pointer[C.lw_plan]
+	records []atomic.Pointer[C.luaweave_shape]
 	shapes  map[*contract.Shape]*C.luaweave_shape
 }
 
 // known returns an entry of a VM's index, or nil. Unlike plan and record it is inlined.
-func known[T any](index []*T, id int) *T {
+func known[T any](index []atomic.Pointer[T], id int) *T {
 	if uint(id) < uint(len(index)) {
-		return index[id]
+		return index[id].Load()
 	}
 	return nil
 }
@@ -46,17 +47,21 @@ func (vm *VM) record(s *contract.Struct) *C.luaweave_shape {
 	})
 }
 
-func describe[T any](own, shared *[]*T, id int, create func() *T) *T {
+func describe[T any](own, shared *[]atomic.Pointer[T], id int, create func() *T) *T {
 	described.Lock()
 	defer described.Unlock()
-	for _, index := range []*[]*T{own, shared} {
-		*index = append(*index, make([]*T, max(0, id+1-len(*index)))...)
+	if old := *shared; id >= len(old) {
+		*shared = make([]atomic.Pointer[T], 2*id)
+		for i := range old {
+			(*shared)[i].Store(old[i].Load())
+		}
 	}
-	if (*shared)[id] == nil {
-		(*shared)[id] = create()
+	*own = *shared
+	entry := &(*shared)[id]
+	if entry.Load() == nil {
+		entry.Store(create())
 	}
-	(*own)[id] = (*shared)[id]
-	return (*own)[id]
+	return entry.Load()
 }
 
 // allocate returns zeroed memory of C's.

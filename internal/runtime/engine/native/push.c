@@ -9,22 +9,37 @@ enum {
 	UNCHECKED_VALUES = 10,
 	// What one level of tables needs: itself, a key, a value, and their making.
 	TABLE_STACK = 10,
+
+	FEW_NAMES = 32,
+	MANY_NAMES = 512,
 };
 
-void lw_intern_name(lw_vm *vm, lua_State *L, const luaweave_field *field, lw_name *entry) {
+static void enlarge_names(lw_vm *vm) {
+	uint32_t size = vm->name_mask ? MANY_NAMES : FEW_NAMES;
+	lw_name *names = calloc(size, sizeof *names);
+	if (!names) return;
+	for (uint32_t i = 0; i <= vm->name_mask; i++) names[i].slot = vm->names[i].slot;
+	if (vm->name_mask) free(vm->names);
+	vm->names = names;
+	vm->name_mask = size - 1;
+}
+
+void lw_intern_name(lw_vm *vm, lua_State *L, const luaweave_field *field) {
 	lua_pushlstring(L, field->name, field->length);
+	if (vm->name_mask < MANY_NAMES - 1 && ++vm->name_misses > vm->name_mask) enlarge_names(vm);
+	lw_name *entry = lw_name_of(vm, field);
 	lua_pushvalue(L, -1);
 	if (entry->slot) lua_rawseti(L, LUA_REGISTRYINDEX, entry->slot);
 	else entry->slot = lw_anchor(vm, L);
 	entry->field = field;
 }
 
-void lw_mark_array(lw_vm *vm, lua_State *L) {
-	lw_get(vm, L, LW_S_ARRAYS);
-	lua_pushvalue(L, -2);
-	lua_pushboolean(L, true);
+void lw_set_mark(lw_vm *vm, lua_State *L) {
+	lw_get(vm, L, LW_S_MARKS);
+	lua_pushvalue(L, -3);
+	lua_pushvalue(L, -3);
 	lua_rawset(L, -3);
-	lua_pop(L, 1);
+	lua_pop(L, 2);
 }
 
 static inline void push_integer(lua_State *L, const lw_cell *cell) {
@@ -67,6 +82,7 @@ static lw_cell *push_other(lw_vm *vm, lua_State *L, lw_cell *cell, int depth) {
 		}
 		lw_mark_array(vm, L);
 		break;
+	case LW_NOTED_RECORD:
 	case LW_RECORD: {
 		const luaweave_field *fields = ((const luaweave_shape *)(uintptr_t)cell->word)->fields;
 		lua_createtable(L, 0, n);
@@ -77,6 +93,7 @@ static lw_cell *push_other(lw_vm *vm, lua_State *L, lw_cell *cell, int depth) {
 		}
 		break;
 	}
+	case LW_NOTED_MAP:
 	case LW_MAP:
 		lua_createtable(L, 0, n);
 		for (; n > 0; n--) {
@@ -93,6 +110,11 @@ static lw_cell *push_other(lw_vm *vm, lua_State *L, lw_cell *cell, int depth) {
 	default:
 		lua_pushliteral(L, LW_LONG_STRING_TEXT);
 		lua_error(L);
+	}
+	if (lw_tag(cell) == LW_NOTED_RECORD || lw_tag(cell) == LW_NOTED_MAP) {
+		vm->has_notes = true;
+		lw_push_handle(vm, L, next++);
+		lw_set_mark(vm, L);
 	}
 	return next;
 }

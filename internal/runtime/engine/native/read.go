@@ -37,6 +37,13 @@ func (vm *VM) AsString(v Value) string          { return string(vm.bytes(v)) }
 func (vm *VM) AsBytes(v Value) []byte           { return append([]byte{}, vm.bytes(v)...) }
 func (vm *VM) AsObject(v Value) contract.Object { return vm.handles.entries[vm.cell(v).n].object }
 
+func (vm *VM) AsFunction(v Value) *contract.Function {
+	if handle := vm.cell(v).n; handle != 0 {
+		return vm.handles.entries[handle].function
+	}
+	return nil
+}
+
 func (vm *VM) bytes(v Value) []byte {
 	if v == problemValue {
 		return unsafe.Slice(unsafe.StringData(vm.problem), len(vm.problem))
@@ -62,6 +69,16 @@ func (vm *VM) Item(table Value, i int) Value {
 }
 
 func (vm *VM) IsArray(table Value) bool { return vm.cell(table).head&C.LW_ARRAY != 0 }
+
+func (vm *VM) Note(table Value) contract.Object {
+	if c := vm.cell(table); c.head&C.LW_NOTED != 0 {
+		return vm.AsObject(c.links().first - 1)
+	}
+	return nil
+}
+
+// Contents has nothing to do, since C asked the prelude before it copied the table.
+func (vm *VM) Contents(table Value) (Value, *contract.Failure[Value]) { return table, nil }
 
 func (vm *VM) Entries(table Value) iter.Seq2[Value, Value] {
 	return func(yield func(key, value Value) bool) {

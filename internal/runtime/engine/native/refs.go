@@ -46,13 +46,20 @@ func (d *dropped) add(hold C.lw_hold) {
 
 func (vm *VM) loan(at Value) *C.lw_loan { return (*C.lw_loan)(unsafe.Pointer(vm.cell(at))) }
 
-// Hold returns a reference to a value that Lua gave.
-func (vm *VM) Hold(v Value) *Ref {
+func (vm *VM) loanOf(v Value) *C.lw_loan {
 	at := vm.cell(v).links().loan
 	if at == 0 {
 		panic(beyondShape)
 	}
-	loan := vm.loan(at)
+	return vm.loan(at)
+}
+
+// Identity returns a number that is a value's alone while it lives.
+func (vm *VM) Identity(v Value) uintptr { return uintptr(vm.loanOf(v).identity) }
+
+// Hold returns a reference to a value that Lua gave.
+func (vm *VM) Hold(v Value) *Ref {
+	loan := vm.loanOf(v)
 	r := &Ref{hold: loan.hold}
 	loan.hold = C.lw_hold{}
 	r.cleanup = runtime.AddCleanup(r, vm.refs.dropped.add, r.hold)

@@ -4,24 +4,26 @@
 ---@class NativePrimitives
 ---@field globals table<string, any>
 ---@field objects table the metatable of Go's objects
+---@field hooks { library: (fun(name: string, ...): ...)? } what the prelude fills in
+---@field copy fun(t: table): table
+---@field bit fun(): table
 ---@field current fun(): [table, table, true?] the world: its globals, its metatable of strings, and whether that was asked for
 
----@type NativePrimitives, boolean, boolean, fun(), fun()
-local primitives, trusted, compiling, poll_deadline, admit_foreign_code = ...
+---@type NativePrimitives, boolean, boolean, fun(), fun(), string
+local primitives, trusted, compiling, poll_deadline, admit_foreign_code, allowed = ...
 
 local next, rawget, type = next, rawget, type
 local metatable_of = debug.getmetatable
 
----Leaves in a library only the names given.
+local globals, objects, hooks = _G, {}, {}
+
+---Leaves in a library only the names given, and those that are allowed.
 ---@param library table<string, any>
----@param names string
-local function keep_only(library, names)
-  local kept = {}
-  for name in names:gmatch("%S+") do
-    kept[name] = true
-  end
+---@param prefix string what the library's names start with among the allowed
+---@param names string with a space before and after each
+local function keep_only(library, prefix, names)
   for name in next, library do
-    if not kept[name] then
+    if not names:find(" " .. name .. " ", 1, true) and not allowed:find(" " .. prefix .. name .. " ", 1, true) then
       library[name] = nil
     end
   end
@@ -55,7 +57,41 @@ local function polling(builtin)
   end
 end
 
-if jit then
+---Does for the table functions that LuaJIT has in Lua what objects.c does for the others.
+local function pass_objects_on()
+  ---@param value any
+  ---@return boolean
+  local function defers(value)
+    return metatable_of(value) == objects and hooks.library ~= nil
+  end
+
+  local move, remove = table.move, table.remove
+  function table.remove(t, position)
+    if type(t) ~= "userdata" or not defers(t) then return remove(t, position) end
+    if position == nil then return hooks.library("table.remove", t) end
+    return hooks.library("table.remove", t, position)
+  end
+
+  function table.move(...)
+    local from, _, _, _, to = ...
+    if defers(from) or defers(to) then return hooks.library("table.move", ...) end
+    return move(...)
+  end
+
+  for name in ("foreach foreachi getn"):gmatch("%a+") do
+    local builtin = table[name]
+    table[name] = function(...)
+      if defers((...)) then return hooks.library("table." .. name, ...) end
+      return builtin(...)
+    end
+  end
+end
+
+if setfenv then -- it is LuaJIT
+  pass_objects_on()
+  local copy, bit = primitives.copy, bit
+  function primitives.bit() return copy(bit) end
+
   pairs, ipairs = honouring(pairs, "__pairs"), honouring(ipairs, "__ipairs")
   pcall, xpcall = polling(pcall), polling(xpcall)
 
@@ -105,26 +141,27 @@ local function finding_foreign(searcher)
   end
 end
 
-local globals = _G
 require, module = nil, nil
+if io then io.stdout:setvbuf("no") end -- Go exits without flushing C's buffers, and print bypasses them
 if trusted then
-  io.stdout:setvbuf("no") -- Go exits without flushing C's buffers, and print bypasses them
   local searchers = package.searchers or package.loaders
   searchers[3], searchers[4] = finding_foreign(searchers[3]), finding_foreign(searchers[4])
   package.loadlib = foreign(package.loadlib)
   package.preload.ffi = package.preload.ffi and foreign(package.preload.ffi)
 else
-  string.dump = nil
-  keep_only(os, "clock date difftime time")
-  keep_only(debug, "traceback")
-  keep_only(globals, [[
-    _G _VERSION assert collectgarbage error gcinfo getfenv getmetatable ipairs load loadstring next pairs pcall
-    print rawequal rawget rawlen rawset select setfenv setmetatable tonumber tostring type unpack warn xpcall
-    bit coroutine debug math os string table utf8
-  ]])
+  if not allowed:find(" string.dump ", 1, true) then string.dump = nil end
+  for library, names in next, { os = " clock date difftime time ", debug = " traceback ", io = "" } do
+    if globals[library] and not allowed:find(" " .. library .. " ", 1, true) then
+      keep_only(globals[library], library .. ".", names)
+    end
+  end
+  if io and not next(io) then io = nil end
+  keep_only(globals, "", " _G _VERSION assert collectgarbage error gcinfo getfenv getmetatable ipairs load loadstring \z
+    next pairs pcall print rawequal rawget rawlen rawset select setfenv setmetatable tonumber tostring type unpack \z
+    warn xpcall bit coroutine debug io math os string table utf8 ")
 end
 
-primitives.globals, primitives.objects = globals, {}
+primitives.globals, primitives.objects, primitives.hooks = globals, objects, hooks
 
 ---@param factory fun(globals: table): function
 ---@return function

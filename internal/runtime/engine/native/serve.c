@@ -8,7 +8,7 @@
 static bool is_pinned(lw_vm *vm, lua_State *L) {
 	lw_level *level = vm->level;
 	if (level == &vm->root || level->hooks > 0 || level->outer->pinned) return true;
-	if (!vm->trusted) return false; // it has no finalizers
+	if (!vm->finalizers) return false;
 #if LW_JIT
 	return lw_in_callback(vm, L);
 #else

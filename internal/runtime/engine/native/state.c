@@ -12,50 +12,23 @@ static void keep_function(lw_vm *vm, lua_State *L, int which, lua_CFunction f) {
 }
 
 static void keep_weak_table(lw_vm *vm, lua_State *L, int which, const char *mode) {
-	lua_newtable(L);
-	lua_createtable(L, 0, 1);
-	lua_pushstring(L, mode);
-	lua_setfield(L, -2, "__mode");
-	lua_setmetatable(L, -2);
+	lw_push_weak_table(L, mode);
 	keep(vm, L, which);
 }
 
-static void replace(lua_State *L, const char *library, const luaL_Reg *functions) {
+// replace wraps those of the functions that the library has.
+static void replace(lw_vm *vm, lua_State *L, const char *library, const luaL_Reg *functions, bool compiled) {
 	lua_getglobal(L, library);
-	for (const luaL_Reg *f = functions; f->name; f++) {
-		lua_getfield(L, -1, f->name);
+	for (const luaL_Reg *f = functions; f->name; lua_pop(L, 1), f++) {
+		if (LW_TYPE(L, lua_getfield(L, -1, f->name)) == LUA_TNIL) continue;
+		lua_pushvalue(L, -1);
 		lua_pushcclosure(L, f->func, 1);
-		lua_setfield(L, -2, f->name);
+#if LW_JIT
+		if (compiled) lw_impersonate(vm, L);
+#endif
+		lua_setfield(L, -3, f->name);
 	}
 	lua_pop(L, 1);
-}
-
-static int copy(lua_State *L) {
-	luaL_checktype(L, 1, LUA_TTABLE);
-	lua_settop(L, 1);
-	int entries = 0;
-	for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) entries++;
-	size_t length = lua_rawlen(L, 1);
-	int items = length <= (size_t)entries ? (int)length : 0;
-	lua_createtable(L, items, entries - items);
-	for (lua_pushnil(L); lua_next(L, 1); lua_rawset(L, 2)) {
-		lua_pushvalue(L, -2);
-		lua_insert(L, -2);
-	}
-	return 1;
-}
-
-static int array(lua_State *L) {
-	luaL_checktype(L, 1, LUA_TTABLE);
-	lua_settop(L, 1);
-	lw_mark_array(lw_vm_of(L), L);
-	return 1;
-}
-
-static int is_array(lua_State *L) {
-	lua_settop(L, 1);
-	lua_pushboolean(L, lw_is_array(lw_vm_of(L), L));
-	return 1;
 }
 
 static int poll_deadline(lua_State *L) {
@@ -63,19 +36,44 @@ static int poll_deadline(lua_State *L) {
 	return 0;
 }
 
-static const luaL_Reg primitives[] = {
-	{"enter", lw_enter},
-	{"current", lw_current},
-	{"copy", copy},
-	{"array", array},
-	{"is_array", is_array},
-	{"guard", lw_run_guarded},
-	{"resume", lw_resume_once},
-	{NULL, NULL},
-};
+static void open_library(lua_State *L, const char *name, lua_CFunction open) {
+#if LW_JIT
+	lua_pushcfunction(L, open);
+	lua_pushstring(L, name);
+	lua_call(L, 1, 0);
+#else
+	luaL_requiref(L, name, open, true);
+	lua_pop(L, 1);
+#endif
+}
 
-static void open_libraries(lw_vm *vm, lua_State *L) {
-	luaL_openlibs(L);
+// open_needed_libraries opens none that sandbox.lua would wholly remove.
+static void open_needed_libraries(lw_vm *vm, lua_State *L, const lw_options *options) {
+	static const luaL_Reg always[] = {
+		{"_G", luaopen_base},
+		{"table", luaopen_table},
+		{"os", luaopen_os},
+		{"string", luaopen_string},
+		{"math", luaopen_math},
+		{"debug", luaopen_debug},
+#if LW_JIT
+		{"bit", luaopen_bit},
+#else
+		{"coroutine", luaopen_coroutine},
+		{"utf8", luaopen_utf8},
+#endif
+		{NULL, NULL},
+	};
+	for (const luaL_Reg *library = always; library->name; library++) open_library(L, library->name, library->func);
+	if (options->allows_io) open_library(L, "io", luaopen_io);
+#if LW_JIT
+	if (options->allows_jit || vm->jit) open_library(L, "jit", luaopen_jit);
+#endif
+}
+
+static void open_libraries(lw_vm *vm, lua_State *L, const lw_options *options) {
+	if (vm->trusted) luaL_openlibs(L);
+	else open_needed_libraries(vm, L, options);
 #if LW_JIT
 	lw_probe_threads(vm, L);
 	if (!vm->jit) luaJIT_setmode(L, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
@@ -85,19 +83,24 @@ static void open_libraries(lw_vm *vm, lua_State *L) {
 	lua_getglobal(L, "tostring");
 	lua_pushcclosure(L, lw_print, 1);
 	lua_setglobal(L, "print");
-	replace(L, "_G", lw_base);
-	if (!vm->trusted) replace(L, "_G", lw_closed_base);
-	replace(L, "coroutine", lw_coroutine);
-	replace(L, "debug", lw_hooks);
-	replace(L, "string", lw_string);
-	replace(L, "string", lw_patterns);
-	replace(L, "table", lw_table);
-	if (!vm->jit) replace(L, "table", lw_interpreted_table);
+	replace(vm, L, "_G", lw_base, false);
+	replace(vm, L, "_G", lw_raw_base, true);
+	if (!vm->trusted) replace(vm, L, "_G", lw_closed_base, false);
+	lw_pair_with_next(vm, L);
+	replace(vm, L, "coroutine", lw_coroutine, false);
+	replace(vm, L, "debug", lw_debug, false);
+	replace(vm, L, "string", lw_string, false);
+	replace(vm, L, "string", lw_patterns, false);
+	replace(vm, L, "string", lw_compiled_string, true);
+	replace(vm, L, "table", lw_table, false);
+	replace(vm, L, "table", lw_raw_table, true);
+	replace(vm, L, "table", lw_compiled_table, true);
 }
 
 typedef struct {
 	lw_vm *vm;
-	const char *bytecode;
+	const lw_options *options;
+	const char *allowed, *bytecode;
 	size_t length;
 } setup;
 
@@ -108,8 +111,7 @@ static int set_up(lua_State *L) {
 	lua_pushlightuserdata(L, vm);
 	lua_rawseti(L, LUA_REGISTRYINDEX, LW_VM_SLOT);
 #endif
-	lw_add_ballast(vm, L);
-	open_libraries(vm, L);
+	open_libraries(vm, L, s->options);
 	lw_find_generator(vm, L);
 
 	keep_function(vm, L, LW_S_HANDLER, lw_handler);
@@ -118,9 +120,11 @@ static int set_up(lua_State *L) {
 	keep_function(vm, L, LW_S_ENTER, lw_enter);
 	keep_function(vm, L, LW_S_NEW_THREAD, lw_new_thread);
 	keep_weak_table(vm, L, LW_S_HANDLES, "v");
-	keep_weak_table(vm, L, LW_S_ALIVE, "k");
-	keep_weak_table(vm, L, LW_S_ARRAYS, "k");
-	keep_weak_table(vm, L, LW_S_SCRIPT_HOOKS, "k");
+	keep_weak_table(vm, L, LW_S_MARKS, "k");
+	if (vm->finalizers) { // or the debug library
+		keep_weak_table(vm, L, LW_S_ALIVE, "k");
+		keep_weak_table(vm, L, LW_S_SCRIPT_HOOKS, "k");
+	}
 	lua_pushliteral(L, "");
 	keep(vm, L, LW_S_EMPTY_STRING);
 	lua_createtable(L, 0, 1);
@@ -132,12 +136,13 @@ static int set_up(lua_State *L) {
 	lua_pushglobaltable(L);
 	lua_call(L, 1, 1);
 	lua_newtable(L);
-	luaL_setfuncs(L, primitives, 0);
+	luaL_setfuncs(L, lw_primitives, 0);
 	lua_pushboolean(L, vm->trusted);
 	lua_pushboolean(L, vm->jit);
 	lua_pushcfunction(L, poll_deadline);
 	lua_pushcfunction(L, lw_admit_foreign_code);
-	lua_call(L, 5, 4);
+	lua_pushstring(L, s->allowed);
+	lua_call(L, 6, 4);
 	keep(vm, L, LW_S_STAND_IN);
 	keep(vm, L, LW_S_BOOT);
 	vm->world = (uintptr_t)lua_topointer(L, -1);
@@ -146,7 +151,11 @@ static int set_up(lua_State *L) {
 	keep(vm, L, LW_S_FIRST_WORLD);
 	lua_getfield(L, -1, "objects");
 	keep(vm, L, LW_S_OBJECTS);
+	lua_getfield(L, -1, "hooks");
+	keep(vm, L, LW_S_HOOKS);
 	keep(vm, L, LW_S_PRIMITIVES);
+	lua_settop(L, 0);
+	lw_start_pacing(vm, L);
 	return 0;
 }
 
@@ -178,18 +187,21 @@ void lw_free(lw_vm *vm) {
 	free(vm->dead.cells);
 	free(vm->live.cells);
 	free(vm->uses);
+	if (vm->name_mask) free(vm->names);
 	free(vm);
 }
 
-lw_vm *lw_new(lw_options options, const char *bytecode, size_t length) {
+lw_vm *lw_new(lw_options options, const char *bytecode, size_t length, const char *allowed) {
 	lw_vm *vm = calloc(1, sizeof *vm);
-	lua_State *L = vm ? luaL_newstate() : NULL;
+	lua_State *L = vm ? lw_new_state() : NULL;
 	if (!L) {
 		free(vm);
 		return NULL;
 	}
 	vm->main = L;
 	vm->trusted = options.trusted;
+	vm->finalizers = options.trusted || options.allows_any;
+	vm->names = &vm->first_name;
 	vm->jit = LW_JIT && options.jit;
 	vm->limit = options.limit ? options.limit : SIZE_MAX;
 	vm->polls = vm->needs_hook = !LW_SIGNALS;
@@ -201,7 +213,7 @@ lw_vm *lw_new(lw_options options, const char *bytecode, size_t length) {
 
 	// A half-made state cannot always be closed, so the limit is applied after.
 	vm->lenient = true;
-	setup s = {vm, bytecode, length};
+	setup s = {vm, &options, allowed, bytecode, length};
 #if LW_JIT
 	int status = lua_cpcall(L, set_up, &s);
 #else

@@ -60,15 +60,24 @@ static int repeat(lua_State *L) {
 	return 1;
 }
 
-#if !LW_JIT
+#if LW_JIT
+static int format(lua_State *L) {
+	for (int i = 1, n = lua_gettop(L); i <= n; i++)
+		if (lw_defers(L, i)) return lw_defer(L, "string.format");
+	return lw_original(L);
+}
+#else
 // The allocator cannot tell Lua 5.4's buffers from its tables, and would let
 // these two fill a gigabyte before they fail.
 
 static int format(lua_State *L) {
 	uint64_t total = 0;
 	int n = lua_gettop(L), item = 1;
-	for (int i = 2; i <= n; i++)
-		if (lua_type(L, i) == LUA_TSTRING) total += lua_rawlen(L, i);
+	for (int i = 1; i <= n; i++) {
+		int type = lua_type(L, i);
+		if (type == LUA_TSTRING && i > 1) total += lua_rawlen(L, i);
+		if (type == LUA_TUSERDATA && lw_defers(L, i)) return lw_defer(L, "string.format");
+	}
 	if (total <= LW_MAX_STRING) return lw_original(L);
 
 	total = 0;
@@ -88,10 +97,11 @@ static int pack(lua_State *L) {
 }
 #endif
 
+const luaL_Reg lw_compiled_string[] = {{"format", format}, {NULL, NULL}};
+
 const luaL_Reg lw_string[] = {
 	{"rep", repeat},
 #if !LW_JIT
-	{"format", format},
 	{"pack", pack},
 #endif
 	{NULL, NULL},

@@ -20,9 +20,11 @@ static void push_item(lua_State *L, lua_Integer i) {
 	lua_rawget(L, 1);
 }
 
-static int insert_polling(lua_State *L) {
+static int insert_item(lua_State *L) {
+	if (lw_defers(L, 1)) return lw_defer(L, "table.insert");
+	if (lua_gettop(L) != 3) return lw_original(L);
 	lw_vm *vm = lw_vm_of(L);
-	if (vm->level->phase == LW_UNTIMED || lua_gettop(L) != 3) return lw_original(L);
+	if (vm->level->phase == LW_UNTIMED) return lw_original(L);
 	lua_Integer last = length_of_first(L);
 	int at = luaL_checkint(L, 2);
 	for (lua_Integer i = last; i >= at; i--) {
@@ -50,6 +52,7 @@ static void push_item(lua_State *L, lua_Integer i) { lua_geti(L, 1, i); }
 #endif
 
 static int concat(lua_State *L) {
+	if (lw_defers(L, 1)) return lw_defer(L, "table.concat");
 	lw_vm *vm = lw_vm_of(L);
 	size_t gap;
 	lua_Integer last = length_of_first(L);
@@ -106,6 +109,7 @@ static bool is_quick_sort(lua_State *L) {
 }
 
 static int sort(lua_State *L) {
+	if (lw_defers(L, 1)) return lw_defer(L, "table.sort");
 	lw_check_nesting(L);
 	if (lw_vm_of(L)->level->phase != LW_UNTIMED && lua_gettop(L) > 0) {
 		lua_settop(L, 2);
@@ -129,6 +133,7 @@ static void copy_items(lua_State *L, lua_Integer from, lua_Integer n, int table,
 }
 
 static int insert_item(lua_State *L) {
+	if (lw_defers(L, 1)) return lw_defer(L, "table.insert");
 	int given = lua_gettop(L);
 	lua_Integer length = length_of_first(L), at = (lua_Integer)((lua_Unsigned)length + 1);
 	if (given == 3) {
@@ -143,6 +148,7 @@ static int insert_item(lua_State *L) {
 }
 
 static int remove_item(lua_State *L) {
+	if (lw_defers(L, 1)) return lw_defer(L, "table.remove");
 	lua_Integer length = length_of_first(L), at = luaL_optinteger(L, 2, length);
 	luaL_argcheck(L, at == length || (at >= 1 && at - 1 <= length), 2, "position out of bounds");
 	lua_geti(L, 1, at);
@@ -153,6 +159,7 @@ static int remove_item(lua_State *L) {
 }
 
 static int move_items(lua_State *L) {
+	if (lw_defers(L, 1) || lw_defers(L, 5)) return lw_defer(L, "table.move");
 	lua_Integer from = luaL_checkinteger(L, 2), last = luaL_checkinteger(L, 3), to = luaL_checkinteger(L, 4), span, end;
 	int table = lua_isnoneornil(L, 5) ? 1 : 5;
 	check_table(L, 1, "__index");
@@ -167,19 +174,12 @@ static int move_items(lua_State *L) {
 }
 #endif
 
-// LuaJIT's compiler knows only its own table.insert, and stops for no deadline anyway.
-const luaL_Reg lw_interpreted_table[] = {
-#if LW_JIT
-	{"insert", insert_polling},
-#endif
-	{NULL, NULL},
-};
+const luaL_Reg lw_compiled_table[] = {{"insert", insert_item}, {NULL, NULL}};
 
 const luaL_Reg lw_table[] = {
 	{"concat", concat},
 	{"sort", sort},
 #if !LW_JIT
-	{"insert", insert_item},
 	{"remove", remove_item},
 	{"move", move_items},
 #endif

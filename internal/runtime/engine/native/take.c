@@ -5,7 +5,7 @@
 #include "engine.h"
 
 // What one level of tables needs: itself, a key, a value, and their copying.
-enum { TABLE_STACK = 8 };
+enum { TABLE_STACK = 10 };
 
 static inline lw_cell *cell_at(luaweave_call *call, uint32_t at) { return &call->vm->out.cells[at]; }
 
@@ -36,14 +36,8 @@ static inline bool take_plain(lua_State *L, int index, int *type, lw_cell *cell)
 	case LUA_TNIL: *cell = (lw_cell){.head = LW_NIL}; return true;
 	case LUA_TBOOLEAN: *cell = (lw_cell){.head = LW_BOOL, .n = lua_toboolean(L, index)}; return true;
 	case LUA_TNUMBER: *cell = (lw_cell){.head = LW_FLOAT, .number = lua_tonumber(L, index)}; return true;
-	case LUA_TTHREAD: *cell = (lw_cell){.head = LW_THREAD}; return true;
-	case LUA_TSTRING:
-	case LUA_TTABLE:
-	case LUA_TFUNCTION:
-	case LUA_TUSERDATA: return false;
 	}
-	*cell = (lw_cell){.head = LW_USERDATA};
-	return true;
+	return false;
 }
 
 // lend keeps the value on top of the stack until Go is done with the frame.
@@ -53,7 +47,9 @@ static uint32_t lend(luaweave_call *call, bool with_world) {
 	if (!lw_extend(&vm->out, lw_cells_for(sizeof(lw_loan)), &at)) lw_no_memory(call->L);
 	// Anchoring runs no finalizer, so the buffer stays where it is.
 	lw_loan *loan = (lw_loan *)cell_at(call, at);
-	*loan = (lw_loan){.hold.world = vm->world, .previous = call->given.loans};
+	uintptr_t address = (uintptr_t)lua_topointer(call->L, -1);
+	if (lua_islightuserdata(call->L, -1)) address = ~address; // it may be that of another value
+	*loan = (lw_loan){.hold.world = vm->world, .identity = address, .previous = call->given.loans};
 	call->given.loans = at;
 	lua_pushvalue(call->L, -1);
 	loan->hold.slot = lw_anchor(vm, call->L);
@@ -115,12 +111,37 @@ static void take_pairs(luaweave_call *call, uint32_t at, size_t n, const luaweav
 	cell_at(call, at)->n = i;
 }
 
-bool lw_is_array(lw_vm *vm, lua_State *L) {
-	lw_get(vm, L, LW_S_ARRAYS);
+int lw_push_mark(lw_vm *vm, lua_State *L) {
+	lw_get(vm, L, LW_S_MARKS);
 	lua_pushvalue(L, -2);
-	bool marked = LW_TYPE(L, lua_rawget(L, -2)) != LUA_TNIL;
-	lua_pop(L, 2);
-	return marked;
+	int type = LW_TYPE(L, lua_rawget(L, -2));
+	lua_replace(L, -2);
+	return type;
+}
+
+// take_mark returns the flag for the mark of the table on top. It puts a note in
+// a new cell, which the table's own must follow.
+static uint32_t take_mark(luaweave_call *call) {
+	lua_State *L = call->L;
+	int type = lw_push_mark(call->vm, L);
+	if (type == LUA_TUSERDATA) {
+		uint32_t at;
+		lend(call, false);
+		if (!lw_extend(&call->vm->out, 1, &at)) lw_no_memory(L);
+		*cell_at(call, at) = (lw_cell){.head = LW_OBJECT, .n = lw_handle_of(call->vm, L, -1)};
+	}
+	lua_pop(L, 1);
+	return type == LUA_TUSERDATA ? LW_NOTED : type == LUA_TBOOLEAN ? LW_ARRAY : 0;
+}
+
+// replace_by_contents lets the prelude say what the table on top holds.
+static void replace_by_contents(lw_vm *vm, lua_State *L) {
+	if (!lua_getmetatable(L, -1)) return;
+	lua_pop(L, 1);
+	if (!lw_push_hook(vm, L, "contents")) return;
+	lua_insert(L, -2);
+	lua_call(L, 1, 1);
+	if (!lua_istable(L, -1)) luaL_error(L, "the contents of a table must be a table, not a %s", luaL_typename(L, -1));
 }
 
 static void take_table(luaweave_call *call, uint32_t at, const luaweave_shape *shape, int depth) {
@@ -135,16 +156,19 @@ static void take_table(luaweave_call *call, uint32_t at, const luaweave_shape *s
 		lw_take_record(call, at, shape, depth);
 		return;
 	}
+	replace_by_contents(call->vm, L);
 	bool list = shape->kind != LUAWEAVE_MAP;
+	uint32_t mark = shape->kind == LUAWEAVE_ANY || (!list && call->vm->has_notes) ? take_mark(call) : 0;
 	size_t n = count_keys(L, &list);
 	if (list) take_items(call, at, n, shape->kind == LUAWEAVE_ANY ? shape : shape->elem, depth);
 	else take_pairs(call, at, n, shape, depth);
-	if (shape->kind == LUAWEAVE_ANY && lw_is_array(call->vm, L)) cell_at(call, at)->head |= LW_ARRAY;
+	cell_at(call, at)->head |= mark;
 }
 
 void lw_take_top(luaweave_call *call, uint32_t at, const luaweave_shape *shape, int depth) {
 	lua_State *L = call->L;
 	int type;
+	uint32_t handle;
 	if (take_plain(L, -1, &type, cell_at(call, at))) {
 		// It is done.
 	} else if (type == LUA_TSTRING) {
@@ -152,14 +176,13 @@ void lw_take_top(luaweave_call *call, uint32_t at, const luaweave_shape *shape, 
 		if (!take_string(call, -1, at)) lw_no_memory(L);
 	} else if (type == LUA_TTABLE && shape) {
 		take_table(call, at, shape, depth + 1);
-	} else if (type == LUA_TUSERDATA) {
-		// The loan keeps the handle from being given to another object.
-		uint32_t handle = lw_handle_of(call->vm, L, -1);
-		if (handle) lend(call, false);
-		*cell_at(call, at) = (lw_cell){.head = handle ? LW_OBJECT : LW_USERDATA, .n = handle};
+	} else if (type == LUA_TUSERDATA && (handle = lw_handle_of(call->vm, L, -1))) {
+		lend(call, false); // which keeps the handle from being given to another object
+		*cell_at(call, at) = (lw_cell){.head = LW_OBJECT, .n = handle};
 	} else {
+		uint32_t tag = type == LUA_TTABLE ? LW_TABLE : type == LUA_TFUNCTION ? LW_FUNCTION : type == LUA_TTHREAD ? LW_THREAD : LW_USERDATA;
 		uint32_t loan = lend(call, true);
-		*cell_at(call, at) = (lw_cell){.head = type == LUA_TTABLE ? LW_TABLE : LW_FUNCTION, .loan = loan};
+		*cell_at(call, at) = (lw_cell){.head = tag, .n = tag == LW_FUNCTION ? lw_function_of(L, -1) : 0, .loan = loan};
 	}
 	lua_pop(L, 1);
 }
@@ -182,9 +205,8 @@ static __attribute__((noinline)) void take_other(luaweave_call *call, int index,
 	call->excess = 0;
 	if (type == LUA_TSTRING) {
 		if (!take_string(call, index, at)) call->status = LW_NO_MEMORY;
-	} else if (type == LUA_TUSERDATA && call->reply) { // an argument stays on the stack, so it needs no loan
-		handle = lw_handle_of(call->vm, L, index);
-		*cell_at(call, at) = (lw_cell){.head = handle ? LW_OBJECT : LW_USERDATA, .n = handle};
+	} else if (type == LUA_TUSERDATA && call->reply && (handle = lw_handle_of(call->vm, L, index))) {
+		*cell_at(call, at) = (lw_cell){.head = LW_OBJECT, .n = handle}; // it stays on the stack, so it needs no loan
 	} else if (!call->reply && call->given.count > LUA_MINSTACK / 2 && !lw_room(call->vm, L, 4)) {
 		call->status = LW_JIT ? LW_TOO_MANY : LW_NO_MEMORY;
 	} else {

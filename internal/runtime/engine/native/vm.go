@@ -29,6 +29,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -45,9 +46,9 @@ type VM struct {
 	root frame
 	in   []cell // the values being made, of all open frames
 
-	plans   []*C.lw_plan        // by Stub.ID
-	records []*C.luaweave_shape // by Struct.ID
-	problem string              // the text of problemValue
+	plans   []atomic.Pointer[C.lw_plan]        // by Stub.ID
+	records []atomic.Pointer[C.luaweave_shape] // by Struct.ID
+	problem string                             // the text of problemValue
 
 	handles handles
 	refs    refs
@@ -83,8 +84,17 @@ func New(config contract.Config) (*VM, error) {
 	vm := &VM{config: config, refs: refs{dropped: new(dropped)}}
 	vm.top = &vm.root
 	limit := C.size_t(min(max(config.MaxMemory, 0), math.MaxInt))
-	options := C.lw_options{trusted: C.bool(config.Trusted), jit: C.bool(config.JIT), limit: limit, seed: newSeed()}
-	vm.c = C.lw_new(options, chars(setup.bytecode), C.size_t(len(setup.bytecode)))
+	allowed := " " + strings.Join(config.Allow, " ") + " \x00"
+	options := C.lw_options{
+		trusted:    C.bool(config.Trusted),
+		jit:        C.bool(config.JIT),
+		allows_any: len(config.Allow) > 0,
+		allows_io:  C.bool(strings.Contains(allowed, " io ") || strings.Contains(allowed, " io.")),
+		allows_jit: C.bool(strings.Contains(allowed, " jit ")),
+		limit:      limit,
+		seed:       newSeed(),
+	}
+	vm.c = C.lw_new(options, chars(setup.bytecode), C.size_t(len(setup.bytecode)), chars([]byte(allowed)))
 	if vm.c == nil {
 		if limit > 0 {
 			return nil, fmt.Errorf("%s: a Lua state does not fit in a MaxMemory of %d bytes", C.LW_NO_MEMORY_TEXT, limit)

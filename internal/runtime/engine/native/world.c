@@ -23,6 +23,14 @@ void lw_unanchor(lw_vm *vm, lua_State *L, int slot) {
 	vm->free_slot = slot;
 }
 
+void lw_push_weak_table(lua_State *L, const char *mode) {
+	lua_newtable(L);
+	lua_createtable(L, 0, 1);
+	lua_pushstring(L, mode);
+	lua_setfield(L, -2, "__mode");
+	lua_setmetatable(L, -2);
+}
+
 // To change the metatable of strings discards all that LuaJIT has compiled. So
 // until a script of the world asks for its metatable (see sandbox.lua), strings
 // keep a stand-in, which only borrows its __index.
@@ -96,13 +104,48 @@ int lw_current(lua_State *L) {
 	return 1;
 }
 
-void lw_adopt_world(lw_vm *vm, lua_State *L) {
 #if LW_JIT
+static void push_world_globals(lw_vm *vm, lua_State *L) {
 	lw_get(vm, L, LW_S_WORLD);
 	lua_rawgeti(L, -1, 1);
-	lua_replace(L, LUA_GLOBALSINDEX);
-	lua_pop(L, 1);
-#else
-	(void)vm, (void)L; // its globals are in the registry, for all threads
-#endif
+	lua_replace(L, -2);
 }
+
+void lw_adopt_world(lw_vm *vm, lua_State *L) {
+	push_world_globals(vm, L);
+	lua_replace(L, LUA_GLOBALSINDEX);
+}
+
+// A coroutine inherits its maker's globals, so it is the tables that are noted.
+void lw_set_own_globals(lw_vm *vm, lua_State *L) {
+	if (!vm->slots[LW_S_OWN_GLOBALS]) {
+		lw_push_weak_table(L, "k");
+		vm->slots[LW_S_OWN_GLOBALS] = lw_anchor(vm, L);
+	}
+	push_world_globals(vm, L);
+	bool own = !lua_rawequal(L, -1, -2);
+	lw_get(vm, L, LW_S_OWN_GLOBALS);
+	lua_pushvalue(L, -3);
+	lua_pushboolean(L, own);
+	lua_rawset(L, -3);
+	lua_pop(L, 2);
+	lua_replace(L, LUA_GLOBALSINDEX);
+	vm->epoch++; // so that the next call has its world's again
+}
+
+void lw_follow_world(lw_vm *vm, lua_State *L) {
+	if (vm->slots[LW_S_OWN_GLOBALS]) {
+		lw_get(vm, L, LW_S_OWN_GLOBALS);
+		lua_pushglobaltable(L);
+		lua_rawget(L, -2);
+		bool own = lua_toboolean(L, -1);
+		lua_pop(L, 2);
+		if (own) return;
+	}
+	lw_adopt_world(vm, L);
+}
+#else
+// Lua 5.4 has its globals in the registry, for all threads.
+void lw_adopt_world(lw_vm *vm, lua_State *L) {}
+void lw_follow_world(lw_vm *vm, lua_State *L) {}
+#endif
