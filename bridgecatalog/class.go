@@ -73,7 +73,7 @@ func (c *Catalog) methods(named *types.Named) []*types.Func {
 			methods = append(methods, m)
 		}
 	}
-	return methods
+	return c.withoutLater(methods)
 }
 
 // Explain returns the faults of sig as one line that names the parts at fault.

@@ -1,3 +1,6 @@
+// On Windows, fsnotify answers over channels, which cannot leave a synctest bubble.
+//go:build !windows
+
 package watch
 
 import (
