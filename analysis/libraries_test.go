@@ -38,7 +38,7 @@ func TestRealLibraries(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	head := fmt.Sprintf("package p\nimport %q\n//lua:scripts %q\n\n//lua:registry\nvar r *siteregistry.Registry\n",
+	head := fmt.Sprintf("package p\nimport %q\n//lua:scripts %q\n\n//lua:registry\nvar r = siteregistry.New(siteregistry.Options{})\n",
 		"github.com/luaweave/luaweave/siteregistry", scripts)
 	right, wrong, sites := head, head, 0
 	for line := range strings.Lines(string(functions)) {
