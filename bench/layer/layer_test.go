@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/luaweave/luaweave/internal/lua51"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -45,15 +46,14 @@ func luaweave(tb testing.TB, ctx context.Context, path string) func() lua.LValue
 	}
 	vm := lua51.New(lua51.Config{})
 	tb.Cleanup(vm.Close)
-	vm.SetContext(ctx)
-	fn, L := vm.Load(chunk), vm.NewThread()
+	fn := vm.Load(chunk, vm.Globals())
 	return func() lua.LValue {
-		defer lua51.Reset(L)
-		L.Push(fn)
-		if err := lua51.Call(L); err != nil {
-			tb.Fatal(err.Value)
+		vm.Begin(fn, vm.World())
+		defer vm.End()
+		if err := vm.Call(ctx); err != nil {
+			tb.Fatal(err)
 		}
-		return L.Get(1)
+		return value.Share(nil, vm.Values[0])
 	}
 }
 

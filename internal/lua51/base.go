@@ -1,74 +1,81 @@
 package lua51
 
 import (
-	"runtime/metrics"
+	"fmt"
 	"strings"
 
 	"github.com/luaweave/luaweave/internal/lua51/number"
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
-func (vm *VM) openBase() {
-	vm.next, vm.ipairsNext = vm.function(baseNext), vm.function(ipairsNext)
-	table.SetString(vm.globals, "_G", vm.globals)
-	table.SetString(vm.globals, "_VERSION", lua.LString("Lua 5.1"))
-	table.SetString(vm.globals, "next", vm.next)
-	vm.open("_G", library{
-		"assert":         baseAssert,
-		"collectgarbage": baseCollectGarbage,
-		"error":          baseError,
-		"gcinfo":         func(t *thread) int { return t.pushNumber(float64(heapSize() >> 10)) },
-		"getfenv":        baseGetfenv,
-		"getmetatable":   baseGetMetatable,
-		"ipairs":         func(t *thread) int { return t.traverse("__ipairs", vm.ipairsNext, t.integer(0)) },
-		"load":           baseLoad,
-		"loadstring":     baseLoadString,
-		"pairs":          func(t *thread) int { return t.traverse("__pairs", vm.next, lua.LNil) },
-		"pcall":          basePcall,
-		"print":          basePrint,
-		"rawequal":       func(t *thread) int { return t.push(lua.LBool(t.checkAny(1) == t.checkAny(2))) },
-		"rawget":         func(t *thread) int { return t.push(table.Get(t.checkTable(1), t.checkAny(2))) },
-		"rawset":         baseRawSet,
-		"select":         baseSelect,
-		"setfenv":        baseSetfenv,
-		"setmetatable":   baseSetMetatable,
-		"tonumber":       baseToNumber,
-		"tostring":       func(t *thread) int { return t.push(t.display(t.checkAny(1))) },
-		"type":           func(t *thread) int { return t.push(typeNames[t.checkAny(1).Type()]) },
-		"unpack":         baseUnpack,
-		"xpcall":         baseXpcall,
-	})
+var baseLibrary = library{
+	"assert":         baseAssert,
+	"collectgarbage": baseCollectGarbage,
+	"error":          baseError,
+	"gcinfo":         func(t *Thread) int { return t.pushNumber(float64(t.vm.inUse() >> 10)) },
+	"getfenv":        baseGetfenv,
+	"getmetatable":   baseGetMetatable,
+	"ipairs":         func(t *Thread) int { return t.traverse(nameIpairs, &ipairsNext, value.Int(0)) },
+	"load":           baseLoad,
+	"loadstring":     baseLoadString,
+	"pairs":          func(t *Thread) int { return t.traverse(namePairs, &next, value.Nil) },
+	"pcall":          basePcall,
+	"print":          basePrint,
+	"rawequal":       func(t *Thread) int { return t.Return(value.Bool(value.RawEqual(t.checkKeyArg(1), t.checkAny(2)))) },
+	"rawget":         onTable("rawget", func(t *Thread) int { return t.Return(t.CheckTable(1).Get(t.checkKeyArg(2))) }),
+	"rawset":         onTable("rawset", baseRawSet),
+	"select":         baseSelect,
+	"setfenv":        baseSetfenv,
+	"setmetatable":   baseSetMetatable,
+	"tonumber":       baseToNumber,
+	"tostring":       func(t *Thread) int { return t.Return(t.display(t.checkAny(1))) },
+	"type":           func(t *Thread) int { return t.Return(typeNames[t.checkAny(1).Type()]) },
+	"unpack":         onTable("unpack", baseUnpack),
+	"xpcall":         baseXpcall,
 }
 
-var typeNames = func() (names [lua.LTChannel + 1]lua.LValue) {
+// The iterators that a for loop runs without a call.
+var next, ipairsNext builtinFunction
+
+func init() { next.call, ipairsNext.call = onTable("next", baseNext), baseIpairsNext }
+
+var typeNames = func() (names [lua.LTChannel + 1]Value) {
 	for i := range names {
-		names[i] = lua.LString(lua.LValueType(i).String())
+		names[i] = value.Name(lua.LValueType(i).String())
 	}
 	return names
 }()
 
 // display returns what tostring does.
-func (t *thread) display(v lua.LValue) lua.LValue {
-	if method := t.vm.metamethod(v, "__tostring"); method != nil {
+func (t *Thread) display(v Value) Value {
+	if method := t.vm.metamethod(v, nameToString); !method.IsNil() {
 		return t.call(method, v)
 	}
-	switch n := v.(type) {
-	case lua.LString:
+	switch {
+	case v.IsString():
 		return v
-	case lua.LNumber:
-		return lua.LString(number.Format(float64(n)))
+	case v.IsNumber():
+		return t.newString(number.Format(v.Float()))
+	case v.IsNil():
+		return typeNames[lua.LTNil]
+	case v == value.True:
+		return value.String("true")
+	case v == value.False:
+		return value.String("false")
+	case v.IsObject():
+		return t.newString("userdata: " + v.Object().TypeName())
 	}
-	return lua.LString(v.String())
+	return t.newString(fmt.Sprintf("%s: %#x", v.Type(), v.Address()))
 }
 
 // basePrint uses the global tostring, as Lua 5.1 does, if there still is one.
-func basePrint(t *thread) int {
-	tostring := t.field(t.currentGlobals(), lua.LString("tostring"), noRegister)
-	var line []byte
+func basePrint(t *Thread) int {
+	tostring := t.index(t.currentGlobals().Value(), value.String("tostring"), noRegister)
+	line := make([]byte, 0, 64)
 	for n := range len(t.args()) {
-		v := t.arg(n + 1)
-		if table.IsNil(tostring) {
+		v := t.Arg(n + 1)
+		if tostring.IsNil() {
 			v = t.display(v)
 		} else {
 			v = t.call(tostring, v)
@@ -78,19 +85,20 @@ func basePrint(t *thread) int {
 			t.errorf("'tostring' must return a string to 'print'")
 		}
 		if n > 0 {
-			line = append(line, '\t')
+			line = t.grow(line, "\t")
 		}
 		line = t.grow(line, text)
 	}
-	t.vm.stdout.Write(append(line, '\n')) // print has no way to report a failure
+	t.vm.config.Stdout.Write(t.grow(line, "\n")) // print has no way to report a failure
+	t.vm.look()
 	return 0
 }
 
-func baseToNumber(t *thread) int {
+func baseToNumber(t *Thread) int {
 	var n float64
 	var ok bool
 	if base := t.optInt(2, 10); base == 10 {
-		n, ok = toNumber(t.checkAny(1))
+		n, ok = t.toNumber(t.checkAny(1))
 	} else {
 		digits := t.checkString(1)
 		if base < 2 || base > 36 {
@@ -99,89 +107,91 @@ func baseToNumber(t *thread) int {
 		n, ok = number.ParseBase(digits, base)
 	}
 	if !ok {
-		return t.push(lua.LNil)
+		return t.Return(value.Nil)
 	}
 	return t.pushNumber(n)
 }
 
-func baseGetMetatable(t *thread) int {
-	v := t.checkAny(1)
-	if mask := t.vm.metamethod(v, "__metatable"); mask != nil {
-		return t.push(mask)
+func baseGetMetatable(t *Thread) int {
+	mt := t.vm.metatable(t.checkAny(1))
+	if mask := field(mt, &nameMetatable); !mask.IsNil() {
+		return t.Return(mask)
 	}
-	return t.pushMetatable(v)
+	return t.Return(mt.OrNil())
 }
 
-func (t *thread) pushMetatable(v lua.LValue) int {
-	if mt := t.vm.metatable(v); mt != nil {
-		return t.push(mt)
+// checkMetatable returns argument n, a table or nil.
+func (t *Thread) checkMetatable(n int) *Table {
+	mt := t.Arg(n)
+	if mt.IsTable() {
+		return mt.Table()
 	}
-	return t.push(lua.LNil)
-}
-
-func (t *thread) checkMetatable(n int) lua.LValue {
-	mt := t.arg(n)
-	if len(t.args()) < n || mt.Type() != lua.LTTable && !table.IsNil(mt) {
+	if len(t.args()) < n || !mt.IsNil() {
 		t.argError(n, "nil or table expected")
 	}
-	return mt
+	return nil
 }
 
-func baseSetMetatable(t *thread) int {
-	subject, mt := t.checkTable(1), t.checkMetatable(2)
-	if t.vm.metamethod(subject, "__metatable") != nil {
+func baseSetMetatable(t *Thread) int {
+	subject, mt := t.CheckTable(1), t.checkMetatable(2)
+	if old := subject.Metatable(); old != nil && !field(old, &nameMetatable).IsNil() {
 		t.errorf("cannot change a protected metatable")
 	}
-	table.SetMetatable(subject, mt)
-	return t.push(subject)
+	subject.SetMetatable(&t.vm.heap, mt)
+	return t.Return(subject.Value())
 }
 
-func baseRawSet(t *thread) int {
-	subject, key, value := t.checkTable(1), t.checkAny(2), t.checkAny(3)
+func baseRawSet(t *Thread) int {
+	subject, key, v := t.CheckTable(1), t.checkKeyArg(2), t.checkAny(3)
 	t.checkKey(key)
-	table.Set(subject, key, value)
-	return t.push(subject)
+	subject.Set(&t.vm.heap, key, v)
+	return t.Return(subject.Value())
 }
 
 // traverse returns the three values of a for loop over the first argument,
 // which may be a userdata with a metamethod for event.
-func (t *thread) traverse(event string, iterator *lua.LFunction, start lua.LValue) int {
-	if v := t.arg(1); v.Type() == lua.LTUserData {
-		if method := t.vm.metamethod(v, event); method != nil {
-			t.push(method, v)
-			t.invoke(1, 3)
+func (t *Thread) traverse(event Value, iterator *builtinFunction, start Value) int {
+	if v := t.Arg(1); !v.IsTable() && v.Type() == lua.LTUserData {
+		if method := t.vm.metamethod(v, event); !method.IsNil() {
+			slot := t.pushFunction(method)
+			t.Push(v)
+			t.invoke(slot, 3)
 			return 3
 		}
 	}
-	return t.push(iterator, t.checkTable(1), start)
+	return t.push(iterator.value(), t.CheckTable(1).Value(), start)
 }
 
-func baseNext(t *thread) int {
-	subject := t.checkTable(1)
-	cursor, ok := table.After(subject, t.arg(2))
+func baseNext(t *Thread) int {
+	subject := t.CheckTable(1)
+	t.vm.weigh(t.Arg(2))
+	cursor, ok := subject.After(t.Arg(2))
 	if !ok {
 		t.faultf("invalid key to 'next'")
 	}
-	key, value := cursor.Next(subject, &t.vm.numbers)
-	if table.IsNil(key) {
-		return t.push(key)
+	key, v, moved := subject.Next(cursor)
+	if moved != cursor+1 {
+		t.vm.work(subject.Span())
 	}
-	return t.push(key, value)
+	if v.IsNil() {
+		return t.Return(v)
+	}
+	return t.push(key, v)
 }
 
-func ipairsNext(t *thread) int {
+func baseIpairsNext(t *Thread) int {
 	i := t.checkInt(2) + 1
-	value := table.GetInt(t.checkTable(1), i)
-	if table.IsNil(value) {
+	v := t.CheckTable(1).GetInt(i)
+	if v.IsNil() {
 		return 0
 	}
-	return t.push(t.integer(i), value)
+	return t.push(value.Int(i), v)
 }
 
-func baseSelect(t *thread) int {
+func baseSelect(t *Thread) int {
 	count := len(t.args()) - 1
-	if s, ok := t.arg(1).(lua.LString); ok && strings.HasPrefix(string(s), "#") {
-		return t.push(t.integer(count))
+	if s := t.Arg(1); s.IsString() && strings.HasPrefix(s.Text(), "#") {
+		return t.Return(value.Int(count))
 	}
 	first := t.checkInt(1)
 	if first < 0 {
@@ -193,45 +203,26 @@ func baseSelect(t *thread) int {
 	return max(count-first+1, 0)
 }
 
-// reserveResults makes room for n results, which may be negative for none.
-func (t *thread) reserveResults(n int, tooMany string) int {
+// results returns room for n results on top of the stack. It may be negative for none.
+func (t *Thread) results(n int, tooMany string) []Value {
 	if n > maxResults {
 		t.errorf("%s (the limit is %d)", tooMany, maxResults)
 	}
-	t.reserve(n)
-	return max(n, 0)
-}
-
-func baseUnpack(t *thread) int {
-	list := t.checkTable(1)
-	first, last := t.optInt(2, 1), t.optInt(3, table.Len(list))
-	n := t.reserveResults(last-first+1, "too many results to unpack")
-	for i := range n {
-		t.L.Push(table.GetInt(list, first+i))
+	n = max(n, 0)
+	if t.vm.work(n * value.Size); t.top+n > cap(t.stack) {
+		t.vm.heap.Reserve(n * value.Size) // to be refused now, rather than at the next tick
 	}
-	return n
+	t.ensure(t.top + n)
+	t.top += n
+	return t.stack[t.top-n : t.top]
 }
 
-// heapSize returns the bytes in use in the whole process: Go cannot tell one
-// VM's from the rest.
-func heapSize() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
-}
-
-// baseCollectGarbage never runs or tunes the collector, which is the process's.
-func baseCollectGarbage(t *thread) int {
-	options := []string{"collect", "stop", "restart", "count", "step", "setpause", "setstepmul"}
-	option := options[t.checkOption(1, options...)]
-	t.optInt(2, 0)
-	switch option {
-	case "count":
-		return t.pushNumber(float64(heapSize()) / 1024)
-	case "step":
-		return t.push(lua.LTrue)
-	case "setpause", "setstepmul":
-		return t.pushNumber(200) // Lua's default for both
+func baseUnpack(t *Thread) int {
+	list := t.CheckTable(1)
+	first, last := t.optInt(2, 1), t.optInt(3, list.Len())
+	results := t.results(last-first+1, "too many results to unpack")
+	for i := range results {
+		results[i] = list.GetInt(first + i)
 	}
-	return t.pushNumber(0)
+	return len(results)
 }

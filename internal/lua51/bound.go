@@ -2,9 +2,22 @@ package lua51
 
 import (
 	"context"
+	"runtime"
 	"time"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
+)
+
+// Every loop passes a backward jump or a call, which take from the VM's budget.
+// When that runs out there is a tick, which looks at the context. So a context
+// needs no watcher, and costs a running script no more than having none.
+const (
+	tickInterval = 512
+
+	// A pass of a loop counts as its length, up to a bound, since most of a long one
+	// may be branches that are not taken.
+	maxLoopCost = 16
+	callCost    = 8
 )
 
 // A Grace is how long a script may run on once its context is done.
@@ -13,68 +26,132 @@ type Grace struct {
 	Time         time.Duration
 }
 
-// A Bound is the context of a call, and what is left of its grace.
-type Bound struct {
-	ctx     context.Context
-	done    <-chan struct{}
-	ends    time.Time // of the grace, once it has begun
-	spent   int
+// A bound is the context of a call.
+type bound struct {
+	ctx   context.Context
+	grace *grace // once the context is known to be done
+}
+
+// A grace is what is left of a Grace.
+type grace struct {
+	Grace
+	since   time.Time // when Time was last brought up to date
 	stopped bool
 }
 
-// SetContext makes ctx bound the Lua code that runs from now on, on any thread.
-// Nil removes the bound. It returns the bound that it replaces.
-func (vm *VM) SetContext(ctx context.Context) Bound {
-	outer := vm.Bound
-	if vm.Bound = (Bound{ctx: ctx}); ctx != nil {
-		vm.done = ctx.Done()
+func (b *bound) stopped() bool { return b.grace != nil && b.grace.stopped }
+
+// excuse leaves the time since the last look out of the grace.
+func (b *bound) excuse() {
+	if b.grace != nil {
+		b.grace.since = time.Now()
 	}
-	return outer
 }
 
-// Context returns the context, or nil.
-func (b *Bound) Context() context.Context { return b.ctx }
-
-// InGrace reports whether the grace has begun.
-func (b *Bound) InGrace() bool { return b.spent > 0 }
-
-// Excuse leaves the time since start out of the grace.
-func (b *Bound) Excuse(start time.Time) { b.ends = b.ends.Add(time.Since(start)) }
-
-// Stop interrupts the running call.
+// Stop interrupts the running call. Whatever catches errors calls checkStopped, so
+// that scripts cannot swallow this one.
 func (vm *VM) Stop() {
-	vm.stopped = true
-	raise(lua.LString("interrupted"))
-}
-
-// SwapNesting replaces the count of nested calls.
-func (vm *VM) SwapNesting(n int) int {
-	n, vm.nesting = vm.nesting, n
-	return n
-}
-
-func (vm *VM) interrupted() bool { return vm.stopped }
-
-// poll raises an error if the grace has ended. Whatever catches errors polls
-// again, so that scripts cannot swallow this one.
-func (vm *VM) poll() {
-	if vm.done != nil || vm.stopped {
-		vm.pollContext()
+	if vm.bound.grace == nil {
+		vm.bound.grace = new(grace)
 	}
+	vm.bound.grace.stopped = true
+	raise(value.String("interrupted"))
 }
 
-func (vm *VM) pollContext() {
-	if vm.stopped {
+func (vm *VM) checkStopped() {
+	if vm.bound.stopped() {
 		vm.Stop()
 	}
-	select {
-	case <-vm.done:
-		if vm.spent == 0 {
-			vm.ends = time.Now().Add(vm.grace.Time)
+}
+
+// Overdue reports whether the context is done and the time of grace is over.
+func (vm *VM) Overdue() bool {
+	if runtime.GOARCH == "wasm" && vm.bound.ctx != nil {
+		runtime.Gosched() // nothing is preempted there, so no timer could end the context
+	}
+	return vm.overdue()
+}
+
+func (vm *VM) overdue() bool {
+	b := &vm.bound
+	if b.grace == nil {
+		if b.ctx == nil || b.ctx.Err() == nil {
+			return false
 		}
-		if vm.spent += 3; vm.spent > vm.grace.Instructions || time.Now().After(vm.ends) {
+		b.grace = &grace{Grace: vm.config.Grace, since: time.Now()}
+	}
+	g, now := b.grace, time.Now()
+	g.Time, g.since = g.Time-now.Sub(g.since), now
+	return g.stopped || g.Time <= 0
+}
+
+// look interrupts the call if it is Overdue. It runs no Lua.
+func (vm *VM) look() {
+	if vm.Overdue() {
+		vm.Stop()
+	}
+}
+
+// tick does what a running script must now and then stop for.
+func (vm *VM) tick() {
+	vm.budget = tickInterval
+	if vm.memory.ticks++; vm.memory.ticks%32 == 0 {
+		vm.look()
+		vm.publish()
+	} else if vm.overdue() {
+		vm.Stop()
+	}
+	if g := vm.bound.grace; g != nil {
+		if g.Instructions -= tickInterval; g.Instructions < 0 {
 			vm.Stop()
 		}
-	default:
 	}
+	vm.heap.Reserve(0)
+	if len(vm.proxies.doomed) > 0 {
+		vm.finalize()
+	}
+}
+
+// step counts one pass of a builtin's loop. It may run finalizers.
+func (vm *VM) step() {
+	if vm.budget -= 2; vm.budget < 0 {
+		vm.tick()
+	}
+}
+
+// work counts an operation on so many bytes. A long one uses up the time of a
+// grace, and not its instructions.
+func (vm *VM) work(bytes int) {
+	if bytes > 4096 {
+		vm.look()
+	}
+}
+
+// weigh counts the hashing or comparing of v.
+func (vm *VM) weigh(v Value) {
+	if v.IsLongString() {
+		vm.weighString(v)
+	}
+}
+
+//go:noinline
+func (vm *VM) weighString(v Value) { vm.work(v.Len()) }
+
+// Reading counts the reading of n values by the embedder, and reports whether it
+// should ask Overdue.
+func (vm *VM) Reading(n int) bool {
+	vm.memory.reading -= n
+	return vm.memory.reading < 0
+}
+
+// ReadOverdue is Overdue, if Reading has said to ask.
+func (vm *VM) ReadOverdue() bool {
+	if vm.memory.reading >= 0 {
+		return false
+	}
+	if vm.Overdue() {
+		return true
+	}
+	vm.memory.reading = 1 << 14
+	return false
 }

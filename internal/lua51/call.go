@@ -1,111 +1,234 @@
 package lua51
 
 import (
-	"github.com/luaweave/luaweave/internal/lua51/private"
+	"fmt"
+
+	"github.com/luaweave/luaweave/internal/lua51/codegen"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
+// An outcome is how far a call has got.
+type outcome uint8
+
+const (
+	returned outcome = iota
+	entered          // a Lua function has its frame, and is yet to be executed
+	yielded
+)
+
+// yielding is what a builtin returns in place of a number of results.
+const yielding = -1
+
 // call calls fn, unprotected, and returns its first result.
-func (t *thread) call(fn lua.LValue, args ...lua.LValue) lua.LValue {
-	t.push(fn)
-	return t.callPushed(t.push(args...))
+func (t *Thread) call(fn Value, args ...Value) Value {
+	slot := t.pushFunction(fn)
+	t.push(args...)
+	return t.callPushed(slot)
+}
+
+// pushFunction pushes fn above all that the running function uses.
+func (t *Thread) pushFunction(fn Value) (slot int) {
+	if f := t.frame(); f.pc != nil && !t.hooking {
+		t.top = int(f.base) + t.closure(f).proto.Size
+	}
+	t.Push(fn)
+	return t.top - 1
 }
 
 // callPushed is call for a function and arguments that are on the stack.
-func (t *thread) callPushed(nargs int) lua.LValue {
-	t.invoke(nargs, 1)
-	r := t.Registers
-	result := r.Array[r.Top-1]
-	t.setTop(r.Top - 1)
-	return result
+func (t *Thread) callPushed(slot int) Value {
+	t.invoke(slot, 1)
+	t.top = slot
+	return t.stack[slot]
 }
 
-// invoke replaces a function and its arguments with its results, unprotected.
-func (t *thread) invoke(nargs, nresults int) {
-	base := t.Registers.Top - nargs - 1
-	if f := t.enter(base, nargs, nresults); f != nil {
-		t.run(t.L, f)
-		return
-	}
-	t.checkCallable(t.Registers.Array[base], noRegister)
-	t.L.Call(nargs, nresults)
+// invoke replaces the function at slot, and the arguments above it, with its
+// results. It is unprotected, and no yield can cross it.
+func (t *Thread) invoke(slot, want int) {
+	t.blocked++
+	t.invokeYielding(slot, want)
+	t.blocked--
 }
 
-// run is the thread's main loop, which gopher-lua enters for each call from Go.
-func (t *thread) run(_ *lua.LState, base *private.Frame) {
-	vm := t.vm
-	if vm.nesting++; vm.nesting > maxNesting {
-		t.faultf("stack overflow (more than %d nested calls through Go)", maxNesting)
+// invokeYielding is invoke for a caller that proceed can stand in for. It reports
+// whether the thread has yielded.
+func (t *Thread) invokeYielding(slot, want int) bool {
+	t.nest()
+	outcome := t.begin(slot, want, noRegister)
+	if outcome == entered {
+		t.frame().kind = boundaryFrame
+		outcome = t.run()
 	}
-	vm.poll()
-	if f := t.frame(); f.Fn.IsG {
-		t.callGo(f)
+	t.vm.nesting--
+	return outcome == yielded
+}
+
+func (t *Thread) nest() {
+	if t.vm.nesting++; t.vm.nesting > maxNesting {
+		t.tooNested()
+	}
+}
+
+func (t *Thread) tooNested() {
+	t.raiseText(fmt.Sprintf("%sstack overflow (more than %d nested calls through Go)", t.Where(), maxNesting))
+}
+
+// begin starts a call of the value at slot, which was read from register, with the
+// arguments up to top.
+func (t *Thread) begin(slot, want, register int) outcome {
+	fn := t.stack[slot]
+	if !fn.IsFunction() {
+		fn = t.insertCallHandler(slot, register)
+	}
+	if fn.Is(value.Closure) {
+		t.enter(slot, want, 0)
+		return entered
+	}
+	return t.callGo(slot, want)
+}
+
+// insertCallHandler makes the value at slot the first argument of its __call.
+func (t *Thread) insertCallHandler(slot, register int) Value {
+	handler := t.vm.metamethod(t.stack[slot], nameCall)
+	if !handler.IsFunction() {
+		t.operandError("call", t.stack[slot], register)
+	}
+	t.insert(slot, handler)
+	return handler
+}
+
+// insert puts v at an index, below the values from there to top.
+func (t *Thread) insert(at int, v Value) {
+	t.Push(v)
+	for i := t.top - 1; i > at; i-- {
+		t.stack[i] = t.stack[i-1]
+	}
+	t.stack[at] = v
+}
+
+// enter makes the frame of the Lua function at slot.
+func (t *Thread) enter(slot, want int, tails int32) {
+	p, base := value.Unwrap[closure](t.stack[slot]).proto, slot+1
+	if t.top-base < p.Plain {
+		base = t.arrange(p, base)
+	}
+	t.ensure(base + p.Size)
+	*t.nextFrame() = frame{pc: &p.Code[0], base: int32(base), slot: int32(slot), want: int32(want), tails: tails}
+	if t.vm.budget -= callCost; t.vm.budget < 0 {
+		t.vm.tick()
+	}
+	if t.hook != nil {
+		t.hookCall()
+	}
+}
+
+// arrange fills in missing arguments. For a function with variable ones, it moves
+// the function and its parameters above those. It returns the base.
+func (t *Thread) arrange(p *codegen.Proto, first int) (base int) {
+	t.ensure(t.top + 2*p.Params + 2)
+	for ; t.top < first+p.Params; t.top++ {
+		t.stack[t.top] = value.Nil
+	}
+	if !p.Vararg {
+		return first
+	}
+	base = t.top + 1
+	for i := -1; i < p.Params; i++ {
+		t.stack[base+i], t.stack[first+i] = t.stack[first+i], value.Nil
+	}
+	t.stack[base+p.Params] = value.Nil
+	extra := t.stack[first+p.Params : t.top]
+	if p.NeedsArg {
+		var owed value.Heap
+		arg := value.NewTable(&owed, len(extra), 1)
+		arg.SetList(&owed, 1, extra)
+		arg.Set(&owed, nameN, value.Int(len(extra)))
+		t.stack[base+p.Params] = arg.Value()
+		t.vm.owe(int(-owed.Credit))
+	}
+	t.vm.work(len(extra) * value.Size)
+	return base
+}
+
+// varargs returns the variable arguments of a frame.
+func (t *Thread) varargs(f *frame) []Value {
+	return t.stack[int(f.slot)+1+t.closure(f).proto.Params : f.base-1]
+}
+
+// callGo runs the Go function at slot.
+func (t *Thread) callGo(slot, want int) outcome {
+	fn := t.stack[slot]
+	*t.nextFrame() = frame{base: int32(slot + 1), slot: int32(slot), want: int32(want)}
+	if t.hook != nil {
+		t.hookCall()
+	}
+	var n int
+	switch {
+	case fn.Is(value.Builtin):
+		n = value.Unwrap[builtinFunction](fn).call(t)
+	case fn.Is(value.Host):
+		n = t.serve(fn)
+	default:
+		n = t.callModule(value.Unwrap[lua.LFunction](fn))
+	}
+	if n == 1 && want == 1 && t.hook == nil {
+		t.stack[slot], t.top = t.stack[t.top-1], slot+1
+		t.depth--
+	} else if n == yielding {
+		return yielded
 	} else {
-		t.execute(base)
+		t.leave(t.top-n, n)
 	}
-	vm.nesting--
+	return returned
 }
 
-// enter makes the frame for a call of the register base, if it is a plain one.
-// It returns nil to leave the call to gopher-lua: one that needs __call,
-// variable arguments, or a larger stack.
-func (t *thread) enter(base, nargs, nresults int) *private.Frame {
-	r := t.Registers
-	r.GrowBy = len(r.Array) // a fixed step would make deep recursion quadratic
-	fn, ok := r.Array[base].(*lua.LFunction)
-	if !ok {
-		return nil
+// leave ends the current frame, whose n results begin at first.
+func (t *Thread) leave(first, n int) {
+	if t.hook != nil {
+		t.top = first + n
+		t.hookReturn()
 	}
-	top, params := base+1+nargs, 0
-	if !fn.IsG {
-		p := fn.Proto
-		top, params = base+1+int(p.NumUsedRegisters), int(p.NumParameters)
-		if p.IsVarArg != 0 || top > len(r.Array) {
-			return nil
-		}
+	f := t.frame()
+	slot, want := int(f.slot), int(f.want)
+	if want == codegen.All {
+		want = n
 	}
-	f := t.Frames.Add()
-	if f == nil {
-		return nil
-	}
-	for i := nargs; i < params; i++ {
-		r.Array[base+1+i] = lua.LNil
-	}
-	r.Top = top
-	f.Fn, f.Parent, f.Pc, f.TailCall = fn, t.frame(), 0, 0
-	f.Base, f.LocalBase, f.ReturnBase, f.NArgs, f.NRet = base, base+1, base, nargs, nresults
-	*t.Current = f
-	return f
-}
-
-// callGo runs the Go function of the current frame, and reports whether it
-// returned rather than yielded.
-func (t *thread) callGo(f *private.Frame) bool {
-	n := f.Fn.GFunction(t.L)
-	if n < 0 {
-		f.NRet = 0 // the results come with the next resume
-	}
-	t.leave(f, t.Registers.Top-n, n)
-	return n >= 0
-}
-
-// leave ends the current frame, whose n results begin at the register first.
-func (t *thread) leave(f *private.Frame, first, n int) {
-	r, wanted := t.Registers, f.NRet
-	if wanted == lua.MultRet {
-		wanted = n
-	}
-	for f.ReturnBase+wanted > len(r.Array) { // only Go can want more than its frame holds
-		t.push(lua.LNil)
-	}
-	for i := range wanted {
+	t.ensure(slot + want)
+	results := t.stack[slot : slot+want]
+	for i := range results {
 		if i < n {
-			r.Array[f.ReturnBase+i] = r.Array[first+i]
+			results[i] = t.stack[first+i]
 		} else {
-			r.Array[f.ReturnBase+i] = lua.LNil
+			results[i] = value.Nil
 		}
 	}
-	t.setTop(f.ReturnBase + wanted)
-	t.Frames.Depth--
-	*t.Current = f.Parent
+	t.top = slot + want
+	t.depth--
+}
+
+// tailCall replaces the running Lua function with the one at slot, or calls any
+// other function as usual.
+func (t *Thread) tailCall(slot int, in *codegen.Instruction) outcome {
+	fn := t.stack[slot]
+	if !fn.IsFunction() {
+		fn = t.insertCallHandler(slot, in.A.N())
+	}
+	if !fn.Is(value.Closure) {
+		return t.callGo(slot, codegen.All)
+	}
+	// Whatever may fail does so while the old frame is whole.
+	p := value.Unwrap[closure](fn).proto
+	t.ensure(t.top + 2*p.Params + 2 + p.Size)
+	old := *t.frame()
+	t.closeUpvalues(int(old.base))
+	n := t.top - slot
+	for i, v := range t.stack[slot:t.top] {
+		t.stack[int(old.slot)+i] = v
+	}
+	t.top = int(old.slot) + n
+	t.depth--
+	t.enter(int(old.slot), int(old.want), min(old.tails, 1<<30)+in.N)
+	t.frame().kind = old.kind
+	return entered
 }

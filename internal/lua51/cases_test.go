@@ -1,65 +1,77 @@
 package lua51
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
+// A testVM makes its calls one after another, so that each test shows whether the
+// VM is fit for use again.
+type testVM struct {
+	*VM
+	ctx context.Context
+}
+
+func newVM(t testing.TB, config Config) testVM {
+	config.MaxMemory = cmp.Or(config.MaxMemory, 1<<30)
+	vm := New(config)
+	t.Cleanup(vm.Close)
+	return testVM{VM: vm}
+}
+
+func (vm testVM) under(ctx context.Context) testVM { return testVM{vm.VM, ctx} }
+
+// apply calls a function, and returns its results.
+func (vm testVM) apply(function Value, args ...Value) ([]Value, *Error) {
+	vm.Begin(function, vm.World())
+	defer vm.End()
+	for _, arg := range args {
+		vm.Current.Push(arg)
+	}
+	err := vm.Call(vm.ctx)
+	return slices.Clone(vm.Values), err
+}
+
 // call runs source as the chunk "case", and returns its results.
-func call(t testing.TB, vm testVM, source string, args ...lua.LValue) ([]lua.LValue, *Error) {
+func call(t testing.TB, vm testVM, source string, args ...Value) ([]Value, *Error) {
 	t.Helper()
 	chunk, err := Compile([]byte(source), "case")
 	if err != nil {
 		t.Fatal(err)
 	}
-	L := vm.L
-	defer Reset(L)
-	L.Push(vm.Load(chunk))
-	for _, arg := range args {
-		L.Push(arg)
+	return vm.apply(vm.Load(chunk, vm.Globals()), args...)
+}
+
+func show(v Value) string {
+	if text, ok := toString(v); ok {
+		return text
 	}
-	if err := Call(L); err != nil {
-		return nil, err
+	if v.Type() == lua.LTBool {
+		return strconv.FormatBool(v.Truth())
 	}
-	results := make([]lua.LValue, L.GetTop())
-	for i := range results {
-		results[i] = L.Get(i + 1)
-	}
-	return results, nil
+	return v.Type().String()
 }
 
 // eval runs source, and returns its results as text, or "error: " and its error.
-func eval(t testing.TB, vm testVM, source string, args ...lua.LValue) string {
+func eval(t testing.TB, vm testVM, source string, args ...Value) string {
 	t.Helper()
 	results, err := call(t, vm, source, args...)
 	if err != nil {
-		return "error: " + err.Value.String()
+		return "error: " + show(err.Value)
 	}
 	texts := make([]string, len(results))
 	for i, v := range results {
-		if texts[i] = v.String(); v.Type() == lua.LTNumber {
-			texts[i], _ = toString(v)
-		}
+		texts[i] = show(v)
 	}
 	return strings.Join(texts, " ")
-}
-
-// A testVM makes all its calls on one thread, so that each test shows whether
-// the thread is fit for use again.
-type testVM struct {
-	*VM
-	L *lua.LState
-}
-
-func newVM(t testing.TB, config Config) testVM {
-	vm := New(config)
-	t.Cleanup(vm.Close)
-	return testVM{vm, vm.NewThread()}
 }
 
 func TestCases(t *testing.T) {
@@ -73,8 +85,7 @@ func TestCases(t *testing.T) {
 	}
 	for _, c := range cases {
 		for _, ctx := range []context.Context{nil, t.Context()} {
-			vm := newVM(t, Config{})
-			vm.SetContext(ctx)
+			vm := newVM(t, Config{}).under(ctx)
 			if got := eval(t, vm, c.Lua); got != c.Want {
 				t.Errorf("%s: %s\ngot  %s\nwant %s", c.Name, c.Lua, got, c.Want)
 			}

@@ -42,8 +42,6 @@ func TestSyntaxErrors(t *testing.T) {
 		{"repeat goto l; local x ::l:: until x", SyntaxError{Line: 1, Message: "<goto l> at line 1 jumps into the scope of local 'x'"}},
 		{"local " + list("v%d", 201), SyntaxError{Line: 1, Message: "main function has more than 200 local variables"}},
 		{"f(" + list("%d", 300) + ")", SyntaxError{Line: 1, Message: "function or expression too complex"}},
-		{"while x do " + strings.Repeat("x() ", 70000) + "end", SyntaxError{Line: 1, Message: "control structure too long"}},
-		{"return {" + list("%d", 270000) + "}", SyntaxError{Line: 1, Message: "main function has more than 262144 constants"}},
 	} {
 		_, err := Compile([]byte(c.source), "a.lua")
 		c.want.Name = "a.lua"
@@ -82,11 +80,12 @@ func TestDeepSource(t *testing.T) {
 		}
 	}
 	check(t, newVM(t, Config{}), map[string]string{
-		"return " + nest("(", "1", ")", 190):                                           "1",
-		"local x = 1 return " + nest("x + ", "x", "", 5000):                            "5001",
-		"local t = {} t.x = t return t == " + nest("", "t", ".x", 5000):                "true",
-		"if x then " + nest("elseif x then ", "", "", 5000) + "else return 'last' end": "last",
-		"local x = 1 " + nest("x = x + 1 - 1 ", "return x", "", 20000):                 "1",
+		"return " + nest("(", "1", ")", 190):                                                  "1",
+		"local x = 1 return " + nest("x + ", "x", "", 5000):                                   "5001",
+		"local t = {} t.x = t return t == " + nest("", "t", ".x", 5000):                       "true",
+		"if x then " + nest("elseif x then ", "", "", 5000) + "else return 'last' end":        "last",
+		"local x = 1 " + nest("x = x + 1 - 1 ", "return x", "", 20000):                        "1",
+		"local x = 0 while x < 1 do " + strings.Repeat("x = x + 1 ", 140000) + "end return x": "140000",
 	})
 }
 
@@ -103,11 +102,10 @@ func FuzzSource(f *testing.F) {
 			}
 			return
 		}
-		vm := newVM(t, Config{Stdout: io.Discard})
+		vm := newVM(t, Config{Stdout: io.Discard, MaxMemory: 16 << 20})
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
-		vm.SetContext(ctx)
-		if got := eval(t, vm, source); strings.Contains(got, "panic: runtime error") || strings.Contains(got, "panic: interface") {
+		if got := eval(t, vm.under(ctx), source); strings.Contains(got, "panic: runtime error") || strings.Contains(got, "panic: interface") {
 			t.Fatal(got)
 		}
 	})

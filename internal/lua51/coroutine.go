@@ -1,6 +1,12 @@
 package lua51
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	"github.com/luaweave/luaweave/internal/lua51/codegen"
+	"github.com/luaweave/luaweave/internal/lua51/value"
+)
+
+// A coroutine needs no goroutine: yielding returns from execute, and leaves the
+// frames in place.
 
 type status uint8
 
@@ -8,174 +14,174 @@ const (
 	notCoroutine status = iota
 	created
 	suspended
-	running
-	normal // it has resumed another
+	running // or it has resumed another, or called Go
 	dead
 )
 
-var statusNames = [...]string{
-	notCoroutine: "normal", created: "suspended", suspended: "suspended", running: "running", normal: "normal", dead: "dead",
+var coroutineLibrary = library{
+	"create":  func(t *Thread) int { return t.Return(t.newCoroutine().Value()) },
+	"resume":  coroutineResume,
+	"running": coroutineRunning,
+	"status":  func(t *Thread) int { return t.Return(value.String(t.statusOf(t.CheckThread(1)))) },
+	"wrap":    coroutineWrap,
+	"yield":   (*Thread).yield,
 }
 
-// A coroutine is the state of a thread that Lua resumes. It needs no goroutine:
-// yielding returns from the main loop and leaves the frames in place.
-type coroutine struct {
-	status  status
-	resumer *thread
-	nesting int // the VM's, at which the coroutine can yield
-	wanted  int // the number of results that the pending yield must give
-}
-
-// SetAside makes the coroutine L, if it is one, pass for one that has resumed
-// another, or undoes that.
-func SetAside(L *lua.LState, aside bool) {
-	switch c := &threadOf(L).coroutine; {
-	case aside && c.status == running:
-		c.status = normal
-	case !aside && c.status == normal:
-		c.status = running
+func (t *Thread) statusOf(co *Thread) string {
+	switch {
+	case co == t:
+		return "running"
+	case co.status == dead:
+		return "dead"
+	case co.status == created || co.status == suspended:
+		return "suspended"
 	}
+	return "normal"
 }
 
-func (vm *VM) openCoroutine() {
-	vm.open("coroutine", library{
-		"create":  func(t *thread) int { return t.push(t.newCoroutine().L) },
-		"resume":  coroutineResume,
-		"running": coroutineRunning,
-		"status":  func(t *thread) int { return t.pushString(statusNames[t.checkCoroutine().coroutine.status]) },
-		"wrap":    coroutineWrap,
-		"yield":   coroutineYield,
-	})
-}
-
-func (t *thread) newCoroutine() *thread {
-	fn, ok := t.arg(1).(*lua.LFunction)
-	if !ok {
+func (t *Thread) newCoroutine() *Thread {
+	if !t.Arg(1).IsFunction() {
 		t.argError(1, "Lua function expected")
 	}
-	co := t.vm.newThread()
-	co.globals, co.coroutine.status = t.globals, created
-	co.push(fn)
+	t.vm.heap.Reserve(0)
+	co := &Thread{globals: t.globals, status: created}
+	co.init(t.vm)
+	co.stack = co.stack[:cap(co.stack)]
+	co.Push(t.Arg(1))
 	return co
 }
 
-func (t *thread) checkCoroutine() *thread {
-	L, ok := t.arg(1).(*lua.LState)
-	if !ok {
-		t.argError(1, "coroutine expected")
+// CheckThread returns argument n, which must be a thread.
+func (t *Thread) CheckThread(n int) *Thread {
+	if !t.Arg(n).Is(value.Thread) {
+		t.argError(n, "coroutine expected")
 	}
-	return threadOf(L)
+	return value.Unwrap[Thread](t.Arg(n))
 }
 
-func coroutineRunning(t *thread) int {
-	if t.coroutine.status == notCoroutine {
-		return t.push(lua.LNil)
+func coroutineRunning(t *Thread) int {
+	if t.status == notCoroutine {
+		return t.Return(value.Nil)
 	}
-	return t.push(t.L)
+	return t.Return(t.Value())
 }
 
-func coroutineResume(t *thread) int {
+func coroutineResume(t *Thread) int {
 	if failure := t.resumeArgument(); failure != nil {
-		return t.push(lua.LFalse, failure.value)
+		return t.push(value.False, failure.value)
 	}
 	return len(t.args())
 }
 
-// Resume is a Lua function like coroutine.resume, except that an error in the
-// coroutine goes on unchanged, with the coroutine's frames.
-func Resume(L *lua.LState) int {
-	t := threadOf(L)
+// Resume is a builtin like coroutine.resume that has three results. An error in
+// the coroutine goes on unchanged, with the coroutine's frames.
+func Resume(t *Thread) int {
 	if failure := t.resumeArgument(); failure != nil {
+		panic(failure)
+	}
+	return t.push(t.Arg(1), t.Arg(2), t.Arg(3))
+}
+
+// resumeArgument resumes the first argument, and replaces it with true.
+func (t *Thread) resumeArgument() *failure {
+	co := t.CheckThread(1)
+	t.args()[0] = value.True
+	return t.resume(co, 1)
+}
+
+func coroutineWrap(t *Thread) int {
+	return t.Return(t.NewBuiltin(resumeWrapped, t.newCoroutine().Value(), 0))
+}
+
+func resumeWrapped(t *Thread) int {
+	if failure := t.resume(value.Unwrap[Thread](t.held()), 0); failure != nil {
+		if message, ok := toString(failure.value); ok && failure.value != notEnoughMemory {
+			failure.value = t.join(t.where(1), message)
+		}
 		panic(failure)
 	}
 	return len(t.args())
 }
 
-// resumeArgument resumes the first argument, and replaces it with true.
-func (t *thread) resumeArgument() *failure {
-	co := t.checkCoroutine()
-	t.args()[0] = lua.LTrue
-	return t.resume(co, 1)
-}
-
-func coroutineWrap(t *thread) int {
-	co := t.newCoroutine()
-	return t.push(t.vm.function(func(t *thread) int {
-		if failure := t.resume(co, 0); failure != nil {
-			if message, ok := toString(failure.value); ok {
-				failure.value = t.join(t.where(1), message)
-			}
-			panic(failure)
-		}
-		return len(t.args())
-	}))
-}
-
 // resume runs co. It passes the arguments after the first skip, and replaces
 // them with what co yields or returns.
-func (t *thread) resume(co *thread, skip int) *failure {
-	c := &co.coroutine
-	if c.status != created && c.status != suspended {
-		return &failure{value: lua.LString("cannot resume " + statusNames[c.status] + " coroutine")}
+func (t *Thread) resume(co *Thread, skip int) *failure {
+	if co.status != created && co.status != suspended {
+		return &failure{value: t.join("cannot resume "+t.statusOf(co), " coroutine")}
 	}
-	own := t.coroutine.status
-	if own == running {
-		t.coroutine.status = normal
-	}
-	failure := co.advance(t, skip)
-	t.coroutine.status, c.resumer, co.L.Parent = own, nil, nil
-	if failure != nil {
-		c.status = dead
+	args := t.args()[skip:]
+	t.vm.work(len(args) * value.Size)
+	failure := co.advance(t, args)
+	t.top -= len(args)
+	switch {
+	case failure != nil:
 		co.closeUpvalues(0)
-		failure.frames = co.trace(failure.frames)
-		if t.vm.interrupted() {
+		failure.frames = co.trace(failure.frames, 0)
+		if t.vm.bound.stopped() {
 			panic(failure)
 		}
+	case co.status == suspended:
+		t.push(co.args()...)
+		co.top = int(co.frame().base)
+	default:
+		t.push(co.stack[:co.top]...)
+		co.stack, co.frames, co.top = co.firstStack[:], co.firstFrames[:], 0
+		clear(co.stack)
 	}
 	return failure
 }
 
 // advance is the part of resume that runs on the coroutine t.
-func (t *thread) advance(resumer *thread, skip int) (caught *failure) {
-	defer func(nesting int) {
-		if recovered := recover(); recovered != nil {
-			caught, t.vm.nesting = failureOf(recovered), nesting
+func (t *Thread) advance(resumer *Thread, args []Value) (failure *failure) {
+	starting, hasYielded := t.status == created, false
+	t.status, t.resumer, resumer.resumed = running, resumer, t
+	defer func() { // even for runtime.Goexit
+		if t.status, t.resumer, resumer.resumed = dead, nil, nil; hasYielded {
+			t.status = suspended
 		}
-	}(t.vm.nesting)
-	c, args := &t.coroutine, resumer.args()[skip:]
-	starting := c.status == created
-	c.status, c.resumer, c.nesting = running, resumer, t.vm.nesting+1
-	if starting || c.wanted == lua.MultRet {
-		t.push(args...)
-	} else {
-		for n := range c.wanted {
-			t.L.Push(resumer.arg(skip + n + 1))
+	}()
+	if !t.ownHook && t.hook != t.vm.hook {
+		t.setHook(nil)
+	}
+	failure = t.try(func() {
+		if t.push(args...); starting {
+			hasYielded = t.invokeYielding(0, codegen.All)
+		} else {
+			hasYielded = t.proceed(len(args))
 		}
+	})
+	for failure != nil && !t.vm.bound.stopped() {
+		depth, caught := t.depth, failure
+		for depth > 0 && t.frames[depth].kind < pcallFrame {
+			depth--
+		}
+		if depth == 0 {
+			break
+		}
+		failure = t.try(func() { hasYielded = t.proceed(t.protectedFailure(depth, caught)) })
 	}
-	resumer.setTop(resumer.Registers.Top - len(args))
-
-	switch {
-	case starting:
-		t.invoke(len(args), lua.MultRet)
-	case t.frame() != nil: // there is none after a tail call of yield by the body
-		t.run(t.L, nil)
-	}
-	if c.status == running {
-		c.status = dead
-		resumer.push(t.Registers.Array[:t.Registers.Top]...)
-		t.setTop(0)
-	}
-	return nil
+	return failure
 }
 
-func coroutineYield(t *thread) int {
-	c := &t.coroutine
-	if c.status != running || c.nesting != t.vm.nesting {
+// proceed returns n values from the Go function that is the innermost frame, and
+// runs on. It stands in for the protected calls that a yield has returned through.
+// It reports whether the thread has yielded again.
+func (t *Thread) proceed(n int) (hasYielded bool) {
+	t.nest()
+	for {
+		t.leave(t.top-n, n)
+		if hasYielded = t.frame().pc != nil && t.run() == yielded; hasYielded || t.depth == 0 {
+			t.vm.nesting--
+			return hasYielded
+		}
+		n = t.protectedResults()
+	}
+}
+
+// yield yields the values of the running Go function.
+func (t *Thread) yield() int {
+	if t.status != running || t.blocked > 0 {
 		t.faultf("attempt to yield across metamethod/C-call boundary")
 	}
-	c.resumer.push(t.args()...)
-	t.setTop(t.frame().LocalBase)
-	c.status, c.wanted = suspended, t.frame().NRet
-	t.L.Parent = c.resumer.L // without one, gopher-lua refuses to yield in a tail call
-	return -1
+	return yielding
 }

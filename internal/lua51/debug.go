@@ -4,180 +4,200 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/internal/lua51/codegen"
-	"github.com/luaweave/luaweave/internal/lua51/private"
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
-func (vm *VM) openDebug() {
-	vm.open("debug", library{
-		"getfenv":      debugGetfenv,
-		"gethook":      func(t *thread) int { return t.push(lua.LNil, lua.LString(""), t.integer(0)) },
-		"getinfo":      debugGetInfo,
-		"getlocal":     debugGetLocal,
-		"getmetatable": func(t *thread) int { return t.pushMetatable(t.checkAny(1)) },
-		"getregistry":  func(t *thread) int { return t.push(t.L.G.Registry) },
-		"getupvalue":   debugGetUpvalue,
-		"setfenv":      debugSetfenv,
-		"sethook":      debugSetHook,
-		"setlocal":     debugSetLocal,
-		"setmetatable": func(t *thread) int { vm.setMetatable(t.arg(1), t.checkMetatable(2)); return t.push(lua.LTrue) },
-		"setupvalue":   debugSetUpvalue,
-	})
+var debugLibrary = library{
+	"getfenv":      debugGetfenv,
+	"gethook":      debugGetHook,
+	"getinfo":      debugGetInfo,
+	"getlocal":     debugGetLocal,
+	"getmetatable": func(t *Thread) int { return t.Return(t.vm.metatable(t.checkAny(1)).OrNil()) },
+	"getregistry":  func(t *Thread) int { return t.Return(t.vm.registry().Value()) },
+	"getupvalue":   debugGetUpvalue,
+	"setfenv":      debugSetfenv,
+	"sethook":      debugSetHook,
+	"setlocal":     debugSetLocal,
+	"setmetatable": func(t *Thread) int { t.vm.setMetatable(t.Arg(1), t.checkMetatable(2)); return t.Return(value.True) },
+	"setupvalue":   debugSetUpvalue,
 }
 
-func debugGetfenv(t *thread) int {
-	if L, ok := t.checkAny(1).(*lua.LState); ok {
-		return t.push(threadOf(L).currentGlobals())
+// scriptOf returns the Lua function that v is, unless it is hidden, or else nil.
+func scriptOf(v Value) *closure {
+	if v.Is(value.Closure) && !value.Unwrap[closure](v).proto.Hidden {
+		return value.Unwrap[closure](v)
 	}
-	if env, ok := t.L.GetFEnv(t.arg(1)).(*lua.LTable); ok && env != nil {
-		return t.push(env)
-	}
-	return t.push(lua.LNil)
+	return nil
 }
 
-func debugSetfenv(t *thread) int {
-	switch env := t.checkTable(2); v := t.arg(1).(type) {
-	case *lua.LState:
-		threadOf(v).globals = env
-	case *lua.LFunction, *lua.LUserData:
-		t.L.SetFEnv(v, env)
+func debugGetfenv(t *Thread) int {
+	switch v := t.checkAny(1); {
+	case v.Is(value.Thread):
+		return t.Return(value.Unwrap[Thread](v).currentGlobals().Value())
+	case v.Is(value.Userdata):
+		return t.Return(value.TableOf(value.Unwrap[lua.LUserData](v).Env).OrNil())
+	case v.IsFunction():
+		return t.Return(t.environment(v).Value())
+	}
+	return t.Return(value.Nil)
+}
+
+func debugSetfenv(t *Thread) int {
+	switch env, v := t.CheckTable(2), t.Arg(1); {
+	case v.Is(value.Thread):
+		value.Unwrap[Thread](v).globals = env
+	case v.Is(value.Userdata):
+		value.Unwrap[lua.LUserData](v).Env = t.vm.forUserdata(env).(*lua.LTable)
+	case scriptOf(v) != nil:
+		t.vm.setEnvironment(scriptOf(v), env)
 	default:
 		t.errorf("'setfenv' cannot change environment of given object")
 	}
-	return t.push(t.arg(1))
+	return t.Return(t.Arg(1))
 }
 
-func debugGetInfo(t *thread) int {
+func debugGetInfo(t *Thread) int {
 	subject, skipped := t.subject()
 	options := t.optString(skipped+2, "flnSu")
-	var frame *private.Frame
-	fn, isFunction := t.arg(skipped + 1).(*lua.LFunction)
-	if level, ok := toNumber(t.arg(skipped + 1)); ok {
-		if frame, ok = subject.level(toInt(level)); !ok {
-			return t.push(lua.LNil)
+	fn, depth := t.Arg(skipped+1), lost
+	if level, ok := t.toNumber(fn); ok {
+		if depth, ok = subject.level(toInt(level)); !ok {
+			return t.Return(value.Nil)
 		}
-		if frame != nil {
-			fn = frame.Fn
+		if fn = value.Nil; depth != lost {
+			fn = subject.function(&subject.frames[depth])
 		}
-	} else if !isFunction {
+	} else if !fn.IsFunction() {
 		t.argError(skipped+1, "function or level expected")
 	}
 	if strings.Trim(options, "flnSuL") != "" {
 		t.argError(skipped+2, "invalid option")
 	}
-	info := table.New(0, 12)
-	for _, option := range options {
-		t.addInfo(info, option, fn, frame)
+	info := value.NewTable(&t.vm.heap, 0, 12)
+	t.Push(info.Value())
+	for _, option := range "SlnuLf" {
+		if strings.ContainsRune(options, option) {
+			subject.addInfo(info, option, fn, depth)
+		}
 	}
-	return t.push(info)
+	return 1
 }
 
-// addInfo sets the fields of one option of getinfo. The frame is nil for a
-// function that is not running, and the function too for a lost tail call.
-func (t *thread) addInfo(info *lua.LTable, option rune, fn *lua.LFunction, frame *private.Frame) {
-	switch {
-	case option == 'S':
-		what, source, first, last := "tail", "=(tail call)", -1, -1
-		if fn != nil && fn.IsG {
-			what, source = "C", "=[C]"
-		} else if fn != nil {
-			what, source, first, last = "Lua", "@"+fn.Proto.SourceName, fn.Proto.LineDefined, fn.Proto.LastLineDefined
+func (t *Thread) setNamed(table *Table, name string, v Value) {
+	table.Set(&t.vm.heap, value.String(name), v)
+}
+
+// addInfo sets the fields of one option of getinfo. The depth is lost for a
+// function that is not running, and the function is nil for a lost tail call.
+func (t *Thread) addInfo(info *Table, option rune, fn Value, depth int) {
+	var proto *codegen.Proto
+	if fn.Is(value.Closure) {
+		proto = value.Unwrap[closure](fn).proto
+	}
+	switch option {
+	case 'S':
+		what, source, short, first, last := "C", "=[C]", "[C]", -1, -1
+		if fn.IsNil() {
+			what, source, short = "tail", "=(tail call)", "(tail call)"
+		} else if proto != nil {
+			what, source, short, first, last = "Lua", proto.Origin, displayName(proto.Origin, runTimeWidth), proto.Line, proto.LastLine
 			if first == 0 {
 				what = "main"
 			}
 		}
-		table.SetString(info, "what", lua.LString(what))
-		table.SetString(info, "source", lua.LString(source))
-		table.SetString(info, "short_src", lua.LString(source[1:]))
-		table.SetString(info, "linedefined", t.integer(first))
-		table.SetString(info, "lastlinedefined", t.integer(last))
-	case option == 'l':
+		t.setNamed(info, "what", value.String(what))
+		t.setNamed(info, "source", value.String(source))
+		t.setNamed(info, "short_src", value.String(short))
+		t.setNamed(info, "linedefined", value.Int(first))
+		t.setNamed(info, "lastlinedefined", value.Int(last))
+	case 'l':
 		line := -1
-		if isLua(frame) {
-			line = currentLine(frame)
+		if pc := t.frames[depth].pc; pc != nil {
+			line = int(pc.Line)
 		}
-		table.SetString(info, "currentline", t.integer(line))
-	case option == 'n':
-		var name codegen.Name
-		if frame != nil {
-			name = calledAs(frame)
+		t.setNamed(info, "currentline", value.Int(line))
+	case 'n':
+		name := t.calledAs(depth)
+		if t.setNamed(info, "namewhat", value.String(name.Kind)); name.Kind != "" || fn.IsNil() {
+			t.setNamed(info, "name", value.String(name.Text))
 		}
-		if table.SetString(info, "namewhat", lua.LString(name.Kind)); name.Kind != "" {
-			table.SetString(info, "name", lua.LString(name.Text))
+	case 'u':
+		count := 0
+		if proto != nil {
+			count = len(proto.Upvalues)
 		}
-	case option == 'u' && fn != nil:
-		table.SetString(info, "nups", t.integer(len(fn.Upvalues)))
-	case option == 'f' && fn != nil:
-		table.SetString(info, "func", fn)
-	case option == 'L' && fn != nil && !fn.IsG:
-		lines := table.New(0, 0)
-		for _, line := range fn.Proto.DbgSourcePositions {
-			table.Set(lines, t.integer(line), lua.LTrue)
+		t.setNamed(info, "nups", value.Int(count))
+	case 'f':
+		t.setNamed(info, "func", fn)
+	case 'L':
+		if proto != nil {
+			lines := value.NewTable(&t.vm.heap, 0, 0)
+			t.setNamed(info, "activelines", lines.Value())
+			for _, in := range proto.Code {
+				lines.SetInt(&t.vm.heap, int(in.Line), value.True)
+			}
 		}
-		table.SetString(info, "activelines", lines)
 	}
 }
 
 // checkLocal finds the local variable that the arguments name. It returns a nil
 // slot if there is none.
-func (t *thread) checkLocal() (name lua.LValue, slot *lua.LValue) {
+func (t *Thread) checkLocal() (name Value, slot *Value) {
 	subject, skipped := t.subject()
-	f, exists := subject.level(t.checkInt(skipped + 1))
+	depth, exists := subject.level(t.checkInt(skipped + 1))
 	if !exists {
 		t.argError(skipped+1, "level out of range")
 	}
-	wanted, register := t.checkInt(skipped+2)-1, 0
-	if !isLua(f) {
-		return lua.LNil, nil
-	}
-	for _, local := range f.Fn.Proto.DbgLocals {
-		if local.StartPc >= f.Pc || f.Pc > local.EndPc {
-			continue
+	wanted := t.checkInt(skipped+2) - 1
+	if f := &subject.frames[depth]; f.pc != nil {
+		for local := range subject.locals(f) {
+			if local.Register == wanted {
+				return value.String(local.Name), &subject.stack[int(f.base)+wanted]
+			}
 		}
-		if register == wanted {
-			return lua.LString(local.Name), &subject.Registers.Array[f.LocalBase+register]
-		}
-		register++
 	}
-	return lua.LNil, nil
+	return value.Nil, nil
 }
 
-func debugGetLocal(t *thread) int {
+func debugGetLocal(t *Thread) int {
 	name, slot := t.checkLocal()
-	if slot == nil || *slot == nil {
-		return t.push(name)
+	if slot == nil {
+		return t.Return(name)
 	}
-	return t.push(name, *slot)
+	return t.push(name, visible(*slot))
 }
 
-func debugSetLocal(t *thread) int {
+func debugSetLocal(t *Thread) int {
 	_, skipped := t.subject()
 	name, slot := t.checkLocal()
-	if value := t.checkAny(skipped + 3); slot != nil {
-		*slot = value
+	if v := t.checkAny(skipped + 3); slot != nil {
+		*slot = v
 	}
-	return t.push(name)
+	return t.Return(name)
 }
 
-func debugGetUpvalue(t *thread) int {
-	if name, value := t.L.GetUpvalue(t.checkFunction(1), t.checkInt(2)); name != "" {
-		return t.push(lua.LString(name), value)
+// checkUpvalue is like checkLocal.
+func (t *Thread) checkUpvalue() (name Value, slot *Value) {
+	n, fn := t.checkInt(2), t.checkFunction(1)
+	if c := value.Unwrap[closure](fn); fn.Is(value.Closure) && 1 <= n && n <= len(c.upvalues) {
+		return value.String(c.proto.Upvalues[n-1].Name), c.upvalues[n-1].p
+	}
+	return value.Nil, nil
+}
+
+func debugGetUpvalue(t *Thread) int {
+	if name, slot := t.checkUpvalue(); slot != nil {
+		return t.push(name, *slot)
 	}
 	return 0
 }
 
-func debugSetUpvalue(t *thread) int {
-	if name := t.L.SetUpvalue(t.checkFunction(1), t.checkInt(2), t.checkAny(3)); name != "" {
-		return t.pushString(name)
-	}
-	return 0
-}
-
-// debugSetHook can only turn hooks off, which libraries do to be safe.
-func debugSetHook(t *thread) int {
-	if _, skipped := t.subject(); !t.lacks(skipped + 1) {
-		t.errorf("debug hooks are not supported on this engine")
+func debugSetUpvalue(t *Thread) int {
+	v := t.checkAny(3)
+	if name, slot := t.checkUpvalue(); slot != nil {
+		*slot = v
+		return t.Return(name)
 	}
 	return 0
 }

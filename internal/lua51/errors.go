@@ -3,36 +3,53 @@ package lua51
 import (
 	"fmt"
 
-	"github.com/luaweave/luaweave/internal/lua51/private"
+	"github.com/luaweave/luaweave/internal/lua51/codegen"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
 // An Error is the failure of a Call.
 type Error struct {
-	Value       lua.LValue // what was raised
-	Frames      []Frame    // the Lua functions that were running, innermost first; at most 64
-	Interrupted bool       // whether the VM's context has ended
+	Value       Value   // what was raised
+	Frames      []Frame // the Lua functions that were running, innermost first; at most 64
+	Interrupted bool    // whether its grace ran out, or Stop ended it
+}
+
+func (e *Error) Error() string {
+	if text, ok := toString(e.Value); ok {
+		return text
+	}
+	return "a " + e.Value.Type().String() + " was raised"
 }
 
 // A failure is a Lua error on its way up the Go stack, as the value of a panic.
 type failure struct {
-	value  lua.LValue
+	value  Value
 	frames []Frame // of the coroutines that it has ended
 }
 
-// panicWithTop is what gopher-lua calls to raise the value on top of the stack.
-func panicWithTop(L *lua.LState) { panic(&failure{value: L.Get(-1)}) }
+// Error is what gopher-lua's PCall makes of a failure that it catches.
+func (f *failure) Error() string {
+	text, _ := toString(f.value)
+	return text
+}
 
-func raise(value lua.LValue) { panic(&failure{value: value}) }
+func raise(v Value) { panic(&failure{value: v}) }
+
+// raiseText raises a message that has just been made.
+func (t *Thread) raiseText(message string) {
+	t.vm.owe(len(message))
+	raise(value.String(message))
+}
 
 // errorf raises an error in a library function, at the line that called it.
-func (t *thread) errorf(format string, args ...any) {
-	raise(lua.LString(t.where(1) + fmt.Sprintf(format, args...)))
+func (t *Thread) errorf(format string, args ...any) {
+	t.raiseText(t.where(1) + fmt.Sprintf(format, args...))
 }
 
 // faultf raises an error in an operation, at the line that is running.
-func (t *thread) faultf(format string, args ...any) {
-	raise(lua.LString(t.where(0) + fmt.Sprintf(format, args...)))
+func (t *Thread) faultf(format string, args ...any) {
+	t.raiseText(t.where(0) + fmt.Sprintf(format, args...))
 }
 
 // noRegister is the register of a value that no instruction reads.
@@ -40,22 +57,11 @@ const noRegister = -1
 
 // operandError reports that an action cannot be done to v, which the running
 // instruction read from a register.
-func (t *thread) operandError(action string, v lua.LValue, register int) {
-	if name := operandName(t.frame(), register); name.Kind != "" {
+func (t *Thread) operandError(action string, v Value, register int) {
+	if name := t.operandName(t.frame(), register); name.Kind != "" {
 		t.faultf("attempt to %s %s '%s' (a %s value)", action, name.Kind, name.Text, v.Type())
 	}
 	t.faultf("attempt to %s a %s value", action, v.Type())
-}
-
-// A checkpoint is the state of a thread before a protected call.
-type checkpoint struct {
-	frame      *private.Frame
-	depth, top int
-}
-
-// checkpoint returns the state below a function and its nargs arguments.
-func (t *thread) checkpoint(nargs int) checkpoint {
-	return checkpoint{t.frame(), t.Frames.Depth, t.Registers.Top - nargs - 1}
 }
 
 // failureOf returns the Lua error that a panic stands for.
@@ -63,97 +69,136 @@ func failureOf(recovered any) *failure {
 	if f, ok := recovered.(*failure); ok {
 		return f
 	}
-	return &failure{value: lua.LString(fmt.Sprint("panic: ", recovered))}
+	return &failure{value: value.String(fmt.Sprint("panic: ", recovered))}
 }
 
-// try makes a protected call. A failure leaves the Lua frames in place, for
-// handlers and tracebacks to see, so the caller must unwind.
-func (t *thread) try(nargs, nresults int) (caught *failure) {
-	nesting, returned := t.vm.nesting, false
+// try runs body, protected. A failure leaves the Lua frames in place, for handlers
+// and tracebacks to see, so the caller must unwind.
+func (t *Thread) try(body func()) (caught *failure) {
+	vm := t.vm
+	nesting, blocked, current, values, returned := vm.nesting, t.blocked, vm.Current, vm.Values, false
 	defer func() {
 		if !returned {
-			caught, t.vm.nesting = failureOf(recover()), nesting
+			caught = failureOf(recover())
+			vm.nesting, t.blocked, vm.Current, vm.Values = nesting, blocked, current, values
 		}
 	}()
-	t.invoke(nargs, nresults)
+	body()
 	returned = true
 	return nil
 }
 
-// unwind drops what a failed call left, and closes its upvalues.
-func (t *thread) unwind(to checkpoint) {
-	t.closeUpvalues(to.top)
-	*t.Current, t.Frames.Depth = to.frame, to.depth
-	t.setTop(to.top)
+// extent returns the end of what the running function may have on the stack.
+func (t *Thread) extent() int {
+	if f := t.frame(); f.pc != nil {
+		return max(t.top, int(f.base)+t.closure(f).proto.Size)
+	}
+	return t.top
 }
 
-func basePcall(t *thread) int {
+// unwind drops the frames above depth and the values from top on.
+func (t *Thread) unwind(depth, top int) {
+	t.closeUpvalues(top)
+	clear(t.stack[top:max(top, t.extent())])
+	t.depth, t.top = depth, top
+}
+
+// A protected call needs nothing of its Go function but its frame, so a yield can
+// return through that, and proceed finishes the call when the thread is resumed.
+
+func basePcall(t *Thread) int {
 	t.checkAny(1)
-	return t.protectedCall(nil)
+	f := t.frame()
+	f.kind = pcallFrame
+	return t.protectedCall(int(f.base))
 }
 
-func baseXpcall(t *thread) int {
-	handler := t.checkAny(2)
-	t.L.SetTop(1)
-	return t.protectedCall(handler)
+func baseXpcall(t *Thread) int {
+	t.checkAny(2)
+	f, args := t.frame(), t.args()
+	args[0], args[1], f.kind, t.top = args[1], args[0], xpcallFrame, int(f.base)+2
+	return t.protectedCall(int(f.base) + 1)
 }
 
-// protectedCall calls the first argument with the others, and returns as pcall
-// does. The handler may be nil.
-func (t *thread) protectedCall(handler lua.LValue) int {
-	nargs := t.L.GetTop() - 1
-	entry := t.checkpoint(nargs)
-	failure := t.try(nargs, lua.MultRet)
-	if failure == nil {
-		t.L.Insert(lua.LTrue, 1)
-		return t.L.GetTop()
+func (t *Thread) protectedCall(slot int) int {
+	depth, hasYielded := t.depth, false
+	if failure := t.try(func() { hasYielded = t.invokeYielding(slot, codegen.All) }); failure != nil {
+		return t.protectedFailure(depth, failure)
 	}
-	t.vm.poll()
-	if handler != nil {
-		failure.value = t.handle(handler, failure.value)
+	if hasYielded {
+		return yielding
 	}
-	t.unwind(entry)
-	return t.push(lua.LFalse, failure.value)
+	return t.protectedResults()
+}
+
+// protectedResults returns from a protected call whose function has returned.
+func (t *Thread) protectedResults() int {
+	f := t.frame()
+	base := int(f.base)
+	if f.kind == xpcallFrame {
+		t.stack[base] = value.True
+	} else {
+		t.insert(base, value.True)
+	}
+	f.kind = plainFrame
+	return t.top - base
+}
+
+// protectedFailure returns from the protected call at depth, which has failed.
+func (t *Thread) protectedFailure(depth int, failure *failure) int {
+	t.vm.checkStopped()
+	f, v := t.frames[depth], failure.value
+	t.frames[depth].kind = plainFrame
+	if f.kind == xpcallFrame && v != notEnoughMemory { // as in Lua
+		v = t.handle(t.stack[f.base], v)
+	}
+	t.unwind(depth, int(f.base))
+	return t.push(value.False, v)
 }
 
 // handle calls an error handler on top of the failed call, with room to spare
 // in case that call overflowed the stack.
-func (t *thread) handle(handler, value lua.LValue) lua.LValue {
-	limit, size := t.Frames.Limit, t.Registers.MaxSize
-	t.Frames.Limit, t.Registers.MaxSize = maxCallDepth+200, maxRegisters+maxIdleRegisters
-	defer func() { t.Frames.Limit, t.Registers.MaxSize = limit, size }()
+func (t *Thread) handle(handler, v Value) Value {
+	defer func(handling bool) {
+		if t.handling = handling; !handling && len(t.frames) > maxCallDepth+1 && t.depth <= maxCallDepth {
+			t.frames = t.frames[:maxCallDepth+1]
+		}
+	}(t.handling)
+	t.handling = true
+	depth, slot := t.depth, t.extent()
 	// As in Lua, an error in the handler goes to the handler again.
 	for range 200 {
-		t.push(handler, value)
-		entry := t.checkpoint(1)
-		failure := t.try(1, 1)
+		t.top = slot
+		t.Push(handler)
+		t.Push(v)
+		failure := t.try(func() { t.invoke(slot, 1) })
 		if failure == nil {
-			return t.Registers.Array[t.Registers.Top-1]
+			return t.stack[slot]
 		}
-		t.vm.poll()
-		t.unwind(entry)
-		value = failure.value
+		t.vm.checkStopped()
+		t.unwind(depth, slot)
+		v = failure.value
 	}
-	return lua.LString("error in error handling")
+	return value.String("error in error handling")
 }
 
-func baseError(t *thread) int {
-	value := t.arg(1)
+func baseError(t *Thread) int {
+	v := t.Arg(1)
 	if level := t.optInt(2, 1); level > 0 {
-		if message, ok := toString(value); ok {
-			value = t.join(t.where(level), message)
+		if message, ok := toString(v); ok {
+			v = t.join(t.where(level), message)
 		}
 	}
-	raise(value)
+	raise(v)
 	return 0
 }
 
-func baseAssert(t *thread) int {
-	if lua.LVIsFalse(t.checkAny(1)) {
-		if reason := t.arg(2); reason.Type() == lua.LTUserData {
+func baseAssert(t *Thread) int {
+	if !t.checkAny(1).Truth() {
+		if reason := t.Arg(2); reason.Type() == lua.LTUserData {
 			raise(reason) // Lua 5.1 refuses it, but `assert(pcall(f))` must not lose a Go error
 		}
-		t.errorf("%s", t.optString(2, "assertion failed!"))
+		raise(t.join(t.where(1), t.optString(2, "assertion failed!")))
 	}
-	return t.L.GetTop()
+	return len(t.args())
 }

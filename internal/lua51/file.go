@@ -10,12 +10,11 @@ import (
 	"syscall"
 
 	"github.com/luaweave/luaweave/internal/lua51/number"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
-// A file is an open file of the io library. gopher-lua's splits long lines,
-// prints numbers as Go does, and does not truncate for io.output. Writes are not
-// buffered, since nothing would flush a file that a script drops.
+// A file is an open file of the io library. Writes are not buffered,
+// since nothing would flush a file that a script drops.
 type file struct {
 	reader  *bufio.Reader // or nil
 	writer  io.Writer     // or nil
@@ -23,6 +22,9 @@ type file struct {
 	release func() error  // or nil for a standard file
 	closed  bool
 }
+
+// fileSize is about what an open file takes.
+const fileSize = 4400
 
 var openFlags = map[string]int{
 	"r": os.O_RDONLY, "w": os.O_WRONLY | os.O_CREATE | os.O_TRUNC, "a": os.O_WRONLY | os.O_CREATE | os.O_APPEND,
@@ -122,40 +124,46 @@ func (f *file) write(text string) error {
 	return err
 }
 
-// readBytes reads up to n bytes. It gives lua.LNil at the end of the file.
-func (t *thread) readBytes(f *file, n int) (lua.LValue, error) {
+// readBytes reads up to n bytes. It gives value.Nil at the end of the file.
+func (t *Thread) readBytes(f *file, n int) (Value, error) {
 	if _, err := f.reader.Peek(1); err != nil {
-		return lua.LNil, ignoreEOF(err)
+		return value.Nil, ignoreEOF(err)
 	}
-	text, err := io.ReadAll(io.LimitReader(f.reader, int64(min(n, maxString+1))))
-	t.checkSize(len(text))
-	return lua.LString(text), err
+	var text []byte
+	for len(text) < n {
+		text = t.room(text, min(n-len(text), f.reader.Size()))
+		read, err := f.reader.Read(text[len(text):min(cap(text), n)])
+		if text = text[:len(text)+read]; err != nil {
+			return t.stringOf(text), ignoreEOF(err)
+		}
+	}
+	return t.stringOf(text), nil
 }
 
-func (t *thread) readLine(f *file) (lua.LValue, error) {
+func (t *Thread) readLine(f *file) (Value, error) {
 	var line []byte
 	for {
 		part, err := f.reader.ReadSlice('\n')
 		line = t.grow(line, string(part))
 		switch {
 		case err == nil:
-			return lua.LString(line[:len(line)-1]), nil
+			return t.stringOf(line[:len(line)-1]), nil
 		case err == bufio.ErrBufferFull:
 		case len(line) == 0:
-			return lua.LNil, ignoreEOF(err)
+			return value.Nil, ignoreEOF(err)
 		default:
-			return lua.LString(line), ignoreEOF(err)
+			return t.stringOf(line), ignoreEOF(err)
 		}
 	}
 }
 
 // readNumber reads for as long as the text is, or could grow into, a numeral.
-func (f *file) readNumber() (lua.LValue, error) {
+func (f *file) readNumber() (Value, error) {
 	var text string
 	for len(text) < 200 {
 		next, err := f.reader.Peek(1)
 		if err != nil && err != io.EOF {
-			return lua.LNil, err
+			return value.Nil, err
 		}
 		if err == io.EOF {
 			break
@@ -169,9 +177,9 @@ func (f *file) readNumber() (lua.LValue, error) {
 		f.reader.Discard(1)
 	}
 	if n, ok := number.Parse(text); ok {
-		return lua.LNumber(n), nil
+		return value.Number(n), nil
 	}
-	return lua.LNil, nil
+	return value.Nil, nil
 }
 
 func ignoreEOF(err error) error {

@@ -6,34 +6,34 @@ import (
 	"os"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	"github.com/luaweave/luaweave/internal/script"
-	lua "github.com/yuin/gopher-lua"
 )
 
-// openFiles opens the ways to load code from disk. The table "package" has what
-// a require needs to search the disk, but require itself is the embedder's.
-func (vm *VM) openFiles() {
-	vm.open("_G", library{
-		"dofile":   baseDoFile,
-		"loadfile": func(t *thread) int { return t.pushLoaded(t.loadFile(t.optString(1, ""))) },
-	})
+func baseLoadFile(t *Thread) int { return t.pushLoaded(t.loadFile(t.optString(1, ""))) }
+
+var seeAll, diskLoader = Static(packageSeeAll), Static(searchDisk)
+
+// newPackage returns the table "package". It has what a require needs to search
+// the disk, but require itself is the embedder's.
+func newPackage(h *value.Heap) *Table {
 	const defaultPath = "./?.lua;./?/init.lua"
 	path := defaultPath
 	if fromEnv, ok := os.LookupEnv("LUA_PATH"); ok {
 		path = strings.ReplaceAll(fromEnv, ";;", ";"+defaultPath+";")
 	}
-	pkg := vm.open("package", library{"seeall": packageSeeAll})
-	loaders := table.New(1, 0)
-	table.SetInt(loaders, 1, vm.function(func(t *thread) int { return t.searchDisk(pkg) }))
-	table.SetString(pkg, "loaders", loaders)
-	table.SetString(pkg, "path", lua.LString(path))
-	table.SetString(pkg, "cpath", lua.LString(""))
-	table.SetString(pkg, "config", lua.LString(string(os.PathSeparator)+"\n;\n?\n!\n-"))
+	pkg, loaders := value.NewTable(h, 0, 5), value.NewTable(h, 1, 0)
+	loaders.SetInt(h, 1, diskLoader)
+	pkg.Set(h, value.Name("seeall"), seeAll)
+	pkg.Set(h, value.Name("loaders"), loaders.Value())
+	pkg.Set(h, value.Name("path"), value.String(path))
+	pkg.Set(h, value.Name("cpath"), value.String(""))
+	pkg.Set(h, value.Name("config"), value.String(string(os.PathSeparator)+"\n;\n?\n!\n-"))
+	return pkg
 }
 
 // loadFile loads a file, or the standard input if path is empty.
-func (t *thread) loadFile(path string) (*lua.LFunction, error) {
+func (t *Thread) loadFile(path string) (Value, error) {
 	var source []byte
 	var err error
 	if path == "" {
@@ -44,31 +44,30 @@ func (t *thread) loadFile(path string) (*lua.LFunction, error) {
 	}
 	if err != nil {
 		message, _ := describeError(err, path)
-		return nil, fmt.Errorf("cannot open %s", message)
+		return value.Nil, fmt.Errorf("cannot open %s", message)
 	}
 	return t.load(string(script.Source(source)), "@"+path)
 }
 
-func baseDoFile(t *thread) int {
+func baseDoFile(t *Thread) int {
 	fn, err := t.loadFile(t.optString(1, ""))
 	if err != nil {
-		raise(lua.LString(err.Error()))
+		t.raiseText(err.Error())
 	}
-	t.L.SetTop(0)
-	t.push(fn)
-	t.invoke(0, lua.MultRet)
-	return len(t.args())
+	t.top = int(t.frame().base)
+	t.Push(fn)
+	return t.CallRest(1)
 }
 
 // searchDisk is the loader that follows package.path. It prefers the package of
 // the current globals, which may be a copy, to the original.
-func (t *thread) searchDisk(original *lua.LTable) int {
+func searchDisk(t *Thread) int {
 	module := t.checkString(1)
-	pkg, ok := t.vm.globals.RawGetString("package").(*lua.LTable)
-	if !ok {
-		pkg = original
+	pkg := t.vm.Globals().Get(value.String("package"))
+	if !pkg.IsTable() {
+		pkg = t.vm.builtins.Get(value.String("package"))
 	}
-	templates, ok := toString(t.field(pkg, lua.LString("path"), noRegister))
+	templates, ok := toString(t.index(pkg, value.String("path"), noRegister))
 	if !ok {
 		t.errorf("'package.path' must be a string")
 	}
@@ -88,11 +87,11 @@ func (t *thread) searchDisk(original *lua.LTable) int {
 	return t.pushString(tried.String())
 }
 
-func packageSeeAll(t *thread) int {
-	module := t.checkTable(1)
-	if t.vm.metatable(module) == nil {
-		t.vm.setMetatable(module, table.New(0, 1))
+func packageSeeAll(t *Thread) int {
+	module := t.CheckTable(1)
+	if module.Metatable() == nil {
+		module.SetMetatable(&t.vm.heap, value.NewTable(&t.vm.heap, 0, 1))
 	}
-	table.SetString(t.vm.metatable(module), "__index", t.currentGlobals())
+	t.setNamed(module.Metatable(), "__index", t.currentGlobals().Value())
 	return 0
 }

@@ -3,168 +3,232 @@ package lua51
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"strings"
+	"unsafe"
 
 	"github.com/luaweave/luaweave/internal/lua51/codegen"
-	"github.com/luaweave/luaweave/internal/lua51/private"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
 const maxErrorFrames = 64
 
-// A Frame is a Lua function that was running when an error was raised.
+// A Frame is a Lua function that is running.
 type Frame struct {
 	File     string
 	Line     int
 	Function string // as its caller named it, or else as declared; may be empty
 }
 
-// innermost returns the frame at level 0. gopher-lua drops the frame of a yield,
-// so a suspended coroutine gets a stand-in.
-func (t *thread) innermost() *private.Frame {
-	if t.coroutine.status == suspended {
-		return &private.Frame{Fn: t.vm.function(coroutineYield), Parent: t.frame()}
-	}
-	return t.frame()
-}
+// lost is the depth of a level that a tail call replaced.
+const lost = 0
 
-// level returns the frame at a level of the stack, where 0 is the running
-// function. The frame is nil at a level that a tail call replaced.
-func (t *thread) level(n int) (frame *private.Frame, exists bool) {
-	for f := t.innermost(); f != nil && n >= 0; f = f.Parent {
+// level returns the depth of the frame at a level of the stack, where 0 is the
+// running function.
+func (t *Thread) level(n int) (depth int, exists bool) {
+	for depth = t.depth; depth > 0 && n >= 0; depth-- {
 		if n == 0 {
-			return f, true
+			return depth, true
 		}
-		if n -= 1 + f.TailCall; n < 0 {
-			return nil, true
+		if n -= 1 + int(t.frames[depth].tails); n < 0 {
+			return lost, true
 		}
 	}
-	return nil, false
+	return lost, false
 }
 
-func isLua(f *private.Frame) bool { return f != nil && !f.Fn.IsG }
+// isScript reports whether a frame runs Lua that is not hidden.
+func (t *Thread) isScript(f *frame) bool { return f.pc != nil && !t.closure(f).proto.Hidden }
 
-func currentLine(f *private.Frame) int { return f.Fn.Proto.DbgSourcePositions[max(f.Pc-1, 0)] }
+// position returns the index of a Lua frame's instruction.
+func (t *Thread) position(f *frame) int {
+	first := unsafe.SliceData(t.closure(f).proto.Code)
+	return int(uintptr(unsafe.Pointer(f.pc))-uintptr(unsafe.Pointer(first))) / codegen.InstructionSize
+}
 
-func prefix(f *private.Frame) string {
-	return fmt.Sprintf("%s:%d: ", f.Fn.Proto.SourceName, currentLine(f))
+// locals yields the variables that are in scope in a Lua frame.
+func (t *Thread) locals(f *frame) iter.Seq[*codegen.Local] {
+	return func(yield func(*codegen.Local) bool) {
+		pc := t.position(f)
+		for _, local := range t.closure(f).proto.Locals {
+			if local.Start <= pc && pc < local.End && !yield(local) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Thread) prefix(f *frame) string {
+	return fmt.Sprintf("%s:%d: ", t.closure(f).proto.File, f.pc.Line)
 }
 
 // where returns the prefix of an error message that blames a level.
-func (t *thread) where(level int) string {
-	if f, _ := t.level(level); f != nil && t.vm.isScript(f.Fn) {
-		return prefix(f)
+func (t *Thread) where(level int) string {
+	if depth, _ := t.level(level); t.isScript(&t.frames[depth]) {
+		return t.prefix(&t.frames[depth])
 	}
 	return ""
 }
 
-func (vm *VM) isScript(fn *lua.LFunction) bool { return !fn.IsG && fn.Proto.SourceName != vm.hidden }
-
-// Where returns the position of the innermost script that is running on L or has
-// resumed it, as the prefix of a message, or "".
-func Where(L *lua.LState) string {
-	for t := threadOf(L); t != nil; t = t.coroutine.resumer {
-		for f := t.frame(); f != nil; f = f.Parent {
-			if t.vm.isScript(f.Fn) {
-				return prefix(f)
+// innermostScript returns the frame of the innermost script that is running on t,
+// or has resumed it or called the Go function that made it. It may be nil.
+func (t *Thread) innermostScript() (*Thread, *frame) {
+	for ; t != nil; t = t.resumer {
+		for depth := t.depth; depth > 0; depth-- {
+			if f := &t.frames[depth]; t.isScript(f) {
+				return t, f
 			}
 		}
+	}
+	return nil, nil
+}
+
+// Where returns the position of the innermost script as the prefix of a message,
+// or "".
+func (t *Thread) Where() string {
+	if t, f := t.innermostScript(); f != nil {
+		return t.prefix(f)
 	}
 	return ""
 }
 
 // operandName returns the name of a register that f's instruction reads.
-func operandName(f *private.Frame, register int) codegen.Name {
-	if !isLua(f) {
+func (t *Thread) operandName(f *frame, register int) codegen.Name {
+	if f.pc == nil {
 		return codegen.Name{}
 	}
-	return codegen.NamesOf(f.Fn.Proto).Operand(f.Pc-1, register)
+	return t.closure(f).proto.Operand(t.position(f), register)
 }
 
-// calledAs returns the name under which f was called.
-func calledAs(f *private.Frame) codegen.Name {
-	if caller := f.Parent; isLua(caller) && f.TailCall == 0 && caller.Pc > 0 {
-		switch in := codegen.Instruction(caller.Fn.Proto.Code[caller.Pc-1]); in.Op() {
-		case lua.OP_CALL, lua.OP_TAILCALL, lua.OP_TFORLOOP:
-			return operandName(caller, in.A())
+// calledAs returns the name under which the frame at depth was called.
+func (t *Thread) calledAs(depth int) codegen.Name {
+	if depth == lost || t.frames[depth].tails > 0 {
+		return codegen.Name{}
+	}
+	if caller := &t.frames[depth-1]; caller.pc != nil {
+		switch in := caller.pc; in.Op {
+		case codegen.Call, codegen.TailCall, codegen.ForIn:
+			return t.operandName(caller, in.A.N())
 		}
 	}
 	return codegen.Name{}
 }
 
-// trace appends the thread's Lua frames.
-func (t *thread) trace(frames []Frame) []Frame {
-	for f := t.frame(); f != nil && len(frames) < maxErrorFrames; f = f.Parent {
-		if t.vm.isScript(f.Fn) {
-			name := calledAs(f).Text
+// trace appends the thread's Lua frames that are above a depth.
+func (t *Thread) trace(frames []Frame, above int) []Frame {
+	for depth := t.depth; depth > above && len(frames) < maxErrorFrames; depth-- {
+		if f := &t.frames[depth]; t.isScript(f) {
+			name, p := t.calledAs(depth).Text, t.closure(f).proto
 			if name == "?" {
 				name = ""
 			}
-			name = cmp.Or(name, codegen.NamesOf(f.Fn.Proto).Function)
-			frames = append(frames, Frame{f.Fn.Proto.SourceName, currentLine(f), name})
+			frames = append(frames, Frame{p.File, int(f.pc.Line), cmp.Or(name, p.Name)})
 		}
+	}
+	return frames
+}
+
+// Stack appends the Lua frames of t and of the threads that wait for it, innermost
+// first, up to 64 in all.
+func (t *Thread) Stack(frames []Frame) []Frame {
+	for ; t != nil; t = t.resumer {
+		frames = t.trace(frames, 0)
 	}
 	return frames
 }
 
 // subject returns the thread that a function of the debug library is about, and
 // the number of arguments that it took to name it.
-func (t *thread) subject() (*thread, int) {
-	if L, ok := t.arg(1).(*lua.LState); ok {
-		return threadOf(L), 1
+func (t *Thread) subject() (*Thread, int) {
+	if v := t.Arg(1); v.Is(value.Thread) {
+		return value.Unwrap[Thread](v), 1
 	}
 	return t, 0
 }
 
-func debugTraceback(t *thread) int {
+// isHidden reports whether a frame runs hidden Lua, or a Go function that such Lua
+// called.
+func (t *Thread) isHidden(depth int) bool {
+	f := &t.frames[depth]
+	if f.pc == nil {
+		f = &t.frames[depth-1]
+	}
+	return f.pc != nil && !t.isScript(f)
+}
+
+// A span is the levels of a traceback that one frame accounts for.
+type span struct{ depth, levels int }
+
+// spans returns what a traceback shows from a level on.
+func (t *Thread) spans(first int) (spans []span, total int) {
+	add := func(depth, levels int, shown bool) {
+		skipped := min(first, levels)
+		if first -= skipped; shown && levels > skipped {
+			spans, total = append(spans, span{depth, levels - skipped}), total+levels-skipped
+		}
+	}
+	for depth := t.depth; depth > 0; depth-- {
+		add(depth, 1, !t.isHidden(depth))
+		add(lost, int(t.frames[depth].tails), true)
+	}
+	return spans, total
+}
+
+func debugTraceback(t *Thread) int {
 	const head, tail = 12, 10 // the levels shown of a deep stack
 	subject, skipped := t.subject()
 	var text strings.Builder
-	if t.L.GetTop() > skipped {
-		message, ok := toString(t.arg(skipped + 1))
+	if len(t.args()) > skipped {
+		message, ok := toString(t.Arg(skipped + 1))
 		if !ok {
-			return t.push(t.arg(skipped + 1))
+			return t.Return(t.Arg(skipped + 1))
 		}
-		text.WriteString(message + "\n")
+		t.hold(len(message))
+		text.WriteString(message)
+		text.WriteByte('\n')
 	}
 	first := 0
-	if level, ok := toNumber(t.arg(skipped + 2)); ok {
+	if level, ok := t.toNumber(t.Arg(skipped + 2)); ok {
 		first = toInt(level)
 	} else if subject == t {
 		first = 1
 	}
-	levels := 0
-	for f := subject.innermost(); f != nil; f = f.Parent {
-		levels += 1 + f.TailCall
-	}
 	text.WriteString("stack traceback:")
-	for n := first; 0 <= n && n < levels; n++ {
-		if n >= head && n < levels-tail-1 {
+	t.vm.work(subject.depth * frameSize)
+	spans, total := subject.spans(max(first, 0))
+	passed := 0 // the levels of the spans that have been left behind
+	for n := 0; first >= 0 && n < total; n++ {
+		if first+n >= head && n < total-tail-1 {
 			text.WriteString("\n\t...")
-			n = levels - tail
+			n = total - tail
 		}
-		f, _ := subject.level(n)
-		text.WriteString("\n\t" + describe(f))
+		for n >= passed+spans[0].levels {
+			passed, spans = passed+spans[0].levels, spans[1:]
+		}
+		line := subject.describe(spans[0].depth)
+		t.hold(len(line))
+		text.WriteString("\n\t" + line)
 	}
-	return t.push(t.join("", text.String()))
+	return t.Return(t.newString(text.String()))
 }
 
 // describe returns one line of a traceback.
-func describe(f *private.Frame) string {
-	if f == nil {
+func (t *Thread) describe(depth int) string {
+	if depth == lost {
 		return "(tail call): ?"
 	}
-	place, name := "[C]", calledAs(f)
-	if isLua(f) {
-		place = fmt.Sprintf("%s:%d", f.Fn.Proto.SourceName, currentLine(f))
+	f, place, name := &t.frames[depth], "[C]", t.calledAs(depth)
+	if f.pc != nil {
+		place = fmt.Sprintf("%s:%d", t.closure(f).proto.File, f.pc.Line)
 	}
 	switch {
-	case name.Kind != "":
+	case name.Kind != "" && t.isScript(&t.frames[depth-1]):
 		return fmt.Sprintf("%s: in function '%s'", place, name.Text)
-	case f.Fn.IsG:
+	case f.pc == nil:
 		return place + ": ?"
-	case f.Fn.Proto.LineDefined == 0:
-		return place + ": in main chunk"
 	}
-	return fmt.Sprintf("%s: in function <%s:%d>", place, f.Fn.Proto.SourceName, f.Fn.Proto.LineDefined)
+	if p := t.closure(f).proto; p.Line > 0 {
+		return fmt.Sprintf("%s: in function <%s:%d>", place, p.File, p.Line)
+	}
+	return place + ": in main chunk"
 }

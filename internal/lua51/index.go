@@ -1,130 +1,143 @@
 package lua51
 
 import (
-	"math"
-
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
 // maxIndexChain bounds the tables that __index or __newindex may lead through.
 const maxIndexChain = 100
 
+var (
+	nameCall      = value.Name("__call")
+	nameConcat    = value.Name("__concat")
+	nameEq        = value.Name("__eq")
+	nameGC        = value.Name("__gc")
+	nameIndex     = value.Name("__index")
+	nameIpairs    = value.Name("__ipairs")
+	nameLe        = value.Name("__le")
+	nameLen       = value.Name("__len")
+	nameLt        = value.Name("__lt")
+	nameMetatable = value.Name("__metatable")
+	nameNewIndex  = value.Name("__newindex")
+	namePairs     = value.Name("__pairs")
+	nameToString  = value.Name("__tostring")
+	nameN         = value.Name("n")
+)
+
 // metatable returns the metatable of v, or nil.
-func (vm *VM) metatable(v lua.LValue) *lua.LTable {
-	var mt lua.LValue
-	switch v := v.(type) {
-	case *lua.LTable:
-		mt = v.Metatable
-	case lua.LString:
-		return vm.stringMeta
-	case *lua.LUserData:
-		mt = v.Metatable
-	default:
-		return vm.typeMeta[v.Type()]
+func (vm *VM) metatable(v Value) *Table {
+	switch {
+	case v.IsTable():
+		return v.Table().Metatable()
+	case v.IsString():
+		return vm.worldTable(worldStringMeta)
+	case v.IsObject():
+		return vm.Objects
+	case v.Is(value.Userdata):
+		return value.TableOf(value.Unwrap[lua.LUserData](v).Metatable)
 	}
-	t, _ := mt.(*lua.LTable)
-	return t
+	return vm.typeMeta[v.Type()]
 }
 
-// setMetatable sets the metatable of v, or of its type, to a table or lua.LNil.
-func (vm *VM) setMetatable(v, mt lua.LValue) {
-	asTable, _ := mt.(*lua.LTable)
-	switch v := v.(type) {
-	case *lua.LTable:
-		table.SetMetatable(v, mt)
-		return
-	case lua.LString:
-		vm.stringMeta = asTable
-	case *lua.LUserData:
+// setMetatable sets the metatable of v, or of its type, which may be nil.
+func (vm *VM) setMetatable(v Value, mt *Table) {
+	switch {
+	case v.IsTable():
+		v.Table().SetMetatable(&vm.heap, mt)
+	case v.IsString():
+		vm.world.SetInt(&vm.heap, worldStringMeta, mt.OrNil())
+	case v.IsObject():
+		vm.Objects = mt
+	case v.Is(value.Userdata):
+		value.Unwrap[lua.LUserData](v).Metatable = vm.forUserdata(mt)
 	default:
-		vm.typeMeta[v.Type()] = asTable
+		vm.typeMeta[v.Type()] = mt
 	}
-	vm.root.SetMetatable(v, mt)
 }
 
-// metamethod returns a field of v's metatable, or nil.
-func (vm *VM) metamethod(v lua.LValue, event string) lua.LValue {
-	if mt := vm.metatable(v); mt != nil {
-		if method := table.GetString(mt, event); !table.IsNil(method) {
-			return method
+// forUserdata returns a table or nil for a field of a userdata, which a module may
+// have seen already.
+func (vm *VM) forUserdata(t *Table) lua.LValue {
+	if vm.modules != nil || t == nil {
+		return value.Share(&vm.heap, t.OrNil())
+	}
+	return t.Unshared()
+}
+
+// field returns t[*name], where name is short and t may be nil.
+func field(t *Table, name *Value) Value {
+	if t == nil {
+		return value.Nil
+	}
+	if t.IsCompact() {
+		if v := t.Field(name); v != nil {
+			return *v
 		}
 	}
-	return nil
+	return t.Get(*name)
 }
 
-func (t *thread) checkCallable(v lua.LValue, register int) {
-	if _, ok := v.(*lua.LFunction); ok {
-		return
-	}
-	if _, ok := t.vm.metamethod(v, "__call").(*lua.LFunction); !ok {
-		t.operandError("call", v, register)
-	}
-}
+// metamethod returns a field of v's metatable.
+func (vm *VM) metamethod(v, event Value) Value { return field(vm.metatable(v), &event) }
 
-// field is index for a key that is a string.
-func (t *thread) field(object, key lua.LValue, register int) lua.LValue {
-	if tbl, ok := object.(*lua.LTable); ok {
-		if v := table.GetString(tbl, string(key.(lua.LString))); !table.IsNil(v) {
-			return v
-		}
-	}
-	return t.inherit(object, key, register)
-}
+// Index is the function of an object and a key that returns object[key].
+var Index = Static(func(t *Thread) int { return t.Return(t.index(t.Arg(1), t.Arg(2), noRegister)) })
 
 // index returns object[key]. The object was read from register.
-func (t *thread) index(object, key lua.LValue, register int) lua.LValue {
-	if tbl, ok := object.(*lua.LTable); ok {
-		if v := table.Get(tbl, key); !table.IsNil(v) {
-			return v
-		}
-	}
-	return t.inherit(object, key, register)
-}
-
-// inherit returns object[key] for a key that the object itself lacks.
-func (t *thread) inherit(object, key lua.LValue, register int) lua.LValue {
+func (t *Thread) index(object, key Value, register int) Value {
+	t.vm.weigh(key)
 	for range maxIndexChain {
-		switch handler := t.vm.metamethod(object, "__index").(type) {
-		case nil:
-			if _, ok := object.(*lua.LTable); !ok {
-				t.operandError("index", object, register)
-			}
-			return lua.LNil
-		case *lua.LFunction:
-			return t.call(handler, object, key)
-		case *lua.LTable:
-			if v := table.Get(handler, key); !table.IsNil(v) {
+		var handler Value
+		if object.IsTable() {
+			v := object.Table().Get(key)
+			if !v.IsNil() {
 				return v
 			}
-			object = handler
-		default:
-			object, register = handler, noRegister
-		}
-	}
-	t.faultf("loop in gettable")
-	return nil
-}
-
-// setIndex performs object[key] = value. The object was read from register.
-func (t *thread) setIndex(object, key, value lua.LValue, register int) {
-	for range maxIndexChain {
-		var handler lua.LValue
-		tbl, isTable := object.(*lua.LTable)
-		if !isTable || table.Metatable(tbl) != nil {
-			handler = t.vm.metamethod(object, "__newindex")
-		}
-		if isTable {
-			t.checkKey(key)
-			if handler == nil || !table.IsNil(table.Get(tbl, key)) {
-				table.Set(tbl, key, value)
-				return
+			if handler = field(object.Table().Metatable(), &nameIndex); handler.IsNil() {
+				return v
 			}
-		} else if handler == nil {
+		} else if handler = field(t.vm.metatable(object), &nameIndex); handler.IsNil() {
 			t.operandError("index", object, register)
 		}
-		if _, ok := handler.(*lua.LFunction); ok {
-			t.call(handler, object, key, value)
+		if handler.IsFunction() {
+			return t.call(handler, object, key)
+		}
+		object, register = handler, noRegister
+	}
+	t.faultf("loop in gettable")
+	return value.Nil
+}
+
+// setIndex performs object[key] = v. The object was read from register. A key that
+// isField is a short constant.
+func (t *Thread) setIndex(object, key, v Value, register int, isField bool) {
+	if !isField {
+		t.vm.weigh(key)
+	}
+	for range maxIndexChain {
+		var handler Value
+		if object.IsTable() {
+			table := object.Table()
+			if !isField {
+				t.checkKey(key)
+			}
+			if mt := table.Metatable(); mt != nil {
+				handler = field(mt, &nameNewIndex)
+			}
+			if handler.IsNil() || !table.Get(key).IsNil() {
+				if isField {
+					table.SetField(&t.vm.heap, key, v)
+				} else {
+					table.Set(&t.vm.heap, key, v)
+				}
+				return
+			}
+		} else if handler = t.vm.metamethod(object, nameNewIndex); handler.IsNil() {
+			t.operandError("index", object, register)
+		}
+		if handler.IsFunction() {
+			t.call(handler, object, key, v)
 			return
 		}
 		object, register = handler, noRegister
@@ -132,10 +145,10 @@ func (t *thread) setIndex(object, key, value lua.LValue, register int) {
 	t.faultf("loop in settable")
 }
 
-func (t *thread) checkKey(key lua.LValue) {
-	if n, ok := key.(lua.LNumber); ok && math.IsNaN(float64(n)) {
-		t.faultf("table index is NaN")
-	} else if table.IsNil(key) {
+func (t *Thread) checkKey(key Value) {
+	if key.IsNil() {
 		t.faultf("table index is nil")
+	} else if key.IsNumber() && key.Float() != key.Float() {
+		t.faultf("table index is NaN")
 	}
 }

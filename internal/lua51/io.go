@@ -8,129 +8,152 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"weak"
 
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
 // An ioLibrary is the state of one VM's io library.
 type ioLibrary struct {
-	metatable     *lua.LTable
-	input, output *lua.LUserData
+	functions, metatable *Table
+	input, output        Value
+	// The files are held weakly, so that Go closes one that the script drops.
+	files []weak.Pointer[file]
 }
 
-func (vm *VM) openIO() {
-	lib := &ioLibrary{metatable: vm.fill(table.New(0, 9), library{
+var fileMethods = sync.OnceValue(func() Template {
+	return NewTemplate(library{
 		"__tostring": fileToString,
-		"close":      func(t *thread) int { return t.pushOutcome(t.checkFile().close(), "") },
-		"flush":      func(t *thread) int { t.checkFile(); return t.push(lua.LTrue) },
-		"lines":      func(t *thread) int { return t.pushLines(t.checkFile(), false) },
-		"read":       func(t *thread) int { return t.read(t.checkFile(), 2) },
+		"close":      func(t *Thread) int { return t.pushOutcome(t.checkFile().close(), "") },
+		"flush":      func(t *Thread) int { t.checkFile(); return t.push(value.True) },
+		"lines":      func(t *Thread) int { return t.pushLines(t.checkFile(), false) },
+		"read":       func(t *Thread) int { return t.read(t.checkFile(), 2) },
 		"seek":       fileSeek,
-		"setvbuf":    func(t *thread) int { t.checkFile(); t.checkOption(2, "no", "full", "line"); return t.push(lua.LTrue) },
-		"write":      func(t *thread) int { return t.write(t.checkFile(), 2) },
-	})}
-	table.SetString(lib.metatable, "__index", lib.metatable)
-	lib.input = lib.wrap(vm, &file{reader: bufio.NewReader(os.Stdin)})
-	lib.output = lib.wrap(vm, &file{writer: vm.stdout})
+		"setvbuf":    func(t *Thread) int { t.checkFile(); t.checkOption(2, "no", "full", "line"); return t.push(value.True) },
+		"write":      func(t *Thread) int { return t.write(t.checkFile(), 2) },
+	}, map[string]Value{"__index": value.Nil})
+})
 
-	functions := vm.open("io", library{
-		"close":   lib.close,
-		"flush":   func(t *thread) int { t.defaultFile(lib.output, "output"); return t.push(lua.LTrue) },
-		"input":   func(t *thread) int { return lib.redirect(t, &lib.input, "r") },
-		"lines":   lib.lines,
-		"open":    lib.opener(openFile),
-		"output":  func(t *thread) int { return lib.redirect(t, &lib.output, "w") },
-		"popen":   lib.opener(openPipe),
-		"read":    func(t *thread) int { return t.read(t.defaultFile(lib.input, "input"), 1) },
-		"tmpfile": lib.temporary,
+var ioTemplate = sync.OnceValue(func() Template {
+	return NewTemplate(library{
+		"close":   ioClose,
+		"flush":   func(t *Thread) int { t.defaultFile(t.vm.io.output, "output"); return t.push(value.True) },
+		"input":   func(t *Thread) int { return t.redirect(&t.vm.io.input, "r") },
+		"lines":   ioLines,
+		"open":    opener(openFile),
+		"output":  func(t *Thread) int { return t.redirect(&t.vm.io.output, "w") },
+		"popen":   opener(openPipe),
+		"read":    func(t *Thread) int { return t.read(t.defaultFile(t.vm.io.input, "input"), 1) },
+		"tmpfile": ioTemporary,
 		"type":    ioType,
-		"write":   func(t *thread) int { return t.write(t.defaultFile(lib.output, "output"), 1) },
-	})
-	table.SetString(functions, "stdin", lib.input)
-	table.SetString(functions, "stdout", lib.output)
-	table.SetString(functions, "stderr", lib.wrap(vm, &file{writer: os.Stderr}))
+		"write":   func(t *Thread) int { return t.write(t.defaultFile(t.vm.io.output, "output"), 1) },
+	}, map[string]Value{"stdin": value.Nil, "stdout": value.Nil, "stderr": value.Nil})
+})
+
+// openIO returns the members of the library.
+func (vm *VM) openIO() *Table {
+	if h := &vm.Made; vm.io == nil {
+		lib := &ioLibrary{functions: ioTemplate().New(h), metatable: fileMethods().New(h)}
+		vm.io = lib
+		lib.metatable.Set(h, nameIndex, lib.metatable.Value())
+		lib.input, lib.output = vm.wrapFile(&file{reader: bufio.NewReader(os.Stdin)}), vm.wrapFile(&file{writer: vm.config.Stdout})
+		lib.functions.Set(h, value.String("stdin"), lib.input)
+		lib.functions.Set(h, value.String("stdout"), lib.output)
+		lib.functions.Set(h, value.String("stderr"), vm.wrapFile(&file{writer: os.Stderr}))
+	}
+	return vm.io.functions
 }
 
-// wrap returns f as a Lua value. The VM holds it weakly, so that Go closes a
-// file that the script drops, and Close closes the others.
-func (lib *ioLibrary) wrap(vm *VM, f *file) *lua.LUserData {
-	if len(vm.files) == cap(vm.files) {
-		vm.files = slices.DeleteFunc(vm.files, func(p weak.Pointer[file]) bool {
+// wrapFile returns f as a Lua value.
+func (vm *VM) wrapFile(f *file) Value {
+	lib := vm.io
+	if len(lib.files) == cap(lib.files) {
+		lib.files = slices.DeleteFunc(lib.files, func(p weak.Pointer[file]) bool {
 			f := p.Value()
 			return f == nil || f.closed
 		})
 	}
-	vm.files = append(vm.files, weak.Make(f))
-	return &lua.LUserData{Value: f, Env: vm.root.Env, Metatable: lib.metatable}
+	lib.files = append(lib.files, weak.Make(f))
+	vm.owe(fileSize)
+	return value.Wrap(value.Userdata, &lua.LUserData{Value: f, Metatable: vm.forUserdata(lib.metatable)})
 }
 
-func (lib *ioLibrary) opener(open func(name, mode string) (*file, error)) builtin {
-	return func(t *thread) int {
+func (lib *ioLibrary) closeAll() {
+	for _, p := range lib.files {
+		if f := p.Value(); f != nil {
+			f.close() // writes are not buffered, so a failure loses nothing
+		}
+	}
+	lib.files = nil
+}
+
+func opener(open func(name, mode string) (*file, error)) Builtin {
+	return func(t *Thread) int {
 		f, err := open(t.checkString(1), t.optString(2, "r"))
 		if err != nil {
 			return t.pushOutcome(err, t.checkString(1))
 		}
-		return t.push(lib.wrap(t.vm, f))
+		return t.push(t.vm.wrapFile(f))
 	}
 }
 
-func (lib *ioLibrary) temporary(t *thread) int {
+func ioTemporary(t *Thread) int {
 	f, err := openTemporary()
 	if err != nil {
 		return t.pushOutcome(err, "")
 	}
-	return t.push(lib.wrap(t.vm, f))
+	return t.push(t.vm.wrapFile(f))
 }
 
 // mustOpen opens the file that the first argument names.
-func (lib *ioLibrary) mustOpen(t *thread, mode string) *lua.LUserData {
+func (t *Thread) mustOpen(mode string) Value {
 	f, err := openFile(t.checkString(1), mode)
 	if err != nil {
 		message, _ := describeError(err, t.checkString(1))
 		t.argError(1, message)
 	}
-	return lib.wrap(t.vm, f)
+	return t.vm.wrapFile(f)
 }
 
 // redirect is io.input or io.output.
-func (lib *ioLibrary) redirect(t *thread, current **lua.LUserData, mode string) int {
-	if lua.LVCanConvToString(t.arg(1)) {
-		*current = lib.mustOpen(t, mode)
+func (t *Thread) redirect(current *Value, mode string) int {
+	if isText(t.Arg(1)) {
+		*current = t.mustOpen(mode)
 	} else if !t.lacks(1) {
 		t.checkFile()
-		*current = t.arg(1).(*lua.LUserData)
+		*current = t.Arg(1)
 	}
 	return t.push(*current)
 }
 
-func (lib *ioLibrary) close(t *thread) int {
+func ioClose(t *Thread) int {
 	if len(t.args()) == 0 {
-		t.push(lib.output)
+		t.push(t.vm.io.output)
 	}
 	return t.pushOutcome(t.checkFile().close(), "")
 }
 
-func (lib *ioLibrary) lines(t *thread) int {
+func ioLines(t *Thread) int {
 	if t.lacks(1) {
-		return t.pushLines(t.defaultFile(lib.input, "input"), false)
+		return t.pushLines(t.defaultFile(t.vm.io.input, "input"), false)
 	}
-	return t.pushLines(asFile(lib.mustOpen(t, "r")), true)
+	return t.pushLines(asFile(t.mustOpen("r")), true)
 }
 
 // asFile returns the file that v is, or nil.
-func asFile(v lua.LValue) (f *file) {
-	if userdata, ok := v.(*lua.LUserData); ok {
-		f, _ = userdata.Value.(*file)
+func asFile(v Value) (f *file) {
+	if v.Is(value.Userdata) {
+		f, _ = value.Unwrap[lua.LUserData](v).Value.(*file)
 	}
 	return f
 }
 
 // checkFile returns the first argument, which must be an open file.
-func (t *thread) checkFile() *file {
-	f := asFile(t.arg(1))
+func (t *Thread) checkFile() *file {
+	f := asFile(t.Arg(1))
 	if f == nil {
 		t.typeError(1, "FILE*")
 	} else if f.closed {
@@ -139,7 +162,7 @@ func (t *thread) checkFile() *file {
 	return f
 }
 
-func (t *thread) defaultFile(v *lua.LUserData, role string) *file {
+func (t *Thread) defaultFile(v Value, role string) *file {
 	f := asFile(v)
 	if f.closed {
 		t.errorf("standard %s file is closed", role)
@@ -147,24 +170,24 @@ func (t *thread) defaultFile(v *lua.LUserData, role string) *file {
 	return f
 }
 
-func ioType(t *thread) int {
+func ioType(t *Thread) int {
 	switch f := asFile(t.checkAny(1)); {
 	case f == nil:
-		return t.push(lua.LNil)
+		return t.push(value.Nil)
 	case f.closed:
 		return t.pushString("closed file")
 	}
 	return t.pushString("file")
 }
 
-func fileToString(t *thread) int {
-	if f := asFile(t.arg(1)); f != nil && f.closed {
+func fileToString(t *Thread) int {
+	if f := asFile(t.Arg(1)); f != nil && f.closed {
 		return t.pushString("file (closed)")
 	}
 	return t.pushString(fmt.Sprintf("file (%p)", t.checkFile()))
 }
 
-func fileSeek(t *thread) int {
+func fileSeek(t *Thread) int {
 	f := t.checkFile()
 	whence := [...]int{io.SeekCurrent, io.SeekStart, io.SeekEnd}[t.checkOption(2, "cur", "set", "end")]
 	position, err := f.seek(int64(t.optInt(3, 0)), whence)
@@ -175,7 +198,7 @@ func fileSeek(t *thread) int {
 }
 
 // write writes the arguments from first on, all at once.
-func (t *thread) write(f *file, first int) int {
+func (t *Thread) write(f *file, first int) int {
 	var text []byte
 	for n := first; n <= len(t.args()); n++ {
 		text = t.grow(text, t.checkString(n))
@@ -184,7 +207,7 @@ func (t *thread) write(f *file, first int) int {
 }
 
 // read reads a value for each argument from first on, until one fails.
-func (t *thread) read(f *file, first int) int {
+func (t *Thread) read(f *file, first int) int {
 	if f.reader == nil {
 		return t.pushOutcome(syscall.EBADF, "")
 	}
@@ -197,18 +220,18 @@ func (t *thread) read(f *file, first int) int {
 		if err != nil {
 			return t.pushOutcome(err, "")
 		}
-		if t.push(v); table.IsNil(v) {
+		if t.push(v); v.IsNil() {
 			break
 		}
 	}
 	return len(t.args()) - last
 }
 
-func (t *thread) readFormat(f *file, n int) (lua.LValue, error) {
-	if t.arg(n).Type() == lua.LTNumber {
+func (t *Thread) readFormat(f *file, n int) (Value, error) {
+	if t.Arg(n).IsNumber() {
 		return t.readBytes(f, t.checkInt(n))
 	}
-	format, _ := toString(t.arg(n))
+	format, _ := toString(t.Arg(n))
 	switch {
 	case strings.HasPrefix(format, "*l"):
 		return t.readLine(f)
@@ -220,31 +243,31 @@ func (t *thread) readFormat(f *file, n int) (lua.LValue, error) {
 		t.argError(n, "invalid format")
 	}
 	rest, err := t.readBytes(f, math.MaxInt)
-	if table.IsNil(rest) {
-		rest = lua.LString("")
+	if rest.IsNil() {
+		rest = value.String("")
 	}
 	return rest, err
 }
 
-func (t *thread) pushLines(f *file, closeAtEnd bool) int {
-	return t.push(t.vm.function(func(t *thread) int {
+func (t *Thread) pushLines(f *file, closeAtEnd bool) int {
+	return t.push(t.NewBuiltin(func(t *Thread) int {
 		if f.closed {
 			t.errorf("file is already closed")
 		}
-		line, err := lua.LNil, error(syscall.EBADF)
+		line, err := value.Nil, error(syscall.EBADF)
 		if f.reader != nil {
 			line, err = t.readLine(f)
 		}
-		if err == nil && table.IsNil(line) && closeAtEnd {
+		if err == nil && line.IsNil() && closeAtEnd {
 			err = f.close()
 		}
 		if err != nil {
 			message, _ := describeError(err, "")
 			t.errorf("%s", message)
 		}
-		if table.IsNil(line) {
+		if line.IsNil() {
 			return 0
 		}
 		return t.push(line)
-	}))
+	}, value.Nil, fileSize))
 }

@@ -2,166 +2,125 @@ package lua51
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"strings"
+	"sync"
 
-	"github.com/luaweave/luaweave/internal/lua51/table"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
-// A builtin is a library function. It returns the number of its results, which
-// are on top of the stack.
-type builtin func(*thread) int
+type library map[string]Builtin
 
-type library map[string]builtin
+// A Template is a table that every VM copies, with the same functions in it.
+type Template struct{ table *Table }
 
-func (vm *VM) function(fn builtin) *lua.LFunction {
-	return &lua.LFunction{IsG: true, Env: vm.root.Env, GFunction: func(L *lua.LState) int { return fn(threadOf(L)) }}
+// NewTemplate returns a template of functions and other members, in the order of
+// their names so that pairs has a fixed one. A member may be nil, to be set in a copy.
+func NewTemplate(functions map[string]Builtin, others map[string]Value) Template {
+	members := map[string]Value{}
+	maps.Copy(members, others)
+	for name, call := range functions {
+		members[name] = Static(call)
+	}
+	names := slices.Sorted(maps.Keys(members))
+	t := value.NewLayout(names).New(new(value.Heap), 0)
+	for i, name := range names {
+		t.Init(i, members[name])
+	}
+	return Template{t}
 }
 
-// fill adds functions to t, in a fixed order so that pairs has one too.
-func (vm *VM) fill(t *lua.LTable, functions library) *lua.LTable {
-	for _, name := range slices.Sorted(maps.Keys(functions)) {
-		table.SetString(t, name, vm.function(functions[name]))
+// New returns a copy.
+func (t Template) New(h *value.Heap) *Table { return t.table.Copy(h) }
+
+type namedTemplate struct {
+	name Value
+	Template
+}
+
+// templates holds the globals, the metatable of strings, and the libraries that
+// are always open.
+var templates = sync.OnceValue(func() (t struct {
+	globals, stringMeta Template
+	libraries           []namedTemplate
+}) {
+	gmatch, fmod := Static(stringGmatch), Static(binary(math.Mod))
+	others := map[string]Value{"_G": value.Nil, "_VERSION": value.String("Lua 5.1"), "next": next.value()}
+	for name, template := range map[string]Template{
+		"coroutine": NewTemplate(coroutineLibrary, nil),
+		"debug":     NewTemplate(library{"traceback": debugTraceback}, nil),
+		"math": NewTemplate(mathLibrary, map[string]Value{
+			"fmod": fmod, "mod": fmod, "huge": value.Number(math.Inf(1)), "pi": value.Number(math.Pi),
+		}),
+		"os":     NewTemplate(timeLibrary, nil),
+		"string": NewTemplate(stringLibrary, map[string]Value{"gmatch": gmatch, "gfind": gmatch}),
+		"table":  NewTemplate(tableLibrary, nil),
+	} {
+		others[name] = value.Nil
+		t.libraries = append(t.libraries, namedTemplate{value.Name(name), template})
 	}
+	t.globals, t.stringMeta = NewTemplate(baseLibrary, others), NewTemplate(nil, map[string]Value{"__index": value.Nil})
 	return t
-}
+})
 
-// open adds functions to the global table of a library, which it returns.
-func (vm *VM) open(name string, functions library) *lua.LTable {
-	t, ok := vm.globals.RawGetString(name).(*lua.LTable)
-	if !ok {
-		t = table.New(0, len(functions))
-		table.SetString(vm.globals, name, t)
+// closed holds what only Trusted or Allow opens.
+var closed = sync.OnceValue(func() map[string]Template {
+	return map[string]Template{
+		"_G":    NewTemplate(library{"dofile": baseDoFile, "loadfile": baseLoadFile, "newproxy": baseNewProxy}, nil),
+		"debug": NewTemplate(debugLibrary, nil),
+		"io":    ioTemplate(),
+		"os":    NewTemplate(osLibrary, nil),
 	}
-	return vm.fill(t, functions)
-}
+})
 
-func (vm *VM) openLibraries(trusted bool) {
-	vm.openBase()
-	vm.openString()
-	vm.openTable()
-	vm.openMath()
-	vm.openCoroutine()
-	vm.openTime()
-	vm.open("debug", library{"traceback": debugTraceback})
-	if trusted {
-		vm.openFiles()
-		vm.openIO()
-		vm.openOS()
-		vm.openDebug()
+var nameG, nameString = value.Name("_G"), value.Name("string")
+
+// openLibraries makes the first world.
+func (vm *VM) openLibraries() {
+	h, all := &vm.Made, templates()
+	globals, stringMeta := all.globals.New(h), all.stringMeta.New(h)
+	globals.Set(h, nameG, globals.Value())
+	for _, l := range all.libraries {
+		globals.Set(h, l.name, l.New(h).Value())
+	}
+	stringMeta.Set(h, nameIndex, globals.Get(nameString))
+	vm.builtins, vm.world = globals, value.NewTable(h, 2, 0)
+	vm.world.SetList(h, worldGlobals, []Value{globals.Value(), stringMeta.Value()})
+
+	allowed := vm.config.Allow
+	if vm.config.Trusted {
+		allowed = []string{"_G", "debug", "io", "os"}
+		globals.Set(h, value.Name("package"), newPackage(h).Value())
+	}
+	for _, name := range allowed {
+		vm.allow(name)
 	}
 }
 
-func (t *thread) integer(n int) lua.LValue { return t.vm.Number(float64(n)) }
-
-func (t *thread) pushNumber(f float64) int {
-	t.L.Push(t.vm.Number(f))
-	return 1
-}
-
-func (t *thread) pushString(s string) int {
-	t.L.Push(lua.LString(s))
-	return 1
-}
-
-// args returns the arguments of the running builtin. They are valid until it
-// pushes or calls.
-func (t *thread) args() []lua.LValue {
-	return t.Registers.Array[t.frame().LocalBase:t.Registers.Top]
-}
-
-// arg returns argument n, counting from 1, or lua.LNil.
-func (t *thread) arg(n int) lua.LValue {
-	if args := t.args(); n <= len(args) {
-		return args[n-1]
+// allow opens a library, a member of one, or a global, if there is such a thing.
+func (vm *VM) allow(name string) {
+	h := &vm.Made
+	name, member, _ := strings.Cut(name, ".")
+	template, ok := closed()[name]
+	if !ok && member != "" {
+		return
+	} else if !ok {
+		name, member, template = "_G", name, closed()["_G"]
 	}
-	return lua.LNil
-}
-
-func (t *thread) lacks(n int) bool { return table.IsNil(t.arg(n)) }
-
-func (t *thread) argError(n int, problem string) {
-	name := calledAs(t.frame())
-	if name.Kind == "method" {
-		if n--; n == 0 {
-			t.errorf("calling '%s' on bad self (%s)", name.Text, problem)
+	from := template.table
+	if name == "io" {
+		from = vm.openIO()
+	}
+	for key, v := range from.All {
+		if member != "" && key.Text() != member {
+			continue
 		}
-	} else if name.Kind == "" {
-		name.Text = "?"
+		into := vm.builtins.Get(value.String(name))
+		if into.IsNil() {
+			into = value.NewTable(h, 0, 0).Value()
+			vm.builtins.Set(h, value.Name(name), into)
+		}
+		into.Table().Set(h, key, v)
 	}
-	t.errorf("bad argument #%d to '%s' (%s)", n, name.Text, problem)
-}
-
-func (t *thread) typeError(n int, want string) {
-	got := "no value"
-	if n <= len(t.args()) {
-		got = t.arg(n).Type().String()
-	}
-	t.argError(n, want+" expected, got "+got)
-}
-
-func (t *thread) checkAny(n int) lua.LValue {
-	if n > len(t.args()) {
-		t.argError(n, "value expected")
-	}
-	return t.arg(n)
-}
-
-func (t *thread) checkTable(n int) *lua.LTable {
-	v, ok := t.arg(n).(*lua.LTable)
-	if !ok {
-		t.typeError(n, "table")
-	}
-	return v
-}
-
-func (t *thread) checkFunction(n int) *lua.LFunction {
-	v, ok := t.arg(n).(*lua.LFunction)
-	if !ok {
-		t.typeError(n, "function")
-	}
-	return v
-}
-
-func (t *thread) checkString(n int) string {
-	v, ok := toString(t.arg(n))
-	if !ok {
-		t.typeError(n, "string")
-	}
-	return v
-}
-
-func (t *thread) checkNumber(n int) float64 {
-	v, ok := toNumber(t.arg(n))
-	if !ok {
-		t.typeError(n, "number")
-	}
-	return v
-}
-
-func (t *thread) checkInt(n int) int { return toInt(t.checkNumber(n)) }
-
-func (t *thread) optInt(n, otherwise int) int {
-	if t.lacks(n) {
-		return otherwise
-	}
-	return t.checkInt(n)
-}
-
-func (t *thread) optString(n int, otherwise string) string {
-	if t.lacks(n) {
-		return otherwise
-	}
-	return t.checkString(n)
-}
-
-// checkOption returns which of the options argument n is. The first is the
-// default.
-func (t *thread) checkOption(n int, options ...string) int {
-	option := t.optString(n, options[0])
-	i := slices.Index(options, option)
-	if i < 0 {
-		t.argError(n, "invalid option '"+option+"'")
-	}
-	return i
 }

@@ -3,10 +3,11 @@ package lua51
 import (
 	"context"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
 func TestOrdinarySizes(t *testing.T) {
@@ -83,6 +84,10 @@ func TestMemoryFollowsEntries(t *testing.T) {
 		"overflow":    "local function d() return 1 + d() end pcall(d)",
 		"closures":    "t = coroutine.wrap(function() local a, big = 1, ('x'):rep(1e7) local f = function() return big end return function() return a end end)()",
 		"failed ones": "coroutine.resume(coroutine.create(function() local a, big = 1, ('x'):rep(1e7) t = function() return a end error() end))",
+		"drained":     "t = {} for i = 1, 1e5 do t['k' .. i] = true end for k in pairs(t) do t[k] = nil end",
+		"dropped key": "t = {x = 1} local k = ('x'):rep(1e7) t[k] = 1 t[k] = nil",
+		"outgrown":    "t = {('x'):rep(1e7), 2} t[3] = 3 t[1] = nil",
+		"weak":        "t = setmetatable({}, {__mode = 'k'}) for i = 1, 1e5 do t[{}] = ('x'):rep(100) end",
 		"dead locals": "local function f() local a, b, c, big = 1, 2, 3, ('x'):rep(1e7) end f()",
 	} {
 		vm := newVM(t, Config{})
@@ -105,7 +110,7 @@ func TestContextStops(t *testing.T) {
 		old = coroutine.wrap(function() coroutine.yield() spin() end)
 		old()
 		long = ("a"):rep(1e6)
-		many = {} for i = 1, 1e5 do many[i] = long:sub(1, -1 - i % 2) end`)
+		many = {long, long:sub(2)} for i = 3, 1e5 do many[i] = many[i - 2] end`)
 	for _, source := range []string{
 		"spin()",
 		"repeat until false",
@@ -128,13 +133,17 @@ func TestContextStops(t *testing.T) {
 		"return long:find('(a+)%1%1b')",
 		"for _ in long:gmatch(('a?'):rep(40) .. 'b') do end",
 		"table.sort(many)",
+		"return setmetatable({}, {__index = function(t, n) return n < 1 and 1 or t[n - 1] + t[n - 1] end})[90]",
+		"local t = {} while true do t[long] = long < many[1] end",
+		"while true do collectgarbage() end",
+		"return load(os.time)",
+		"return coroutine.wrap(function() pcall(function() coroutine.yield() spin() end) end)(), spin()",
+		"local f = coroutine.wrap(function() pcall(function() coroutine.yield() spin() end) end) f() f()",
 		"table.sort({1, 2}, spin)",
 		"return loadstring(('x = 1;'):rep(3e6))",
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
-		vm.SetContext(ctx)
-		results, err := call(t, vm, source, reenter(vm))
-		vm.SetContext(context.Background())
+		results, err := call(t, vm.under(ctx), source, reenter)
 		cancel()
 		if err == nil || !err.Interrupted {
 			t.Errorf("%s: got %v, %v", source, results, err)
@@ -146,22 +155,12 @@ func TestContextStops(t *testing.T) {
 func TestCoroutineOutlivesItsContext(t *testing.T) {
 	vm := newVM(t, Config{})
 	ctx, cancel := context.WithCancel(t.Context())
-	vm.SetContext(ctx)
-	eval(t, vm, "count = coroutine.wrap(function() for i = 1, 3 do coroutine.yield(i) end end) count()")
+	eval(t, vm.under(ctx), "count = coroutine.wrap(function() for i = 1, 3 do coroutine.yield(i) end end) count()")
 	cancel()
-	vm.SetContext(context.Background())
 	check(t, vm, map[string]string{"return count(), count()": "2 3"})
 }
 
 func TestManyArguments(t *testing.T) {
 	vm := newVM(t, Config{})
-	results, _ := call(t, vm, "return function(...) return select('#', ...) end")
-	L := vm.NewThread()
-	Push(L, results[0])
-	for range 200000 {
-		Push(L, lua.LTrue)
-	}
-	if err := Call(L); err != nil || L.Get(1) != lua.LNumber(200000) {
-		t.Errorf("got %v, %v", L.Get(1), err)
-	}
+	check(t, vm, map[string]string{"return select('#', ...)": "200000"}, slices.Repeat([]Value{value.True}, 200000)...)
 }

@@ -4,23 +4,29 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/lua51/table"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/codegen"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
-// How much of a chunk's source Lua quotes in its errors.
+// The room that Lua has for a chunk's name in its errors.
 const (
-	runTimeExcerpt = 43
-	syntaxExcerpt  = 63
+	runTimeWidth = 60
+	syntaxWidth  = 80
 )
 
-// displayName returns what error messages call a chunk that was loaded under
-// name: the name itself after "=" or "@", and otherwise the start of the source.
-func displayName(name string, excerpt int) string {
-	if strings.HasPrefix(name, "=") || strings.HasPrefix(name, "@") {
-		return name[1:]
+// displayName returns what Lua calls a chunk that was loaded under name: the name
+// itself after "=" or "@", and otherwise the start of the source.
+func displayName(name string, width int) string {
+	if text, ok := strings.CutPrefix(name, "="); ok {
+		return text[:min(len(text), width-1)]
 	}
-	end := min(len(name), excerpt)
+	if path, ok := strings.CutPrefix(name, "@"); ok {
+		if room := width - 8; len(path) > room {
+			return "..." + path[len(path)-room:]
+		}
+		return path
+	}
+	end := min(len(name), width-17)
 	if i := strings.IndexAny(name[:end], "\r\n"); i >= 0 {
 		end = i
 	}
@@ -30,63 +36,78 @@ func displayName(name string, excerpt int) string {
 	return `[string "` + name + `"]`
 }
 
-// load compiles source as a function of the thread's globals.
-func (t *thread) load(source, name string) (*lua.LFunction, error) {
-	if strings.HasPrefix(source, "\x1b") {
-		return nil, &SyntaxError{Name: displayName(name, syntaxExcerpt), Line: 1, Message: "attempt to load a binary chunk"}
+// fileName is displayName for errors, which keep the whole of a path.
+func fileName(name string, width int) string {
+	const maxPath = 4096
+	if strings.HasPrefix(name, "@") {
+		width = maxPath
 	}
-	chunk, err := compile(source, displayName(name, runTimeExcerpt), t.vm.poll)
+	return displayName(name, width)
+}
+
+// load compiles text as a function of the thread's globals.
+func (t *Thread) load(text, name string) (Value, error) {
+	const tokenSize = 120 // about what a token or an instruction takes while compiling
+	if strings.HasPrefix(text, "\x1b") {
+		return value.Nil, &SyntaxError{Name: fileName(name, syntaxWidth), Line: 1, Message: "attempt to load a binary chunk"}
+	}
+	t.hold(len(text))
+	source := &codegen.Source{File: fileName(name, runTimeWidth), Origin: name}
+	source.Family.Counted = true
+	chunk, err := compile(text, source, func() {
+		t.hold(tokenSize)
+		if t.vm.budget--; t.vm.budget < 0 {
+			t.vm.budget = tickInterval
+			t.vm.look()
+		}
+	})
 	if e, ok := errors.AsType[*SyntaxError](err); ok {
-		e.Name = displayName(name, syntaxExcerpt)
-		return nil, e
+		e.Name = fileName(name, syntaxWidth)
+		return value.Nil, e
 	}
-	fn := t.vm.Load(chunk)
-	fn.Env = t.currentGlobals()
-	return fn, nil
+	return t.vm.Load(chunk, t.currentGlobals()), nil
 }
 
 // pushLoaded returns as load does.
-func (t *thread) pushLoaded(fn *lua.LFunction, err error) int {
+func (t *Thread) pushLoaded(fn Value, err error) int {
 	if err != nil {
-		return t.push(lua.LNil, lua.LString(err.Error()))
+		return t.push(value.Nil, t.newString(err.Error()))
 	}
-	return t.push(fn)
+	return t.Return(fn)
 }
 
-func baseLoadString(t *thread) int {
+func baseLoadString(t *Thread) int {
 	source := t.checkString(1)
 	return t.pushLoaded(t.load(source, t.optString(2, source)))
 }
 
-func baseLoad(t *thread) int {
+func baseLoad(t *Thread) int {
 	name := t.optString(2, "=(load)")
-	reader := t.checkFunction(1)
+	reader, depth, top := t.checkFunction(1), t.depth, t.top
 	var source []byte
 	for {
-		t.push(reader)
-		entry := t.checkpoint(0)
-		if failure := t.try(0, 1); failure != nil {
-			t.vm.poll()
-			t.unwind(entry)
-			return t.push(lua.LNil, failure.value)
+		var result Value
+		t.vm.step()
+		if failure := t.try(func() { result = t.call(reader) }); failure != nil {
+			t.vm.checkStopped()
+			t.unwind(depth, top)
+			return t.push(value.Nil, failure.value)
 		}
-		result := t.L.Get(-1)
-		t.L.Pop(1)
 		piece, ok := toString(result)
-		if !ok && !table.IsNil(result) {
-			return t.push(lua.LNil, lua.LString(t.where(1)+"reader function must return a string"))
+		if !ok && !result.IsNil() {
+			return t.push(value.Nil, t.join(t.where(1), "reader function must return a string"))
 		}
 		if piece == "" {
-			return t.pushLoaded(t.load(string(source), name))
+			return t.pushLoaded(t.load(t.stringOf(source).Text(), name))
 		}
 		source = t.grow(source, piece)
 	}
 }
 
 // checkFunctionOrLevel returns the function that the first argument is, or that
-// runs at that level.
-func (t *thread) checkFunctionOrLevel(optional bool) *lua.LFunction {
-	if fn, ok := t.arg(1).(*lua.LFunction); ok {
+// runs at that level. It is nil for the Go code that made the call.
+func (t *Thread) checkFunctionOrLevel(optional bool) Value {
+	if fn := t.Arg(1); fn.IsFunction() {
 		return fn
 	}
 	level := 1
@@ -96,32 +117,39 @@ func (t *thread) checkFunctionOrLevel(optional bool) *lua.LFunction {
 	if level < 0 {
 		t.argError(1, "level must be non-negative")
 	}
-	f, exists := t.level(level)
+	depth, exists := t.level(level)
 	if !exists {
+		if _, isNext := t.level(level - 1); isNext && t.status == notCoroutine {
+			return value.Nil
+		}
 		t.argError(1, "invalid level")
 	}
-	if f == nil {
+	if depth == lost {
 		t.errorf("no function environment for tail call at level %d", level)
 	}
-	return f.Fn
+	return t.function(&t.frames[depth])
 }
 
-func baseGetfenv(t *thread) int {
-	if fn := t.checkFunctionOrLevel(true); t.vm.isScript(fn) {
-		return t.push(fn.Env)
+// environment returns what getfenv does for a function.
+func (t *Thread) environment(fn Value) *Table {
+	if c := scriptOf(fn); c != nil {
+		return c.env
 	}
-	return t.push(t.currentGlobals())
+	return t.currentGlobals()
 }
 
-func baseSetfenv(t *thread) int {
-	env, fn := t.checkTable(2), t.checkFunctionOrLevel(false)
-	if level, ok := toNumber(t.arg(1)); ok && level == 0 {
+func baseGetfenv(t *Thread) int { return t.Return(t.environment(t.checkFunctionOrLevel(true)).Value()) }
+
+func baseSetfenv(t *Thread) int {
+	env, fn := t.CheckTable(2), t.checkFunctionOrLevel(false)
+	if level, ok := t.toNumber(t.Arg(1)); ok && level == 0 {
 		t.globals = env
 		return 0
 	}
-	if caller, _ := t.level(1); !t.vm.isScript(fn) && !(isLua(caller) && caller.Fn == fn) {
+	caller := &t.frames[t.depth-1]
+	if scriptOf(fn) == nil && (caller.pc == nil || t.function(caller) != fn) { // hidden Lua may change its own
 		t.errorf("'setfenv' cannot change environment of given object")
 	}
-	fn.Env = env
-	return t.push(fn)
+	t.vm.setEnvironment(value.Unwrap[closure](fn), env)
+	return t.Return(fn)
 }

@@ -2,76 +2,89 @@ package lua51
 
 import (
 	"github.com/luaweave/luaweave/internal/lua51/codegen"
-	"github.com/luaweave/luaweave/internal/lua51/private"
-	"github.com/luaweave/luaweave/internal/lua51/table"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
-// prepareFor makes numbers of the three values that control a numeric for.
-func (t *thread) prepareFor(first int) {
+// prepareFor makes numbers of the three values that control a numeric for, and
+// sets the index one step back.
+func (t *Thread) prepareFor(index *Value) {
 	for i, what := range [...]string{"initial value", "limit", "step"} {
-		v := &t.Registers.Array[first+i]
-		if _, ok := (*v).(lua.LNumber); ok {
-			continue
-		}
-		n, ok := toNumber(*v)
+		n, ok := t.toNumber(*after(index, i))
 		if !ok {
 			t.faultf("'for' %s must be a number", what)
 		}
-		*v = t.vm.Number(n)
+		*after(index, i) = value.Number(n)
 	}
+	index.SetNumber(index.Float() - after(index, 2).Float())
 }
-
-// stepFor takes one step of a numeric for.
-func (t *thread) stepFor(f *private.Frame, in codegen.Instruction) {
-	a := f.LocalBase + in.A()
-	loop := t.Registers.Array[a : a+3]
-	i, _ := loop[0].(lua.LNumber) // only debug.setlocal can make them anything else
-	limit, _ := loop[1].(lua.LNumber)
-	step, _ := loop[2].(lua.LNumber)
-	if i += step; step > 0 && i <= limit || !(step > 0) && i >= limit {
-		loop[0] = t.vm.Number(float64(i))
-		t.set(a+3, loop[0])
-		f.Pc += in.Jump()
-	}
-}
-
-// A traversal takes the place of the key as the control variable of a loop over
-// pairs, which spares looking the key up at each step.
-type traversal struct{ table.Cursor }
-
-func (*traversal) String() string       { return "traversal" }
-func (*traversal) Type() lua.LValueType { return lua.LTUserData }
 
 // iterate takes one step of a loop over pairs or ipairs, without a call. It
-// reports false for another iterator, which it leaves for gopher-lua to call.
-func (t *thread) iterate(f *private.Frame, in codegen.Instruction) bool {
-	vm, a := t.vm, f.LocalBase+in.A()
-	loop := t.Registers.Array[a : a+3]
-	fn, _ := loop[0].(*lua.LFunction)
-	subject, isTable := loop[1].(*lua.LTable)
-	if isTable && fn == vm.next && table.IsNil(loop[2]) {
-		loop[2] = &traversal{}
+// reports false for another iterator. In a loop over pairs a cursor takes the
+// place of the key as the control variable, which spares looking the key up.
+func (t *Thread) iterate(a int, in *codegen.Instruction) bool {
+	loop := t.stack[a : a+6]
+	cursor, isCursor := loop[2].Cursor()
+	if !loop[1].IsTable() || t.hook != nil && (!isCursor || loop[2].IsNil()) {
+		return t.forgetCursor(&loop[2])
 	}
-	var key, value lua.LValue
-	if state, ok := loop[2].(*traversal); ok && isTable {
-		key, value = state.Next(subject, &vm.numbers)
-	} else if i, ok := loop[2].(lua.LNumber); ok && isTable && fn == vm.ipairsNext {
-		next := toInt(float64(i)) + 1
-		key, value = t.integer(next), table.GetInt(subject, next)
-		loop[2] = key
-	} else {
-		t.checkCallable(loop[0], noRegister)
-		return false
-	}
-	if !table.IsNil(value) {
-		t.set(a+3, key)
-		t.set(a+4, value)
-		for i := 2; i < in.C(); i++ {
-			t.set(a+3+i, lua.LNil)
+	var key, v Value
+	switch subject := loop[1].Table(); {
+	case loop[0] == next.value() && isCursor:
+		if cursor == 0 {
+			t.vm.work(subject.Span())
 		}
-		f.Pc += codegen.Instruction(f.Fn.Proto.Code[f.Pc]).Jump()
+		key, v, cursor = subject.Next(cursor)
+		loop[2] = cursor.Value()
+	case loop[0] == ipairsNext.value() && loop[2].IsNumber():
+		i := toInt(loop[2].Float()) + 1
+		key, v = value.Int(i), subject.GetInt(i)
+		loop[2] = key
+	default:
+		return t.forgetCursor(&loop[2])
 	}
-	f.Pc++
+	if v.IsNil() {
+		t.frame().pc = skip(in, 1)
+		return true
+	}
+	loop[3], loop[4] = key, v
+	if n := in.C.N(); n > 2 {
+		clear(t.stack[a+5 : a+3+n])
+	}
+	if t.vm.budget += int(max(in.N-1, -maxLoopCost)); t.vm.budget < 0 {
+		t.vm.tick()
+	}
+	t.jump()
 	return true
+}
+
+// forgetCursor keeps a cursor from an iterator that debug.setlocal has put in the
+// place of next. It returns false.
+func (t *Thread) forgetCursor(control *Value) bool {
+	*control = visible(*control)
+	return false
+}
+
+// visible returns the value of a register as a script may see it.
+func visible(v Value) Value {
+	if _, ok := v.Cursor(); ok {
+		return value.Nil
+	}
+	return v
+}
+
+// Looping returns the number of generic for loops under way on t whose iterator
+// is fn.
+func (t *Thread) Looping(fn Value) (loops int) {
+	for depth := t.depth; depth > 0 && t.status != dead; depth-- {
+		f := &t.frames[depth]
+		if f.pc == nil || f.pc.Op == codegen.TailCall {
+			continue
+		}
+		for local := range t.locals(f) {
+			if local.Name == codegen.Generator && value.RawEqual(t.stack[int(f.base)+local.Register], fn) {
+				loops++
+			}
+		}
+	}
+	return loops
 }

@@ -2,37 +2,39 @@ package lua51
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"strings"
 
 	"github.com/luaweave/luaweave/internal/lua51/codegen"
 	"github.com/luaweave/luaweave/internal/lua51/number"
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
 // toNumber converts a number, or a string that reads as one.
-func toNumber(v lua.LValue) (float64, bool) {
-	switch v := v.(type) {
-	case lua.LNumber:
-		return float64(v), true
-	case lua.LString:
-		return number.Parse(string(v))
+func (t *Thread) toNumber(v Value) (float64, bool) {
+	switch {
+	case v.IsNumber():
+		return v.Float(), true
+	case v.IsString():
+		t.vm.weigh(v)
+		return number.Parse(v.Text())
 	}
 	return 0, false
 }
 
 // toString converts a string or a number.
-func toString(v lua.LValue) (string, bool) {
-	switch v := v.(type) {
-	case lua.LString:
-		return string(v), true
-	case lua.LNumber:
-		return number.Format(float64(v)), true
+func toString(v Value) (string, bool) {
+	switch {
+	case v.IsString():
+		return v.Text(), true
+	case v.IsNumber():
+		return number.Format(v.Float()), true
 	}
 	return "", false
 }
+
+func isText(v Value) bool { return v.IsString() || v.IsNumber() }
 
 // toInt truncates f, to a range in which sums of two cannot overflow.
 func toInt(f float64) int {
@@ -40,27 +42,28 @@ func toInt(f float64) int {
 	return int(max(-limit, min(number.Int(f), limit)))
 }
 
-// eitherMetamethod returns the metamethod of x, or else that of y, or nil.
-func (vm *VM) eitherMetamethod(x, y lua.LValue, event string) lua.LValue {
-	if method := vm.metamethod(x, event); method != nil {
+// eitherMetamethod returns the metamethod of x, or else that of y.
+func (vm *VM) eitherMetamethod(x, y, event Value) Value {
+	if method := vm.metamethod(x, event); !method.IsNil() {
 		return method
 	}
 	return vm.metamethod(y, event)
 }
 
-var arithmeticEvents = [...]string{
-	lua.OP_ADD: "__add", lua.OP_SUB: "__sub", lua.OP_MUL: "__mul", lua.OP_DIV: "__div",
-	lua.OP_MOD: "__mod", lua.OP_POW: "__pow", lua.OP_UNM: "__unm",
+var arithmeticEvents = [...]Value{
+	codegen.Add: value.Name("__add"), codegen.Sub: value.Name("__sub"), codegen.Mul: value.Name("__mul"),
+	codegen.Div: value.Name("__div"), codegen.Mod: value.Name("__mod"), codegen.Pow: value.Name("__pow"),
+	codegen.Negate: value.Name("__unm"),
 }
 
 // arithmetic applies op to any two values, which were read from registers.
-func (t *thread) arithmetic(op int, x, y lua.LValue, xRegister, yRegister int) lua.LValue {
-	a, xIsNumber := toNumber(x)
-	if b, ok := toNumber(y); ok && xIsNumber {
-		return t.vm.Number(codegen.Arithmetic(op, a, b))
+func (t *Thread) arithmetic(op codegen.Op, x, y Value, xRegister, yRegister int) Value {
+	a, xIsNumber := t.toNumber(x)
+	if b, ok := t.toNumber(y); ok && xIsNumber {
+		return value.Number(codegen.Arithmetic(op, a, b))
 	}
 	method := t.vm.eitherMetamethod(x, y, arithmeticEvents[op])
-	if method == nil {
+	if method.IsNil() {
 		if xIsNumber {
 			x, xRegister = y, yRegister
 		}
@@ -69,85 +72,90 @@ func (t *thread) arithmetic(op int, x, y lua.LValue, xRegister, yRegister int) l
 	return t.call(method, x, y)
 }
 
-func (t *thread) length(v lua.LValue, register int) lua.LValue {
-	switch v := v.(type) {
-	case *lua.LTable:
-		return t.integer(table.Len(v))
-	case lua.LString:
-		return t.integer(len(v))
+func (t *Thread) length(v Value, register int) Value {
+	switch {
+	case v.IsTable():
+		return value.Int(v.Table().Len())
+	case v.IsString():
+		return value.Int(v.Len())
 	}
-	method := t.vm.metamethod(v, "__len")
-	if method == nil {
+	method := t.vm.metamethod(v, nameLen)
+	if method.IsNil() {
 		t.operandError("get length of", v, register)
 	}
-	return t.call(method, v, lua.LNil)
+	return t.call(method, v, value.Nil)
 }
 
-// sharedMetamethod returns a metamethod that x and y have in common, or nil.
-func (vm *VM) sharedMetamethod(x, y lua.LValue, event string) lua.LValue {
-	if method := vm.metamethod(x, event); method != nil && method == vm.metamethod(y, event) {
+// comparer returns the metamethod that compares x and y: one that they have in
+// common, or that of an Object when the other is a number.
+func (vm *VM) comparer(x, y, event Value) Value {
+	if objectAndNumber(x, y) {
+		return field(vm.Objects, &event)
+	}
+	if method := vm.metamethod(x, event); !method.IsNil() && value.RawEqual(method, vm.metamethod(y, event)) {
 		return method
 	}
-	return nil
+	return value.Nil
 }
 
+func objectAndNumber(x, y Value) bool {
+	return x.IsObject() && y.IsNumber() || x.IsNumber() && y.IsObject()
+}
+
+// mayBeRounded reports whether v is a number that stands for several integers.
+func mayBeRounded(v Value) bool { return v.IsNumber() && math.Abs(v.Float()) >= 1<<53 }
+
 // equal returns x == y.
-func (t *thread) equal(x, y lua.LValue) bool {
-	switch x := x.(type) {
-	case lua.LNumber:
-		y, ok := y.(lua.LNumber)
-		return ok && x == y
-	case lua.LString:
-		y, ok := y.(lua.LString)
-		return ok && x == y
-	}
-	if x == y {
+func (t *Thread) equal(x, y Value) bool {
+	if t.vm.weigh(x); value.RawEqual(x, y) {
 		return true
 	}
-	if kind := x.Type(); kind != y.Type() || kind != lua.LTTable && kind != lua.LTUserData {
+	if objectAndNumber(x, y) {
+		if !mayBeRounded(x) && !mayBeRounded(y) {
+			return false
+		}
+	} else if kind := x.Type(); kind != lua.LTTable && kind != lua.LTUserData || kind != y.Type() {
 		return false
 	}
-	method := t.vm.sharedMetamethod(x, y, "__eq")
-	return method != nil && lua.LVAsBool(t.call(method, x, y))
+	method := t.vm.comparer(x, y, nameEq)
+	return !method.IsNil() && t.call(method, x, y).Truth()
 }
 
 // less returns x < y, or x <= y.
-func (t *thread) less(x, y lua.LValue, orEqual bool) bool {
-	switch x := x.(type) {
-	case lua.LNumber:
-		if y, ok := y.(lua.LNumber); ok {
-			return x < y || orEqual && x == y
+func (t *Thread) less(x, y Value, orEqual bool) bool {
+	switch {
+	case x.IsNumber() && y.IsNumber():
+		return x.Float() < y.Float() || orEqual && x.Float() == y.Float()
+	case x.IsString() && y.IsString():
+		if t.vm.weigh(x); orEqual {
+			return x.Text() <= y.Text()
 		}
-	case lua.LString:
-		if y, ok := y.(lua.LString); ok {
-			return x < y || orEqual && x == y
+		return x.Text() < y.Text()
+	}
+	if x.Type() == y.Type() || objectAndNumber(x, y) {
+		if method := t.vm.comparer(x, y, nameLe); orEqual && !method.IsNil() {
+			return t.call(method, x, y).Truth()
+		}
+		if method := t.vm.comparer(x, y, nameLt); orEqual && !method.IsNil() {
+			return !t.call(method, y, x).Truth()
+		} else if !method.IsNil() {
+			return t.call(method, x, y).Truth()
 		}
 	}
 	if x.Type() != y.Type() {
 		t.faultf("attempt to compare %s with %s", x.Type(), y.Type())
 	}
-	if orEqual {
-		if method := t.vm.sharedMetamethod(x, y, "__le"); method != nil {
-			return lua.LVAsBool(t.call(method, x, y))
-		}
-	}
-	method := t.vm.sharedMetamethod(x, y, "__lt")
-	if method == nil {
-		t.faultf("attempt to compare two %s values", x.Type())
-	}
-	if orEqual {
-		return lua.LVIsFalse(t.call(method, y, x))
-	}
-	return lua.LVAsBool(t.call(method, x, y))
+	t.faultf("attempt to compare two %s values", x.Type())
+	return false
 }
 
 // concat joins the registers from first to last of the frame at base. It works
 // from the right, and overwrites them.
-func (t *thread) concat(base, first, last int) lua.LValue {
+func (t *Thread) concat(base, first, last int) Value {
 	for last > first {
-		values := t.Registers.Array[base:]
+		values := t.stack[base:]
 		run := last + 1 // the start of the strings and numbers at the end
-		for run > first && lua.LVCanConvToString(values[run-1]) {
+		for run > first && isText(values[run-1]) {
 			run--
 		}
 		if run < last {
@@ -155,67 +163,44 @@ func (t *thread) concat(base, first, last int) lua.LValue {
 			continue
 		}
 		x, y := values[last-1], values[last]
-		method := t.vm.eitherMetamethod(x, y, "__concat")
-		if method == nil && lua.LVCanConvToString(x) {
+		method := t.vm.eitherMetamethod(x, y, nameConcat)
+		if method.IsNil() && isText(x) {
 			t.operandError("concatenate", y, last)
-		} else if method == nil {
+		} else if method.IsNil() {
 			t.operandError("concatenate", x, last-1)
 		}
 		last--
-		t.set(base+last, t.call(method, x, y))
+		result := t.call(method, x, y)
+		t.stack[base+last] = result
 	}
-	return t.Registers.Array[base+first]
+	return t.stack[base+first]
 }
 
 // joinValues concatenates strings and numbers.
-func (t *thread) joinValues(values []lua.LValue) lua.LValue {
-	var digits [128]byte
+func (t *Thread) joinValues(values []Value) Value {
+	var digits [64]byte
 	numerals := digits[:0] // each followed by a space
 	size := 0
 	for _, v := range values {
-		if s, ok := v.(lua.LString); ok {
-			size = t.checkSize(size + len(s))
+		if v.IsString() {
+			size = t.checkSize(size + v.Len())
 		} else {
 			start := len(numerals)
-			numerals = append(number.Append(numerals, float64(v.(lua.LNumber))), ' ')
-			size = t.checkSize(size + len(numerals) - start - 1)
+			numerals = append(number.Append(numerals, v.Float()), ' ')
+			size += len(numerals) - start - 1
 		}
 	}
-	if size > 1<<20 {
-		t.vm.poll()
-	}
+	t.reserveString(size)
 	var joined strings.Builder
 	joined.Grow(size)
 	for _, v := range values {
-		if s, ok := v.(lua.LString); ok {
-			joined.WriteString(string(s))
+		if v.IsString() {
+			joined.WriteString(v.Text())
 		} else {
 			n := bytes.IndexByte(numerals, ' ')
 			joined.Write(numerals[:n])
 			numerals = numerals[n+1:]
 		}
 	}
-	return lua.LString(joined.String())
-}
-
-// join concatenates two strings.
-func (t *thread) join(a, b string) lua.LValue {
-	t.checkSize(len(a) + len(b))
-	return lua.LString(a + b)
-}
-
-// checkSize returns the size of a string that is being built, if it is allowed.
-func (t *thread) checkSize(size int) int {
-	if size > maxString {
-		t.tooLarge()
-	}
-	return size
-}
-
-func (t *thread) tooLarge() {
-	level := 1
-	if isLua(t.frame()) {
-		level = 0
-	}
-	raise(lua.LString(fmt.Sprintf("%sresulting string too large (the limit is %d MiB)", t.where(level), maxString>>20)))
+	return value.String(joined.String())
 }

@@ -9,21 +9,19 @@ import (
 	"strings"
 	"syscall"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
-func (vm *VM) openOS() {
-	vm.open("os", library{
-		"execute": osExecute,
-		"exit":    func(t *thread) int { t.errorf("os.exit is not allowed: a script cannot end the process"); return 0 },
-		"getenv":  osGetenv,
-		"remove":  func(t *thread) int { return t.pushOutcome(os.Remove(t.checkString(1)), t.checkString(1)) },
-		"rename": func(t *thread) int {
-			return t.pushOutcome(os.Rename(t.checkString(1), t.checkString(2)), t.checkString(1))
-		},
-		"setlocale": osSetLocale,
-		"tmpname":   osTmpName,
-	})
+var osLibrary = library{
+	"execute": osExecute,
+	"exit":    func(t *Thread) int { t.errorf("os.exit is not allowed: a script cannot end the process"); return 0 },
+	"getenv":  osGetenv,
+	"remove":  func(t *Thread) int { return t.pushOutcome(os.Remove(t.checkString(1)), t.checkString(1)) },
+	"rename": func(t *Thread) int {
+		return t.pushOutcome(os.Rename(t.checkString(1), t.checkString(2)), t.checkString(1))
+	},
+	"setlocale": osSetLocale,
+	"tmpname":   osTmpName,
 }
 
 // describeError words err as C's strerror would, after the path if there is one.
@@ -40,15 +38,15 @@ func describeError(err error, path string) (message string, code syscall.Errno) 
 }
 
 // pushOutcome returns true, or else nil, a message and an error number.
-func (t *thread) pushOutcome(err error, path string) int {
+func (t *Thread) pushOutcome(err error, path string) int {
 	if err == nil {
-		return t.push(lua.LTrue)
+		return t.push(value.True)
 	}
 	message, code := describeError(err, path)
 	if code == 0 {
-		return t.push(lua.LNil, lua.LString(message))
+		return t.push(value.Nil, t.newString(message))
 	}
-	return t.push(lua.LNil, lua.LString(message), t.integer(int(code)))
+	return t.push(value.Nil, t.newString(message), value.Int(int(code)))
 }
 
 // shell returns a command that the end of ctx kills.
@@ -63,41 +61,43 @@ func shell(ctx context.Context, command string) *exec.Cmd {
 
 // osExecute returns the status as C's system does: on Unix, the exit code times
 // 256.
-func osExecute(t *thread) int {
+func osExecute(t *Thread) int {
 	if t.lacks(1) {
-		return t.push(t.integer(1))
+		return t.push(value.Int(1))
 	}
-	ctx := t.vm.ctx
+	ctx := t.vm.bound.ctx
 	if ctx == nil {
 		ctx = context.Background()
 	}
 	cmd := shell(ctx, t.checkString(1))
 	cmd.Run() // the exit code, -1 if there is none, tells the outcome
-	t.vm.poll()
+	if ctx.Err() != nil && cmd.ProcessState.ExitCode() < 0 {
+		t.vm.Stop() // the command was cut short, so the script must not go on as if it had failed
+	}
 	code := cmd.ProcessState.ExitCode()
 	if code > 0 && runtime.GOOS != "windows" {
 		code <<= 8
 	}
-	return t.push(t.integer(code))
+	return t.push(value.Int(code))
 }
 
-func osGetenv(t *thread) int {
-	if value, ok := os.LookupEnv(t.checkString(1)); ok {
-		return t.pushString(value)
+func osGetenv(t *Thread) int {
+	if text, ok := os.LookupEnv(t.checkString(1)); ok {
+		return t.pushString(text)
 	}
-	return t.push(lua.LNil)
+	return t.push(value.Nil)
 }
 
-func osSetLocale(t *thread) int {
+func osSetLocale(t *Thread) int {
 	locale := t.optString(1, "")
 	t.checkOption(2, "all", "collate", "ctype", "monetary", "numeric", "time")
 	if locale == "" || locale == "C" || locale == "POSIX" {
 		return t.pushString("C")
 	}
-	return t.push(lua.LNil)
+	return t.push(value.Nil)
 }
 
-func osTmpName(t *thread) int {
+func osTmpName(t *Thread) int {
 	f, err := os.CreateTemp("", "lua_")
 	if err != nil || f.Close() != nil {
 		t.errorf("unable to generate a unique filename")

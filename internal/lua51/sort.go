@@ -1,42 +1,37 @@
 package lua51
 
-import (
-	"github.com/luaweave/luaweave/internal/lua51/table"
-	lua "github.com/yuin/gopher-lua"
-)
-
 // A sorter is a quicksort on the median of three. That is also what Lua 5.1,
 // Lua 5.4 and LuaJIT use, so items that tie end up in the same order as there.
 // It reads the table afresh each time, since the order function may change it.
 type sorter struct {
-	*thread
-	list  *lua.LTable
-	order lua.LValue // or nil for <
+	*Thread
+	list  *Table
+	order Value // or nil for <
 }
 
-func tableSort(t *thread) int {
-	s := sorter{thread: t, list: t.checkTable(1)}
+func tableSort(t *Thread) int {
+	s := sorter{Thread: t, list: t.CheckTable(1)}
 	if !t.lacks(2) {
 		s.order = t.checkFunction(2)
 	}
-	s.sort(1, table.Len(s.list))
+	s.sort(1, s.list.Len())
 	return 0
 }
 
-func (s *sorter) at(i int) lua.LValue { return table.GetInt(s.list, i) }
+func (s *sorter) at(i int) Value { return s.list.GetInt(i) }
 
-func (s *sorter) before(x, y lua.LValue) bool {
-	if s.order != nil {
-		return lua.LVAsBool(s.call(s.order, x, y))
+func (s *sorter) before(x, y Value) bool {
+	s.vm.step()
+	if s.order.Truth() {
+		return s.call(s.order, x, y).Truth()
 	}
-	s.vm.poll()
 	return s.less(x, y, false)
 }
 
 func (s *sorter) swap(i, j int) {
 	x, y := s.at(i), s.at(j)
-	table.SetInt(s.list, i, y)
-	table.SetInt(s.list, j, x)
+	s.list.SetInt(&s.vm.heap, i, y)
+	s.list.SetInt(&s.vm.heap, j, x)
 }
 
 // arrange orders two items, and reports whether they were out of order.

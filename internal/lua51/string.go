@@ -5,57 +5,23 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/internal/lua51/format"
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
-func (vm *VM) openString() {
-	functions := vm.open("string", library{
-		"byte":    stringByte,
-		"char":    stringChar,
-		"find":    stringFind,
-		"format":  stringFormat,
-		"gmatch":  stringGmatch,
-		"gsub":    stringGsub,
-		"len":     func(t *thread) int { return t.push(t.integer(len(t.checkString(1)))) },
-		"lower":   func(t *thread) int { return t.pushString(flipCase(t.checkString(1), 'A')) },
-		"match":   stringMatch,
-		"rep":     stringRep,
-		"reverse": stringReverse,
-		"sub":     stringSub,
-		"upper":   func(t *thread) int { return t.pushString(flipCase(t.checkString(1), 'a')) },
-	})
-	table.SetString(functions, "gfind", functions.RawGetString("gmatch"))
-	table.SetString(vm.stringMeta, "__index", functions)
-}
-
-// grow appends text to a string that is being built.
-func (t *thread) grow(built []byte, text string) []byte {
-	if size := t.checkSize(len(built) + len(text)); size > cap(built) {
-		built = slices.Grow(built, min(2*size, maxString)-len(built)) // append would copy large ones more often
-	}
-	return append(built, text...)
-}
-
-// oneByte holds the strings of one byte, which loops over a string ask for.
-var oneByte = func() (values [256]lua.LValue) {
-	for i := range values {
-		values[i] = lua.LString([]byte{byte(i)})
-	}
-	return values
-}()
-
-// substring returns s[start:end]. It copies a small part of a large string,
-// which would otherwise keep all of it alive.
-func substring(s string, start, end int) lua.LValue {
-	switch part := s[start:end]; {
-	case len(part) == 1:
-		return oneByte[part[0]]
-	case len(s) > 256 && len(part) < len(s)/4:
-		return lua.LString(strings.Clone(part))
-	default:
-		return lua.LString(part)
-	}
+var stringLibrary = library{
+	"byte":    stringByte,
+	"char":    stringChar,
+	"find":    stringFind,
+	"format":  stringFormat,
+	"gsub":    stringGsub,
+	"len":     func(t *Thread) int { return t.Return(value.Int(len(t.checkStringLightly(1)))) },
+	"lower":   func(t *Thread) int { return t.flipCase('A') },
+	"match":   stringMatch,
+	"rep":     stringRep,
+	"reverse": stringReverse,
+	"sub":     stringSub,
+	"upper":   func(t *Thread) int { return t.flipCase('a') },
 }
 
 // position resolves an index into s that may count from the end.
@@ -72,24 +38,27 @@ func bounds(s string, first, last int) (start, end int) {
 	return min(max(first, 1)-1, end), end
 }
 
-func stringSub(t *thread) int {
-	s := t.checkString(1)
+func stringSub(t *Thread) int {
+	s := t.checkStringLightly(1)
 	start, end := bounds(s, position(s, t.checkInt(2)), position(s, t.optInt(3, -1)))
-	return t.push(substring(s, start, end))
+	return t.Return(t.substring(s, start, end))
 }
 
-func stringByte(t *thread) int {
-	s := t.checkString(1)
+func stringByte(t *Thread) int {
+	s := t.checkStringLightly(1)
 	first := position(s, t.optInt(2, 1))
 	start, end := bounds(s, first, position(s, t.optInt(3, first)))
-	t.reserveResults(end-start, "string slice too long")
-	for i := start; i < end; i++ {
-		t.L.Push(t.integer(int(s[i])))
+	if end-start == 1 {
+		return t.Return(value.Int(int(s[start])))
 	}
-	return end - start
+	results := t.results(end-start, "string slice too long")
+	for i := range results {
+		results[i] = value.Int(int(s[start+i]))
+	}
+	return len(results)
 }
 
-func stringChar(t *thread) int {
+func stringChar(t *Thread) int {
 	text := make([]byte, len(t.args()))
 	for i := range text {
 		code := t.checkInt(i + 1)
@@ -98,27 +67,39 @@ func stringChar(t *thread) int {
 		}
 		text[i] = byte(code)
 	}
-	return t.push(substring(string(text), 0, len(text)))
+	if len(text) == 1 {
+		return t.Return(value.Char(text[0]))
+	}
+	return t.Return(t.stringOf(text))
+}
+
+// remake returns a string as long as the first argument, whose bytes come from at.
+func (t *Thread) remake(at func(s string, i int) byte) int {
+	s := t.checkString(1)
+	t.reserveString(len(s))
+	var built strings.Builder
+	built.Grow(len(s))
+	for i := range len(s) {
+		built.WriteByte(at(s, i))
+	}
+	return t.Return(value.String(built.String()))
 }
 
 // flipCase changes the case of the 26 ASCII letters that begin at first.
-func flipCase(s string, first byte) string {
-	text := []byte(s)
-	for i, c := range text {
-		if c-first < 26 {
-			text[i] ^= 'a' - 'A'
+func (t *Thread) flipCase(first byte) int {
+	return t.remake(func(s string, i int) byte {
+		if s[i]-first < 26 {
+			return s[i] ^ ('a' - 'A')
 		}
-	}
-	return string(text)
+		return s[i]
+	})
 }
 
-func stringReverse(t *thread) int {
-	text := []byte(t.checkString(1))
-	slices.Reverse(text)
-	return t.pushString(string(text))
+func stringReverse(t *Thread) int {
+	return t.remake(func(s string, i int) byte { return s[len(s)-1-i] })
 }
 
-func stringRep(t *thread) int {
+func stringRep(t *Thread) int {
 	s, n := t.checkString(1), t.checkInt(2)
 	if s == "" || n <= 0 {
 		return t.pushString("")
@@ -126,19 +107,25 @@ func stringRep(t *thread) int {
 	if n > maxString/len(s) {
 		t.tooLarge()
 	}
-	return t.pushString(strings.Repeat(s, n))
+	t.reserveString(len(s) * n)
+	return t.Return(value.String(strings.Repeat(s, n)))
 }
 
-func stringFormat(t *thread) int {
+func stringFormat(t *Thread) int {
+	if slices.ContainsFunc(t.args(), Value.IsObject) {
+		if results, ok := t.divert("string.format"); ok {
+			return results
+		}
+	}
 	var small [128]byte
 	built, rest := small[:0], t.checkString(1)
 	for n := 1; ; {
 		text, conversion, found := strings.Cut(rest, "%")
 		if built = t.grow(built, text); !found {
-			return t.pushString(string(built))
+			return t.Return(t.stringOf(built))
 		}
 		if rest, found = strings.CutPrefix(conversion, "%"); found {
-			built = append(built, '%')
+			built = t.grow(built, "%")
 			continue
 		}
 		if n++; n > len(t.args()) {
@@ -149,15 +136,15 @@ func stringFormat(t *thread) int {
 			t.errorf("%v", err)
 		}
 		if rest = after; spec.TakesString() {
-			if v := t.arg(n); v.Type() == lua.LTUserData { // Lua 5.1 refuses it, but a Go error must print
+			if v := t.Arg(n); v.Type() == lua.LTUserData { // Lua 5.1 refuses it, but a Go error must print
 				shown := t.display(v)
 				t.args()[n-1] = shown
 			}
 			text := t.checkString(n)
-			t.checkSize(len(built) + spec.Size(text))
-			built = spec.AppendString(built, text)
+			built = spec.AppendString(t.room(built, spec.Size(text)), text)
 		} else {
-			built = spec.AppendNumber(built, t.checkNumber(n))
+			var digits [64]byte
+			built = t.grow(built, string(spec.AppendNumber(digits[:0], t.checkNumber(n))))
 		}
 	}
 }

@@ -1,137 +1,209 @@
 package lua51
 
 import (
-	"context"
+	"unsafe"
 
-	"github.com/luaweave/luaweave/internal/lua51/private"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/codegen"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
 const (
-	initialRegisters = 32
-	maxIdleRegisters = 1 << 13 // Reset frees a larger stack
+	minRegisters     = 8
+	maxIdleRegisters = 1 << 13 // reset frees a larger stack
+	maxIdleFrames    = 1 << 10
+
+	// An error handler has this much room past the limits, in case they were the error.
+	spareFrames    = 200
+	spareRegisters = 1 << 13
 )
 
-// A thread is our side of a lua.LState, which finds it as its context.
-type thread struct {
-	context.Context
-	private.Thread
-	L  *lua.LState
+// A Thread is a coroutine, or the stack of a call from Go.
+type Thread struct {
 	vm *VM
+	// The length of stack is as far as it may hold anything. A function's value is
+	// just below its registers.
+	stack  []Value
+	top    int     // the end of a Go function's values, or of an open list of Lua's
+	frames []frame // the first is no function's
+	depth  int     // the index of the innermost
 
-	globals   *lua.LTable   // as set by setfenv(0, ...), or nil
-	upvalues  []openUpvalue // in the order of their registers
-	coroutine coroutine
+	hook     *Hook
+	upvalues []*upvalue // the open ones, in the order of their registers
+	globals  *Table     // as set by setfenv(0, ...), or nil
+	resumer  *Thread    // that waits for this one
+	resumed  *Thread    // that this one waits for
+
+	blocked  int32 // the Go functions under way that a yield cannot cross
+	epoch    uint32
+	status   status
+	ownHook  bool // whether a script set the hook
+	hooking  bool
+	handling bool // whether an error handler is running
+
+	firstFrames [4]frame
+	firstStack  [16]Value
 }
 
-func (vm *VM) newThread() *thread {
-	L, _ := vm.root.NewThread()
-	t := &thread{Context: context.Background(), L: L, vm: vm}
-	t.Thread = private.Adopt(L, t, t.run)
-	t.Frames.Limit = maxCallDepth
-	L.Panic = panicWithTop
-	return t
+// A frame is a call that is under way.
+type frame struct {
+	pc    *codegen.Instruction // that is being executed, or nil in a Go function
+	base  int32                // of its registers or arguments
+	slot  int32                // where its results go
+	want  int32                // how many, or codegen.All
+	tails int32                // the frames that tail calls replaced
+	// In a Go function, the memory that only it holds, in units of value.Size. In a
+	// Lua function, the last instruction that a hook has seen.
+	extra int32
+	kind  frameKind
 }
 
-func threadOf(L *lua.LState) *thread { return L.Context().(*thread) }
+type frameKind uint8
 
-// NewThread returns a thread with an empty stack, for calls from Go.
-func (vm *VM) NewThread() *lua.LState { return vm.newThread().L }
+const (
+	plainFrame    frameKind = iota
+	boundaryFrame           // a Lua function that Go called, and execute returns from
+	pcallFrame
+	xpcallFrame // whose first value is the handler
+)
 
-// Reset makes a thread that is not running as good as new.
-func Reset(L *lua.LState) {
-	t := threadOf(L)
-	if t.frame() != nil { // runtime.Goexit cut a call short
-		t.unwind(checkpoint{})
+const (
+	frameSize  = int(unsafe.Sizeof(frame{}))
+	threadSize = int(unsafe.Sizeof(Thread{}))
+)
+
+func (t *Thread) init(vm *VM) {
+	t.vm, t.stack, t.frames = vm, t.firstStack[:minRegisters], t.firstFrames[:]
+	vm.heap.Credit -= int64(threadSize)
+}
+
+// reset makes a thread that is not running as good as new.
+func (t *Thread) reset() {
+	if len(t.stack) == minRegisters {
+		*(*[minRegisters]Value)(t.stack) = [minRegisters]Value{}
+	} else {
+		t.shrink()
 	}
-	t.setTop(0)
-	t.globals = nil
-	if len(t.Registers.Array) > maxIdleRegisters {
-		t.Registers.Array, t.upvalues = make([]lua.LValue, initialRegisters), nil
-		t.Frames.FreeAll()
+	t.top = 0
+	if t.globals != nil || t.hook != nil {
+		t.globals, t.hook, t.ownHook = nil, nil, false
 	}
 }
 
-// Push pushes v on L's stack. Unlike L.Push it takes constant time, and cannot
-// fail outside a call: a stack past its limit is an error in the call to come.
-func Push(L *lua.LState, v lua.LValue) {
-	r := private.RegistersOf(L)
-	if r.Top == len(r.Array) {
-		r.Array = append(r.Array, nil)
-		r.Array = r.Array[:cap(r.Array)]
+func (t *Thread) shrink() {
+	if cap(t.stack) > maxIdleRegisters {
+		t.stack, t.upvalues = t.firstStack[:], nil
 	}
-	r.Array[r.Top] = v
-	r.Top++
-}
-
-// Values returns what L.Get would give, from 1 to L.GetTop. The slice stays valid
-// while values are only pushed.
-func Values(L *lua.LState) []lua.LValue {
-	r := private.RegistersOf(L)
-	return r.Array[r.Top-L.GetTop() : r.Top]
-}
-
-// Call calls the first value on L's stack with the others, and replaces them all
-// with its results, or with nothing if it fails. A Go function that Lua called
-// may use Call again, on another thread.
-func Call(L *lua.LState) *Error {
-	t := threadOf(L)
-	failure := t.try(t.Registers.Top-1, lua.MultRet)
-	if failure == nil {
-		return nil
+	if cap(t.frames) > maxIdleFrames {
+		t.frames = t.firstFrames[:]
 	}
-	err := &Error{Value: failure.value, Frames: t.trace(failure.frames), Interrupted: t.vm.interrupted()}
-	t.unwind(checkpoint{})
-	return err
+	clear(t.stack)
+	t.stack = t.stack[:minRegisters]
 }
 
-func (t *thread) frame() *private.Frame { return *t.Current }
+// Value returns t as a Value.
+func (t *Thread) Value() Value { return value.Wrap(value.Thread, t) }
 
-func (t *thread) currentGlobals() *lua.LTable {
+// VM returns the VM that t belongs to.
+func (t *Thread) VM() *VM { return t.vm }
+
+func (t *Thread) frame() *frame { return &t.frames[t.depth] }
+
+// function returns the function that a frame is running.
+func (t *Thread) function(f *frame) Value { return t.stack[f.base-1] }
+
+// closure returns the Lua function that a frame is running.
+func (t *Thread) closure(f *frame) *closure { return value.Unwrap[closure](t.function(f)) }
+
+func (t *Thread) currentGlobals() *Table {
 	if t.globals != nil {
 		return t.globals
 	}
-	return t.vm.globals
+	return t.vm.Globals()
 }
 
-// setTop discards the registers from top on.
-func (t *thread) setTop(top int) {
-	r := t.Registers
-	for i := top; i < r.Top; i++ {
-		r.Array[i] = nil
-	}
-	r.Top = top
-}
-
-// set writes a register of a running function.
-func (t *thread) set(register int, v lua.LValue) {
-	r := t.Registers
-	r.Array[register] = v
-	if register >= r.Top {
-		r.Top = register + 1
+// ensure makes the stack at least n long, or raises an error.
+func (t *Thread) ensure(n int) {
+	if n > len(t.stack) {
+		t.ensureMore(n)
 	}
 }
 
-// reserve makes room for n more values in one step, where pushing them one by
-// one would take many.
-func (t *thread) reserve(n int) {
-	if r := t.Registers; r.Top+n > len(r.Array) {
-		r.GrowBy = max(r.GrowBy, n)
+func (t *Thread) ensureMore(n int) {
+	if n > maxRegisters && (!t.handling || n > maxRegisters+spareRegisters) {
+		t.faultf("stack overflow (more than %d values)", maxRegisters)
 	}
+	t.growStack(n)
 }
 
-// push pushes values and returns their number, as a Go function's result.
-func (t *thread) push(values ...lua.LValue) int {
-	if r := t.Registers; r.Top+len(values) <= len(r.Array) {
-		for _, v := range values {
-			r.Array[r.Top] = v
-			r.Top++
-		}
-		return len(values)
+// growStack leaves it to the next tick to see whether there was memory for it,
+// since a census cannot make sense of a call that is half made.
+func (t *Thread) growStack(n int) {
+	n = max(n, min(2*len(t.stack), maxRegisters))
+	if n <= cap(t.stack) {
+		t.stack = t.stack[:n]
+		return
 	}
-	t.reserve(len(values))
-	for _, v := range values {
-		t.L.Push(v)
+	t.vm.owe(n * value.Size)
+	old := t.stack
+	t.stack = make([]Value, n)
+	copy(t.stack, old)
+	for _, u := range t.upvalues {
+		u.p = &t.stack[u.register]
 	}
+	if vm := t.vm; vm.Current == t && len(vm.Values) > 0 {
+		vm.Values = t.stack[t.frame().base:][:len(vm.Values)]
+	}
+	clear(t.firstStack[:])
+}
+
+// nextFrame returns a new innermost frame, to be filled in.
+func (t *Thread) nextFrame() *frame {
+	if t.depth+1 >= len(t.frames) {
+		t.growFrames()
+	}
+	t.depth++
+	return &t.frames[t.depth]
+}
+
+func (t *Thread) growFrames() {
+	limit := maxCallDepth + 1
+	if t.handling {
+		limit += spareFrames
+	}
+	if len(t.frames) >= limit {
+		t.faultf("stack overflow")
+	}
+	frames := make([]frame, min(2*len(t.frames), limit))
+	t.vm.owe(len(frames) * frameSize)
+	copy(frames, t.frames)
+	t.frames = frames
+}
+
+// Push pushes v. It cannot fail: a stack past its limit is an error when it next
+// has to grow for Lua.
+func (t *Thread) Push(v Value) {
+	if t.top == len(t.stack) {
+		t.growForPush()
+	}
+	t.stack[t.top] = v
+	t.top++
+}
+
+//go:noinline
+func (t *Thread) growForPush() { t.growStack(t.top + 1 + t.top/4) }
+
+// Return pushes v and returns 1, as a builtin's result.
+func (t *Thread) Return(v Value) int {
+	t.Push(v)
+	return 1
+}
+
+// push pushes values and returns their number, as a builtin's result.
+func (t *Thread) push(values ...Value) int {
+	t.ensure(t.top + len(values))
+	for i, v := range values {
+		t.stack[t.top+i] = v
+	}
+	t.top += len(values)
 	return len(values)
 }

@@ -7,8 +7,7 @@ import (
 
 	"github.com/luaweave/luaweave/internal/lua51/format"
 	"github.com/luaweave/luaweave/internal/lua51/number"
-	"github.com/luaweave/luaweave/internal/lua51/table"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
 var (
@@ -16,17 +15,14 @@ var (
 	gmt     = time.FixedZone("GMT", 0)
 )
 
-func (vm *VM) openTime() {
-	vm.zone = time.Local
-	vm.open("os", library{
-		"clock":    func(t *thread) int { return t.pushNumber(time.Since(started).Seconds()) },
-		"date":     osDate,
-		"difftime": osDiffTime,
-		"time":     osTime,
-	})
+var timeLibrary = library{
+	"clock":    func(t *Thread) int { return t.pushNumber(time.Since(started).Seconds()) },
+	"date":     osDate,
+	"difftime": osDiffTime,
+	"time":     osTime,
 }
 
-func osDiffTime(t *thread) int {
+func osDiffTime(t *Thread) int {
 	later, earlier := t.checkNumber(1), 0.0
 	if !t.lacks(2) {
 		earlier = t.checkNumber(2)
@@ -34,13 +30,13 @@ func osDiffTime(t *thread) int {
 	return t.pushNumber(math.Trunc(later) - math.Trunc(earlier))
 }
 
-func osDate(t *thread) int {
+func osDate(t *Thread) int {
 	layout, utc := strings.CutPrefix(t.optString(1, "%c"), "!")
 	when := time.Now()
 	if !t.lacks(2) {
 		seconds := t.checkNumber(2)
 		if !(math.Abs(seconds) < 6.7e16) { // the year must fit in 32 bits
-			return t.push(lua.LNil)
+			return t.push(value.Nil)
 		}
 		when = time.Unix(number.Int(seconds), 0)
 	}
@@ -48,40 +44,41 @@ func osDate(t *thread) int {
 		when = when.In(gmt)
 	}
 	if layout == "*t" {
-		return t.push(t.dateTable(when))
+		return t.push(t.dateTable(when).Value())
 	}
+	const longestField = 64
 	var built []byte
 	for {
 		text, rest, _ := strings.Cut(layout, "%")
 		if rest == "" {
-			return t.push(lua.LString(t.grow(built, layout)))
+			return t.push(t.stringOf(t.grow(built, layout)))
 		}
-		t.vm.poll()
-		built, layout = format.AppendDate(t.grow(built, text), rest[0], when), rest[1:]
+		t.vm.step()
+		built, layout = format.AppendDate(t.room(t.grow(built, text), longestField), rest[0], when), rest[1:]
 	}
 }
 
-func (t *thread) dateTable(when time.Time) *lua.LTable {
-	date := table.New(0, 9)
+func (t *Thread) dateTable(when time.Time) *Table {
+	date := value.NewTable(&t.vm.heap, 0, 9)
 	values := [...]int{
 		when.Year(), int(when.Month()), when.Day(), when.Hour(), when.Minute(), when.Second(),
 		int(when.Weekday()) + 1, when.YearDay(),
 	}
 	for i, name := range [...]string{"year", "month", "day", "hour", "min", "sec", "wday", "yday"} {
-		table.SetString(date, name, t.integer(values[i]))
+		t.setNamed(date, name, value.Int(values[i]))
 	}
-	table.SetString(date, "isdst", lua.LBool(when.IsDST()))
+	t.setNamed(date, "isdst", value.Bool(when.IsDST()))
 	return date
 }
 
-func osTime(t *thread) int {
+func osTime(t *Thread) int {
 	if t.lacks(1) {
 		return t.pushNumber(float64(time.Now().Unix()))
 	}
 	const required = -1
-	date := t.checkTable(1)
+	date := t.CheckTable(1)
 	get := func(name string, otherwise int) int {
-		if n, ok := toNumber(t.field(date, lua.LString(name), noRegister)); ok {
+		if n, ok := t.toNumber(t.index(date.Value(), value.String(name), noRegister)); ok {
 			return toInt(n)
 		}
 		if otherwise == required {
@@ -95,8 +92,8 @@ func osTime(t *thread) int {
 	when := time.Date(year, time.Month(month), day, hour, minute, 0, 0, t.vm.zone)
 	// A time that the clocks skipped counts from before the change, as in C.
 	seconds := max(when.Unix(), clock-offset(when))
-	if isDST := t.field(date, lua.LString("isdst"), noRegister); !table.IsNil(isDST) {
-		seconds = clock - seasonOffset(when, lua.LVAsBool(isDST))
+	if isDST := t.index(date.Value(), value.String("isdst"), noRegister); !isDST.IsNil() {
+		seconds = clock - seasonOffset(when, isDST.Truth())
 	}
 	return t.pushNumber(float64(seconds + int64(second)))
 }

@@ -1,27 +1,29 @@
-// Package lua51 runs Lua 5.1 on gopher-lua, with the answers that Lua 5.1 gives.
+// Package lua51 runs Lua 5.1, with the answers that Lua 5.1 gives, and with
+// gopher-lua's modules.
 //
-// It keeps gopher-lua's values, calls and closures, so Go functions are plain
-// lua.LGFunction values. It brings its own compiler and libraries, and executes
-// the instructions that gopher-lua gets wrong. docs/lua51.md lists what still
-// differs from Lua 5.1, and the limits.
-//
-// On the threads of a VM, use this package in place of gopher-lua's own methods
-// for protected calls, coroutines, contexts and loading code. On its tables, use
-// package table.
+// It has its own compiler, interpreter and libraries. They work on the compact
+// values of package value, which take gopher-lua's form where a Go module can
+// reach them; see module.go. docs/lua51.md lists what differs from Lua 5.1, and
+// the limits.
 package lua51
 
 import (
 	"io"
-	"iter"
 	"math/rand/v2"
 	"os"
 	"time"
-	"weak"
 
 	"github.com/luaweave/luaweave/internal/lua51/pattern"
 	"github.com/luaweave/luaweave/internal/lua51/private"
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
+)
+
+type (
+	// A Value is a Lua value.
+	Value = value.Value
+	// A Table is a Lua table.
+	Table = value.Table
 )
 
 // The limits of a running script. Past one, it gets an error.
@@ -37,102 +39,126 @@ const (
 type Config struct {
 	// Stdout receives one Write for each print. Nil means os.Stdout.
 	Stdout io.Writer
-	// Trusted opens io, debug, package, dofile, loadfile and the rest of os.
+	// Trusted opens io, debug, package, dofile, loadfile, newproxy and the rest of os.
 	Trusted bool
-	// Hidden names a chunk of the embedder's whose functions pass for builtins:
-	// errors do not point at them, and scripts cannot reach their environment.
-	Hidden string
-	Grace  Grace
+	// Allow opens some of those: a library, a member of one, or a global.
+	Allow []string
+	// MaxMemory bounds the bytes that the VM's values take. Zero is no bound.
+	MaxMemory int64
+	Grace     Grace
+	// Serve runs a value.Host function, whose arguments are the VM's Values. It
+	// pushes the results on Current, or raises.
+	Serve func(function Value)
 }
 
-// A VM is one Lua world. One goroutine at a time may use it.
+// A VM is one Lua state. One goroutine at a time may use it.
 type VM struct {
-	root   *lua.LState // never runs; other threads are made from it
-	stdout io.Writer
-	hidden string
+	budget int // the instructions left until the next tick
+	heap   value.Heap
+	// Made is the account for values that the embedder makes, which is settled when
+	// Lua next runs.
+	Made value.Heap
+	calls
 
-	globals, stringMeta *lua.LTable
-	typeMeta            [lua.LTChannel + 1]*lua.LTable // of the other types that have one for all their values
+	// Objects is the metatable of every value.Object.
+	Objects *Table
+	// Hooks has the functions that stand in for builtins; see divert.
+	Hooks *Table
 
-	Bound
-	grace   Grace
-	nesting int
+	config   Config
+	builtins *Table                    // the globals of the first world
+	typeMeta [lua.LTChannel + 1]*Table // of the types, but for strings, that have one for all their values
 
-	numbers  private.Numbers
-	strings  private.Strings
+	spares    spares
+	suspended []*Suspended
+	memory    memory
+	refs      refs
+	proxies   proxies
+	modules   *modules
+
+	hook, mainHook *Hook // the embedder's, and a script's for threads that are not coroutines
+
 	zone     *time.Location
-	random   *rand.Rand
 	matcher  pattern.Matcher
 	patterns map[patternKey]*pattern.Pattern
-	files    []weak.Pointer[file]
-
-	// The iterators that a for loop runs without a call.
-	next, ipairsNext *lua.LFunction
+	io       *ioLibrary
 }
 
-// New returns a VM with its libraries open.
+// Supported returns an error if the program was built with a version of
+// gopher-lua that this package cannot work with.
+func Supported() error { return private.Err }
+
+// New returns a VM with its libraries open. Supported has returned nil.
 func New(config Config) *VM {
-	root := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 1, RegistrySize: 128})
-	root.Options = lua.Options{CallStackSize: 1, RegistrySize: initialRegisters, RegistryMaxSize: maxRegisters}
-	root.G.MainThread = root
-	vm := &VM{root: root, stdout: config.Stdout, hidden: config.Hidden, grace: config.Grace, patterns: map[patternKey]*pattern.Pattern{}}
-	if vm.stdout == nil {
-		vm.stdout = os.Stdout
+	if config.Stdout == nil {
+		config.Stdout = os.Stdout
 	}
-	vm.matcher.Poll = vm.poll
-	vm.SetWorld(root.Env, table.New(0, 1))
-	vm.openLibraries(config.Trusted)
+	vm := &VM{config: config, budget: tickInterval, zone: time.Local}
+	vm.heap.Owner = (*owner)(vm)
+	vm.matcher.Poll = vm.look
+	vm.Objects, vm.Hooks = value.NewTable(&vm.Made, 0, 0), value.NewTable(&vm.Made, 0, 0)
+	vm.openLibraries()
+	vm.grant(-vm.Made.Credit, minPace)
 	return vm
 }
 
-// Close closes the files that scripts left open.
+// Close runs the finalizers that are left, and closes the files that scripts left
+// open. No call is open or suspended.
 func (vm *VM) Close() {
-	for _, p := range vm.files {
-		if f := p.Value(); f != nil {
-			f.close() // writes are not buffered, so a failure loses nothing
-		}
+	vm.finalizeAll()
+	if vm.io != nil {
+		vm.io.closeAll()
 	}
-	vm.files = nil
+	vm.memory.published.Store(0)
+}
+
+// A world is a table that has these at the positions below.
+const (
+	worldGlobals    = 1
+	worldStringMeta = 2
+	worldPrivate    = 4
+)
+
+// World returns the current world: a table of the globals that newly loaded code
+// gets, and the metatable of strings.
+func (vm *VM) World() *Table { return vm.world }
+
+// Enter makes a world the current one. Functions keep their environments.
+func (vm *VM) Enter(world *Table) { vm.world = world }
+
+func (vm *VM) worldTable(position int) *Table {
+	if v := vm.world.GetInt(position); v.IsTable() {
+		return v.Table()
+	}
+	return nil
 }
 
 // Globals returns the current table of globals.
-func (vm *VM) Globals() *lua.LTable { return vm.globals }
+func (vm *VM) Globals() *Table { return vm.worldTable(worldGlobals) }
 
-// StringMetatable returns the current metatable of strings.
-func (vm *VM) StringMetatable() *lua.LTable { return vm.stringMeta }
+// Builtins returns the globals that the VM began with.
+func (vm *VM) Builtins() *Table { return vm.builtins }
 
-// SetWorld replaces the globals that newly loaded code gets, and the metatable
-// of strings. Functions that exist keep their environments.
-func (vm *VM) SetWorld(globals, stringMetatable *lua.LTable) {
-	vm.globals, vm.root.G.Global = globals, globals
-	if stringMetatable != vm.stringMeta {
-		vm.setMetatable(lua.LString(""), stringMetatable)
-	}
+// A worldState is what the interpreter keeps for a world, each made on first use.
+type worldState struct {
+	random   *rand.Rand
+	registry *Table
 }
 
-// foreign stands for the userdata that are not *lua.LUserData.
-type foreign struct{}
-
-func (foreign) String() string       { return "userdata" }
-func (foreign) Type() lua.LValueType { return lua.LTUserData }
-
-// SetForeignMetatable sets the metatable shared by all values that report
-// lua.LTUserData but are not *lua.LUserData. Their types must be comparable.
-func (vm *VM) SetForeignMetatable(mt *lua.LTable) { vm.setMetatable(foreign{}, mt) }
-
-// Number returns f as a Lua value, and seldom allocates.
-func (vm *VM) Number(f float64) lua.LValue { return vm.numbers.Box(f) }
-
-// String returns s as a Lua value, and seldom allocates if s is short.
-func (vm *VM) String(s string) lua.LValue { return vm.strings.Box(s) }
-
-// Entries yields the keys and values of t, ignoring metamethods.
-func (vm *VM) Entries(t *lua.LTable) iter.Seq2[lua.LValue, lua.LValue] {
-	return func(yield func(lua.LValue, lua.LValue) bool) {
-		for cursor := (table.Cursor{}); ; {
-			if key, value := cursor.Next(t, &vm.numbers); table.IsNil(key) || !yield(key, value) {
-				return
-			}
-		}
+func (vm *VM) worldState() *worldState {
+	v := vm.world.GetInt(worldPrivate)
+	if !v.Is(value.Userdata) {
+		v = value.Wrap(value.Userdata, &lua.LUserData{Value: new(worldState)})
+		vm.world.SetInt(&vm.Made, worldPrivate, v)
 	}
+	return value.Unwrap[lua.LUserData](v).Value.(*worldState)
+}
+
+// registry returns the current world's table for C libraries, as Lua calls it.
+func (vm *VM) registry() *Table {
+	state := vm.worldState()
+	if state.registry == nil {
+		state.registry = value.NewTable(&vm.heap, 0, 0)
+	}
+	return state.registry
 }

@@ -12,12 +12,12 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
 // check runs each source in vm, and compares what eval gives.
-func check(t *testing.T, vm testVM, want map[string]string, args ...lua.LValue) {
+func check(t *testing.T, vm testVM, want map[string]string, args ...Value) {
 	t.Helper()
 	for _, source := range slices.Sorted(maps.Keys(want)) {
 		if got := eval(t, vm, source, args...); got != want[source] {
@@ -25,8 +25,6 @@ func check(t *testing.T, vm testVM, want map[string]string, args ...lua.LValue) 
 		}
 	}
 }
-
-func goFunction(fn lua.LGFunction) *lua.LFunction { return &lua.LFunction{IsG: true, GFunction: fn} }
 
 const listNames = `local function names(t)
 	local list = {}
@@ -56,9 +54,8 @@ func TestTrusted(t *testing.T) {
 		`return dofile(... .. "/swap.lua")`:                                   "21",
 		`package.path = ... .. "/?.lua"; return package.loaders[1]("swap")()`: "21",
 		`package.path = "none/?.lua;;x"; return package.loaders[1]("a")`:      "\n\tno file 'none/a.lua'\n\tno file 'x'",
-		"os.exit(1)":                "error: case:1: os.exit is not allowed: a script cannot end the process",
-		"debug.sethook(print, 'l')": "error: case:1: debug hooks are not supported on this engine",
-	}, lua.LString(dir))
+		"os.exit(1)": "error: case:1: os.exit is not allowed: a script cannot end the process",
+	}, value.String(dir))
 }
 
 func TestCloseClosesFiles(t *testing.T) {
@@ -102,24 +99,32 @@ func TestNeedsNoGlobals(t *testing.T) {
 	}
 }
 
-func TestSetWorld(t *testing.T) {
+// newWorld returns a world with copies of the current one's tables.
+func (vm testVM) newWorld() *Table {
+	world := value.NewTable(&vm.Made, 2, 0)
+	for position := worldGlobals; position <= worldStringMeta; position++ {
+		world.SetInt(&vm.Made, position, vm.worldTable(position).Copy(&vm.Made).Value())
+	}
+	return world
+}
+
+func TestWorlds(t *testing.T) {
 	vm := newVM(t, Config{})
-	globals, stringMeta := vm.Globals(), vm.StringMetatable()
-	vm.SetWorld(table.Copy(globals), table.Copy(stringMeta))
+	first := vm.World()
+	vm.Enter(vm.newWorld())
 	const probe = `return x, loadstring("return x")(), getfenv(0).x, getfenv(print).x, ("").len ~= nil`
 	eval(t, vm, `x = 1; getmetatable("").__index = {}`)
 	check(t, vm, map[string]string{probe: "1 1 1 1 false"})
-	vm.SetWorld(globals, stringMeta)
+	vm.Enter(first)
 	eval(t, vm, "setfenv(0, {x = 2})")
 	check(t, vm, map[string]string{probe: "nil nil nil nil true"})
 }
 
 type id int
 
-func (id) String() string       { return "id" }
-func (id) Type() lua.LValueType { return lua.LTUserData }
+func (id) TypeName() string { return "id" }
 
-func TestForeignValues(t *testing.T) {
+func TestObjects(t *testing.T) {
 	vm := newVM(t, Config{})
 	results, _ := call(t, vm, `return {
 		__tostring = function() return "shown" end, __concat = function() return "joined" end,
@@ -127,27 +132,25 @@ func TestForeignValues(t *testing.T) {
 		__lt = function() return true end, __call = function(_, x) return x end,
 		__pairs = function() return next, {k = 1} end, __ipairs = function() return ipairs{"v"} end,
 	}`)
-	vm.SetForeignMetatable(results[0].(*lua.LTable))
+	vm.Objects = results[0].Table()
 	check(t, vm, map[string]string{
 		"local a, b, c = ...; return type(a), tostring(a), 1 .. a, #a, a.key, a(4), getmetatable(a), a < c": "userdata shown joined 3 key 4 hidden true",
 		"local a, b, c = ...; return a == b, a == c, rawequal(a, b), ({[a] = 1})[b], ({[a] = 1})[c]":        "true false true 1 nil",
 		"for k in pairs((...)) do for _, v in ipairs((...)) do return k, v end end":                         "k v",
 		"local a = ...; return a + 1": "error: case:1: attempt to perform arithmetic on local 'a' (a userdata value)",
-	}, id(1), id(1), id(2))
+	}, value.OfObject(id(1)), value.OfObject(id(1)), value.OfObject(id(2)))
 }
 
-// reenter returns a Go function that calls its argument through the VM.
-func reenter(vm testVM) *lua.LFunction {
-	return goFunction(func(L *lua.LState) int {
-		inner := vm.NewThread()
-		Push(inner, L.Get(1))
-		if err := Call(inner); err != nil {
-			L.Error(err.Value, 0)
-		}
-		L.Push(inner.Get(1))
-		return 1
-	})
-}
+// reenter is a Go function that calls its argument as the embedder would.
+var reenter = Static(func(t *Thread) int {
+	results, err := testVM{t.vm, t.vm.bound.ctx}.apply(t.Arg(1))
+	if err != nil && err.Interrupted {
+		t.vm.Stop()
+	} else if err != nil {
+		raise(err.Value)
+	}
+	return t.push(results...)
+})
 
 func TestGoFunctions(t *testing.T) {
 	vm := newVM(t, Config{})
@@ -162,32 +165,33 @@ func TestGoFunctions(t *testing.T) {
 		header + "raise()":                             "error: case:2: 100% wrong",
 		header + "return pcall(crash)":                 "false panic: boom",
 		header + "coroutine.wrap(go)(coroutine.yield)": "error: case:2: attempt to yield across metamethod/C-call boundary",
-	}, reenter(vm),
-		goFunction(func(L *lua.LState) int { L.RaiseError("%d%% wrong", 100); return 0 }),
-		goFunction(func(*lua.LState) int { panic("boom") }))
+	}, reenter,
+		Static(func(t *Thread) int { t.errorf("%d%% wrong", 100); return 0 }),
+		Static(func(*Thread) int { panic("boom") }))
 }
 
 func TestGoexit(t *testing.T) {
 	vm := newVM(t, Config{})
 	var group sync.WaitGroup
 	group.Go(func() {
-		eval(t, vm, "local x = 7; function get() return x end pcall(...)", goFunction(func(*lua.LState) int { runtime.Goexit(); return 0 }))
+		eval(t, vm, "local x = 7; function get() return x end pcall(...)", Static(func(*Thread) int { runtime.Goexit(); return 0 }))
 	})
 	group.Wait()
 	check(t, vm, map[string]string{"local a, b = 1, 2; return get()": "7"})
 }
 
 func TestFrames(t *testing.T) {
-	vm := newVM(t, Config{Hidden: "host"})
-	results, _ := call(t, vm, `return loadstring("return function(f) f() end", "=host")()`)
-	where := goFunction(func(L *lua.LState) int { L.Error(lua.LString(Where(L)), 0); return 0 })
+	vm := newVM(t, Config{})
+	hidden, _ := CompileHidden([]byte("return function(f) f() end, function(f) return f() end, function(f) pcall(f) end"), "host")
+	results, _ := vm.apply(vm.Load(hidden, vm.Globals()))
+	where := Static(func(t *Thread) int { raise(value.String(t.Where())); return 0 })
 	_, err := call(t, vm, `local host, where, resume = ...
 		local M = {}
 		function M.inner() host(where) end
 		local function outer() M.inner() end
-		resume(coroutine.create(outer))`, results[0], where, goFunction(Resume))
+		resume(coroutine.create(outer))`, results[0], where, Static(Resume))
 	want := []Frame{{"case", 3, "inner"}, {"case", 4, "outer"}, {"case", 5, ""}}
-	if err == nil || err.Value != lua.LString("case:3: ") || !slices.Equal(err.Frames, want) || err.Interrupted {
+	if err == nil || show(err.Value) != "case:3: " || !slices.Equal(err.Frames, want) || err.Interrupted {
 		t.Errorf("got %+v, want the frames %v", err, want)
 	}
 	check(t, vm, map[string]string{
@@ -196,6 +200,12 @@ func TestFrames(t *testing.T) {
 		"setfenv(0, {}); return getfenv((...)) == getfenv(0)": "true",
 		"(...)(function() setfenv(2, {}) end)":                "error: case:1: 'setfenv' cannot change environment of given object",
 	}, results[0], where)
+	for _, host := range results {
+		check(t, vm, map[string]string{
+			"local s; (...)(function() s = debug.traceback() end) return s":                        "stack traceback:\n\tcase:1: in function <case:1>\n\tcase:1: in main chunk",
+			"local env; (...)(function() env = getfenv(2) end) return env == _G, getfenv(2) == _G": "true true",
+		}, host)
+	}
 	if _, err := call(t, vm, "local function f() f() end f()"); len(err.Frames) != maxErrorFrames {
 		t.Errorf("an overflow has %d frames", len(err.Frames))
 	}
@@ -204,24 +214,26 @@ func TestFrames(t *testing.T) {
 func TestCallAllocatesNothing(t *testing.T) {
 	vm := newVM(t, Config{})
 	results, _ := call(t, vm, "return function(a, b, s) return a + b + #s end")
-	var sum lua.LValue
-	L := vm.NewThread()
+	var sum float64
 	allocs := testing.AllocsPerRun(1000, func() {
-		Push(L, results[0])
-		Push(L, vm.Number(2000))
-		Push(L, vm.Number(3000))
-		Push(L, vm.String(t.Name()[:4]))
-		Call(L)
-		sum = L.Get(1)
-		Reset(L)
+		vm.Begin(results[0], vm.World())
+		vm.Current.Push(value.Number(2000))
+		vm.Current.Push(value.Number(3000.5))
+		vm.Current.Push(value.String(t.Name()[:4]))
+		vm.Call(t.Context())
+		sum = vm.Values[0].Float()
+		vm.End()
 	})
-	if allocs != 0 || sum != lua.LNumber(5004) {
+	if allocs != 0 || sum != 5004.5 {
 		t.Errorf("got %v with %v allocations", sum, allocs)
 	}
 }
 
 func TestSharedChunk(t *testing.T) {
-	chunk, err := Compile([]byte("n = (n or 0) + #(('x'):rep(...):gsub('x', '%0y')); return n"), "shared")
+	chunk, err := Compile([]byte(`local t = {}
+		if ... % 2 == 0 then t.a = 0; t.b = 0 else t.b = 0; t.a = 0 end
+		t.size = #(("x"):rep(...):gsub("x", "%0y"))
+		n = (n or 0) + t.size + t.a + t.b; return n`), "shared")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -229,14 +241,10 @@ func TestSharedChunk(t *testing.T) {
 	for size := range 4 {
 		vm := newVM(t, Config{})
 		group.Go(func() {
-			L := vm.NewThread()
 			for round := 1; round <= 100; round++ {
-				Push(L, vm.Load(chunk))
-				Push(L, lua.LNumber(size))
-				if err := Call(L); err != nil || L.Get(1) != lua.LNumber(2*size*round) {
-					t.Errorf("size %d, round %d: got %v, %v", size, round, L.Get(1), err)
+				if results, err := vm.apply(vm.Load(chunk, vm.Globals()), value.Int(size)); err != nil || results[0] != value.Int(2*size*round) {
+					t.Errorf("size %d, round %d: got %v, %v", size, round, results, err)
 				}
-				Reset(L)
 			}
 		})
 	}
@@ -252,15 +260,20 @@ func TestPlainGopherLuaIsUntouched(t *testing.T) {
 	}
 }
 
-func TestRandomIsPerVM(t *testing.T) {
+func TestRandomIsPerWorld(t *testing.T) {
 	const draw = "return math.random(), math.random(1e9), math.random(-1e9, 1e9)"
-	a, b := newVM(t, Config{}), newVM(t, Config{})
-	if eval(t, a, draw) == eval(t, b, draw) {
-		t.Error("unseeded VMs draw the same numbers")
+	vm := newVM(t, Config{})
+	a, b := vm.newWorld(), vm.newWorld()
+	in := func(world *Table, source string) string {
+		vm.Enter(world)
+		return eval(t, vm, source)
 	}
-	eval(t, a, "math.randomseed(7)")
-	eval(t, b, "math.randomseed(7)")
-	if x, y := eval(t, a, draw), eval(t, b, draw); x != y || strings.HasPrefix(x, "error") {
+	if in(a, draw) == in(b, draw) {
+		t.Error("unseeded worlds draw the same numbers")
+	}
+	in(a, "math.randomseed(7)")
+	in(b, "math.randomseed(7)")
+	if x, y := in(a, draw), in(b, draw); x != y || strings.HasPrefix(x, "error") {
 		t.Errorf("one seed gives %s and %s", x, y)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/luaweave/luaweave/internal/lua51/syntax"
-	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 )
 
@@ -41,33 +40,39 @@ func (f *function) target(e ast.Expr, assigned []int) target {
 		return f.free - 1
 	}
 	table := keep(f.register(field.Object))
-	return target{e, table, keep(f.operand(field.Key))}
+	if _, ok := fieldName(field.Key); ok {
+		return target{expr: e, table: table}
+	}
+	return target{e, table, keep(f.register(field.Key))}
 }
 
-// store assigns a register to t. A field also takes a constant operand.
-func (f *function) store(t target, value int) {
+// store assigns a register to t.
+func (f *function) store(t target, from int) {
 	if field, ok := t.expr.(*ast.AttrGetExpr); ok {
 		f.note(t.table, f.nameOf(field.Object))
-		f.emit(keyedOp(field.Key, lua.OP_SETTABLE, lua.OP_SETTABLEKS), t.table, t.key, value)
+		f.setEntry(t.table, field.Key, t.key, from)
 		return
 	}
 	name := t.expr.(*ast.IdentExpr).Value
 	switch v := f.resolve(name); v.kind {
 	case kindLocal:
-		f.move(v.index, value)
+		f.move(v.index, from)
 	case kindUpvalue:
-		f.emit(lua.OP_SETUPVAL, value, v.index, 0)
+		f.emit(SetUpvalue, from, 0, 0)
+		f.setN(v.index)
 	case kindGlobal:
-		f.emit(lua.OP_SETGLOBAL, value, f.stringConstant(name), 0)
+		f.emitK(SetGlobal, 0, 0, from, f.text(name))
 	}
 }
 
-// keyedOp chooses between an operation and its form for a constant string key.
-func keyedOp(key ast.Expr, general, forString int) int {
-	if _, ok := key.(*ast.StringExpr); ok {
-		return forString
+// setEntry stores a register in a table. The key is in keyRegister unless it is a
+// field's name.
+func (f *function) setEntry(table int, key ast.Expr, keyRegister, from int) {
+	if name, ok := fieldName(key); ok {
+		f.emitK(SetField, table, 0, from, f.text(name))
+	} else {
+		f.emit(SetIndex, table, keyRegister, from)
 	}
-	return general
 }
 
 func (f *function) assignStmt(s *ast.AssignStmt) {
@@ -103,14 +108,9 @@ func (f *function) assignOne(left, right ast.Expr, line int) {
 		return
 	}
 	t := f.target(left, nil)
-	var value int
-	if _, ok := left.(*ast.AttrGetExpr); ok {
-		value = f.operand(right)
-	} else {
-		value = f.register(right)
-	}
+	from := f.register(right)
 	f.line = line
-	f.store(t, value)
+	f.store(t, from)
 }
 
 func (f *function) functionStmt(s *ast.FuncDefStmt) {

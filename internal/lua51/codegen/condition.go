@@ -1,7 +1,7 @@
 package codegen
 
 import (
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	"github.com/yuin/gopher-lua/ast"
 )
 
@@ -27,8 +27,15 @@ func (f *function) branch(e ast.Expr, when bool, jumps []int) []int {
 		return f.shortCircuit(e, when, jumps, f.branch)
 	}
 	defer f.setFree(f.free)
-	f.emit(lua.OP_TEST, f.register(e), 0, bit(when))
-	return append(jumps, f.jump())
+	return append(jumps, f.test(f.register(e), when))
+}
+
+// test returns a jump that is taken if the truth of a register is when.
+func (f *function) test(register int, when bool) int {
+	if when {
+		return f.emit(JumpIf, register, 0, 0)
+	}
+	return f.emit(JumpUnless, register, 0, 0)
 }
 
 // keep is like branch, but its jumps leave e's value in the first free register.
@@ -36,13 +43,8 @@ func (f *function) keep(e ast.Expr, when bool, jumps []int) []int {
 	if logical, ok := e.(*ast.LogicalOpExpr); ok {
 		return f.shortCircuit(logical, when, jumps, f.keep)
 	}
-	if register, ok := f.localRegister(e); ok {
-		f.emit(lua.OP_TESTSET, f.free, register, bit(when))
-	} else {
-		f.into(f.free, e)
-		f.emit(lua.OP_TEST, f.free, 0, bit(when))
-	}
-	return append(jumps, f.jump())
+	f.into(f.free, e)
+	return append(jumps, f.test(f.free, when))
 }
 
 // shortCircuit is branch or keep, whichever test is, for "and" and "or".
@@ -63,24 +65,39 @@ func (f *function) jumpIf(taken bool, jumps []int) []int {
 	return jumps
 }
 
+// comparisons has the operations for each operator: between two registers, which
+// may be swapped, and with a constant on the right and on the left.
+var comparisons = map[string]struct {
+	registers   Op
+	swapped     bool
+	right, left Op
+}{
+	"==": {Equal, false, EqualK, EqualK},
+	"~=": {Equal, false, EqualK, EqualK},
+	"<":  {Less, false, LessK, GreaterK},
+	"<=": {LessEqual, false, LessEqualK, GreaterEqualK},
+	">":  {Less, true, GreaterK, LessK},
+	">=": {LessEqual, true, GreaterEqualK, LessEqualK},
+}
+
 // compare returns a jump that is taken if the truth of e is when.
 func (f *function) compare(e *ast.RelationalOpExpr, when bool) int {
 	defer f.setFree(f.free)
-	left, right := f.operand(e.Lhs), f.operand(e.Rhs)
-	f.line = e.LastLine()
-	switch e.Operator {
-	case "==":
-		f.emit(lua.OP_EQ, bit(when), left, right)
-	case "~=":
-		f.emit(lua.OP_EQ, bit(!when), left, right)
-	case "<":
-		f.emit(lua.OP_LT, bit(when), left, right)
-	case "<=":
-		f.emit(lua.OP_LE, bit(when), left, right)
-	case ">":
-		f.emit(lua.OP_LT, bit(when), right, left)
-	case ">=":
-		f.emit(lua.OP_LE, bit(when), right, left)
+	ops, outcome := comparisons[e.Operator], bit(when != (e.Operator == "~="))
+	withConstant := func(op Op, other ast.Expr, k value.Value) int {
+		register := f.register(other)
+		f.line = e.LastLine()
+		return f.emitK(op, register, 0, outcome, k)
 	}
-	return f.jump()
+	if k, ok := f.constant(e.Rhs); ok && (k.IsNumber() || ops.right == EqualK) {
+		return withConstant(ops.right, e.Lhs, k)
+	}
+	if k, ok := f.constant(e.Lhs); ok && k.IsNumber() && ops.left != EqualK {
+		return withConstant(ops.left, e.Rhs, k)
+	}
+	left, right := f.register(e.Lhs), f.register(e.Rhs)
+	if f.line = e.LastLine(); ops.swapped {
+		left, right = right, left
+	}
+	return f.emit(ops.registers, left, right, outcome)
 }

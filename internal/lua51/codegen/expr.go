@@ -2,28 +2,26 @@ package codegen
 
 import (
 	"github.com/luaweave/luaweave/internal/lua51/number"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	"github.com/yuin/gopher-lua/ast"
 )
 
-var arithmeticOps = map[string]int{
-	"+": lua.OP_ADD, "-": lua.OP_SUB, "*": lua.OP_MUL, "/": lua.OP_DIV, "%": lua.OP_MOD, "^": lua.OP_POW,
-}
+var arithmeticOps = map[string]Op{"+": Add, "-": Sub, "*": Mul, "/": Div, "%": Mod, "^": Pow}
 
-// Arithmetic applies one of the operations from lua.OP_ADD to lua.OP_UNM.
-func Arithmetic(op int, a, b float64) float64 {
+// Arithmetic applies one of the operations from Add to Pow, or Negate.
+func Arithmetic(op Op, a, b float64) float64 {
 	switch op {
-	case lua.OP_ADD:
+	case Add:
 		return a + b
-	case lua.OP_SUB:
+	case Sub:
 		return a - b
-	case lua.OP_MUL:
+	case Mul:
 		return a * b
-	case lua.OP_DIV:
+	case Div:
 		return a / b
-	case lua.OP_MOD:
+	case Mod:
 		return number.Mod(a, b)
-	case lua.OP_POW:
+	case Pow:
 		return number.Pow(a, b)
 	}
 	return -a
@@ -50,15 +48,28 @@ func fold(e ast.Expr, depth int) (float64, bool) {
 	return 0, false
 }
 
-// constant returns the index of e's value, if e is a string or a number.
-func (f *function) constant(e ast.Expr) (int, bool) {
-	if s, ok := e.(*ast.StringExpr); ok {
-		return f.stringConstant(s.Value), true
+// constant returns the value of e, if it is a literal or folds to one.
+func (f *function) constant(e ast.Expr) (value.Value, bool) {
+	switch e := e.(type) {
+	case *ast.NilExpr:
+		return value.Nil, true
+	case *ast.FalseExpr:
+		return value.False, true
+	case *ast.TrueExpr:
+		return value.True, true
+	case *ast.StringExpr:
+		return f.text(e.Value), true
 	}
-	if n, ok := fold(e, 6); ok {
-		return f.numberConstant(n), true
+	n, ok := fold(e, 6)
+	return value.Float(n), ok
+}
+
+// fieldName returns the key e, if it is a short string.
+func fieldName(e ast.Expr) (string, bool) {
+	if s, ok := e.(*ast.StringExpr); ok && len(s.Value) <= value.MaxShort {
+		return s.Value, true
 	}
-	return 0, false
+	return "", false
 }
 
 func (f *function) localRegister(e ast.Expr) (int, bool) {
@@ -85,14 +96,6 @@ func (f *function) register(e ast.Expr) int {
 	return f.push(e)
 }
 
-// operand is like register, but may return a constant.
-func (f *function) operand(e ast.Expr) int {
-	if i, ok := f.constant(e); ok && i < Constant {
-		return i | Constant
-	}
-	return f.register(e)
-}
-
 // into evaluates e into dst, which is a local or the first free register. A
 // local is written only after everything else has been read. No register is
 // left in use.
@@ -100,43 +103,32 @@ func (f *function) into(dst int, e ast.Expr) {
 	free := f.free
 	defer f.setFree(free)
 	f.line = e.LastLine()
-	if i, ok := f.constant(e); ok {
-		f.emit(lua.OP_LOADK, dst, i, 0)
+	if k, ok := f.constant(e); ok {
+		f.emitK(Load, dst, 0, 0, k)
 		return
 	}
 	switch e := e.(type) {
-	case *ast.NilExpr:
-		f.emit(lua.OP_LOADNIL, dst, dst, 0)
-	case *ast.FalseExpr:
-		f.emit(lua.OP_LOADBOOL, dst, 0, 0)
-	case *ast.TrueExpr:
-		f.emit(lua.OP_LOADBOOL, dst, 1, 0)
 	case *ast.IdentExpr:
 		f.variable(dst, e.Value)
 	case *ast.AttrGetExpr:
-		table, key := f.register(e.Object), f.operand(e.Key)
-		f.line = e.LastLine()
-		f.note(table, f.nameOf(e.Object))
-		f.emit(keyedOp(e.Key, lua.OP_GETTABLE, lua.OP_GETTABLEKS), dst, table, key)
+		f.index(dst, e)
 	case *ast.ArithmeticOpExpr:
-		left, right := f.operand(e.Lhs), f.operand(e.Rhs)
-		f.line = e.LastLine()
-		f.note(left, f.nameOf(e.Lhs))
-		f.note(right, f.nameOf(e.Rhs))
-		f.emit(arithmeticOps[e.Operator], dst, left, right)
+		f.arithmetic(dst, e)
 	case *ast.UnaryMinusOpExpr:
-		f.unary(lua.OP_UNM, dst, e.Expr, e.LastLine())
+		f.unary(Negate, dst, e.Expr, e.LastLine())
 	case *ast.UnaryLenOpExpr:
-		f.unary(lua.OP_LEN, dst, e.Expr, e.LastLine())
+		f.unary(Length, dst, e.Expr, e.LastLine())
 	case *ast.UnaryNotOpExpr:
-		f.emit(lua.OP_NOT, dst, f.register(e.Expr), 0)
+		f.emit(Not, dst, f.register(e.Expr), 0)
 	case *ast.StringConcatOpExpr:
 		f.concat(dst, e)
 	case *ast.RelationalOpExpr:
 		holds := f.compare(e, true)
-		f.emit(lua.OP_LOADBOOL, dst, 0, 1)
+		f.emitK(Load, dst, 0, 0, value.False)
+		done := f.jump()
 		f.land(holds)
-		f.emit(lua.OP_LOADBOOL, dst, 1, 0)
+		f.emitK(Load, dst, 0, 0, value.True)
+		f.land(done)
 	case *ast.FunctionExpr:
 		f.closure(e, dst, "", nil)
 	case *ast.LogicalOpExpr:
@@ -158,13 +150,56 @@ func (f *function) variable(dst int, name string) {
 	case kindLocal:
 		f.move(dst, v.index)
 	case kindUpvalue:
-		f.emit(lua.OP_GETUPVAL, dst, v.index, 0)
+		f.emit(GetUpvalue, dst, 0, 0)
+		f.setN(v.index)
 	case kindGlobal:
-		f.emit(lua.OP_GETGLOBAL, dst, f.stringConstant(name), 0)
+		f.emitK(GetGlobal, dst, 0, 0, f.text(name))
 	}
 }
 
-func (f *function) unary(op, dst int, e ast.Expr, line int) {
+func (f *function) index(dst int, e *ast.AttrGetExpr) {
+	const maxItem = 1 << 20
+	table, op, key := f.register(e.Object), GetIndex, 0
+	k, isConstant := f.constant(e.Key)
+	switch {
+	case isConstant && k.IsShortString():
+		op = GetField
+	case isConstant && k.IsNumber() && k.Float() < maxItem && value.Offset(k.Float()) >= 0:
+		op = GetItem
+	default:
+		key, k = f.register(e.Key), value.Nil
+	}
+	f.line = e.LastLine()
+	f.note(table, f.nameOf(e.Object))
+	if f.emitK(op, dst, table, key, k); op == GetItem {
+		f.setN(value.Offset(k.Float()))
+	}
+}
+
+func (f *function) arithmetic(dst int, e *ast.ArithmeticOpExpr) {
+	op := arithmeticOps[e.Operator]
+	withConstant := func(first Op, other ast.Expr, k value.Value) {
+		register := f.register(other)
+		f.line = e.LastLine()
+		f.note(register, f.nameOf(other))
+		f.emitK(first+op-Add, dst, register, 0, k)
+	}
+	if k, ok := f.constant(e.Rhs); ok && k.IsNumber() && op <= Mod {
+		withConstant(AddK, e.Lhs, k)
+		return
+	}
+	if k, ok := f.constant(e.Lhs); ok && k.IsNumber() && op <= Div {
+		withConstant(KAdd, e.Rhs, k)
+		return
+	}
+	left, right := f.register(e.Lhs), f.register(e.Rhs)
+	f.line = e.LastLine()
+	f.note(left, f.nameOf(e.Lhs))
+	f.note(right, f.nameOf(e.Rhs))
+	f.emit(op, dst, left, right)
+}
+
+func (f *function) unary(op Op, dst int, e ast.Expr, line int) {
 	register := f.register(e)
 	f.line = line
 	f.note(register, f.nameOf(e))
@@ -186,24 +221,15 @@ func (f *function) concat(dst int, e *ast.StringConcatOpExpr) {
 	for i, part := range parts {
 		f.note(first+i, f.nameOf(part))
 	}
-	f.emit(lua.OP_CONCAT, dst, first, f.free-1)
+	f.emit(Concat, dst, first, f.free-1)
 }
 
 func (f *function) closure(e *ast.FunctionExpr, dst int, name string, implicit []string) {
-	inner := newFunction(f, f.proto.SourceName, name, f.poll)
+	inner := newFunction(f, f.proto.Source, name, f.poll)
 	inner.compile(e, implicit)
-	index := len(f.proto.FunctionPrototypes)
-	if index > maxBx {
-		f.errorLimit(maxBx+1, "functions")
-	}
-	f.proto.FunctionPrototypes = append(f.proto.FunctionPrototypes, inner.proto)
+	f.bytes += inner.bytes
 	f.line = e.LastLine()
-	f.emit(lua.OP_CLOSURE, dst, index, 0)
-	for _, v := range inner.upvalues {
-		if v.kind == kindLocal {
-			f.emit(lua.OP_MOVE, 0, v.index, 0)
-		} else {
-			f.emit(lua.OP_GETUPVAL, 0, v.index, 0)
-		}
-	}
+	f.emit(Closure, dst, 0, 0)
+	f.setN(len(f.proto.Protos))
+	f.proto.Protos = append(f.proto.Protos, inner.proto)
 }

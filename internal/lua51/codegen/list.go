@@ -1,9 +1,9 @@
 package codegen
 
 import (
-	"strings"
+	"slices"
 
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	"github.com/yuin/gopher-lua/ast"
 )
 
@@ -18,25 +18,25 @@ func isMultiple(e ast.Expr) bool {
 	return false
 }
 
-// pushResults pushes n values of a call or of "...", or all for lua.MultRet.
+// pushResults pushes n values of a call or of "...", or all for All.
 func (f *function) pushResults(e ast.Expr, n int) {
 	first := f.free
 	if call, ok := e.(*ast.FuncCallExpr); ok {
-		f.call(call, lua.OP_CALL, n)
+		f.call(call, Call, n)
 	} else {
 		f.usesVararg = true
-		f.emit(lua.OP_VARARG, first, n+1, 0)
+		f.emit(Vararg, first, n+1, 0)
 	}
 	f.setFree(first + max(n, 0))
 }
 
 // pushAll pushes every value of a list. It returns their number, or
-// lua.MultRet if only the run will tell.
+// All if only the run will tell.
 func (f *function) pushAll(list []ast.Expr) int {
 	for i, e := range list {
 		if i == len(list)-1 && isMultiple(e) {
-			f.pushResults(e, lua.MultRet)
-			return lua.MultRet
+			f.pushResults(e, All)
+			return All
 		}
 		f.push(e)
 	}
@@ -54,76 +54,81 @@ func (f *function) pushExactly(n int, list []ast.Expr) {
 		}
 	}
 	if f.free < end {
-		f.emit(lua.OP_LOADNIL, f.free, end-1, 0)
+		f.emit(LoadNil, f.free, end-1, 0)
 	}
 	f.setFree(end)
 }
 
 // call emits a call whose results begin at the first free register.
-func (f *function) call(e *ast.FuncCallExpr, op, results int) {
+func (f *function) call(e *ast.FuncCallExpr, op Op, results int) {
 	base, name := f.free, Name{"method", e.Method}
 	if e.Func != nil {
 		f.push(e.Func)
 		name = f.nameOf(e.Func)
 	} else {
-		method := &ast.StringExpr{Value: e.Method}
-		method.SetLastLine(e.Line())
-		receiver, key := f.register(e.Receiver), f.operand(method)
+		receiver := f.register(e.Receiver)
 		f.line = e.Line()
 		f.note(receiver, f.nameOf(e.Receiver))
-		f.emit(lua.OP_SELF, base, receiver, key)
+		f.emitK(Self, base, receiver, 0, f.text(e.Method))
 		f.setFree(base + 2)
 	}
 	size := 0
-	if f.pushAll(e.Args) != lua.MultRet {
+	if f.pushAll(e.Args) != All {
 		size = f.free - base
 	}
 	f.line = e.Line()
 	f.note(base, name)
-	if name.Kind != "" { // for gopher-lua's own checks of arguments
-		f.proto.DbgCalls = append(f.proto.DbgCalls, lua.DbgCall{Name: strings.Clone(name.Text), Pc: f.pc()})
-	}
 	f.emit(op, base, size, results+1)
+}
+
+// listBatch is the number of items that one SetList stores.
+const listBatch = 50
+
+// survey returns the number of a constructor's items, and its keys if they are
+// all field names, and few enough for a shared layout.
+func survey(e *ast.TableExpr) (items int, names []string) {
+	shared := true
+	for _, field := range e.Fields {
+		if field.Key == nil {
+			items++
+		} else if name, ok := fieldName(field.Key); !ok || len(names) == value.MaxSharedKeys {
+			shared = false
+		} else if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if !shared {
+		return items, nil
+	}
+	return items, names
 }
 
 // table pushes a new table.
 func (f *function) table(e *ast.TableExpr) {
-	keyed, items := 0, 0
-	for _, field := range e.Fields {
-		if field.Key == nil {
-			items++
-		} else if _, ok := field.Key.(*ast.StringExpr); ok {
-			keyed++
-		}
-	}
+	items, names := survey(e)
 	table := f.free
 	f.line = e.Line()
-	f.emit(lua.OP_NEWTABLE, table, min(items, maxBC), min(keyed, maxBC))
+	f.emitK(NewTable, table, 0, 0, value.Wrap(value.Internal, f.proto.Family.Layout(names)))
+	f.setN(items)
 	f.setFree(table + 1)
 
-	batch := 0
+	stored := 0
 	flush := func(n int) {
-		if batch++; batch <= maxBC {
-			f.emit(lua.OP_SETLIST, table, n, batch)
-		} else {
-			f.emit(lua.OP_SETLIST, table, n, 0)
-			f.emitWord(uint32(batch))
-		}
+		f.emit(SetList, table, n+1, 0)
+		f.setN(stored + 1)
+		stored += n
 		f.setFree(table + 1)
 	}
 	for i, field := range e.Fields {
-		if f.free-table-1 == ListBatch {
-			flush(ListBatch)
+		if f.free-table-1 == listBatch {
+			flush(listBatch)
 		}
-		switch free := f.free; {
+		switch {
 		case field.Key != nil:
-			key, value := f.operand(field.Key), f.operand(field.Value)
-			f.line = field.Value.LastLine()
-			f.emit(keyedOp(field.Key, lua.OP_SETTABLE, lua.OP_SETTABLEKS), table, key, value)
-			f.setFree(free)
+			f.keyedField(table, field, names)
 		case i == len(e.Fields)-1 && isMultiple(field.Value):
-			f.pushResults(field.Value, lua.MultRet)
-			flush(0)
+			f.pushResults(field.Value, All)
+			flush(All)
 		default:
 			f.push(field.Value)
 		}
@@ -131,4 +136,22 @@ func (f *function) table(e *ast.TableExpr) {
 	if pending := f.free - table - 1; pending > 0 {
 		flush(pending)
 	}
+}
+
+// keyedField stores a field of a constructor whose layout has the given names.
+func (f *function) keyedField(table int, field *ast.Field, names []string) {
+	defer f.setFree(f.free)
+	key := 0
+	name, isName := fieldName(field.Key)
+	if !isName {
+		key = f.register(field.Key)
+	}
+	from := f.register(field.Value)
+	f.line = field.Value.LastLine()
+	if names == nil {
+		f.setEntry(table, field.Key, key, from)
+		return
+	}
+	f.emit(InitField, table, 0, from)
+	f.setN(slices.Index(names, name))
 }

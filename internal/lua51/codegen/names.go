@@ -1,18 +1,10 @@
 package codegen
 
 import (
-	"strings"
+	"slices"
 
-	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 )
-
-// Names holds what error messages call a function and its operands. It is
-// stored as the function's last constant.
-type Names struct {
-	Function string // as declared, or ""
-	operands []operand
-}
 
 // A Name says where a value came from, such as the "local" named "x".
 type Name struct{ Kind, Text string }
@@ -22,19 +14,15 @@ type operand struct {
 	Name
 }
 
-// NamesOf returns the names of a function that Compile made.
-func NamesOf(p *lua.FunctionProto) *Names { return p.Constants[len(p.Constants)-1].(*Names) }
-
-func (*Names) String() string { return "names" }
-
-// Type makes Names a lua.LValue.
-func (*Names) Type() lua.LValueType { return lua.LTUserData }
-
 // Operand returns the name of a register that the instruction at pc reads, or
 // the zero Name.
-func (n *Names) Operand(pc, register int) Name {
-	for _, o := range n.operands {
-		if int(o.pc) == pc && int(o.register) == register {
+func (p *Proto) Operand(pc, register int) Name {
+	first, _ := slices.BinarySearchFunc(p.operands, pc, func(o operand, pc int) int { return int(o.pc) - pc })
+	for _, o := range p.operands[first:] {
+		if int(o.pc) != pc {
+			break
+		}
+		if int(o.register) == register {
 			return o.Name
 		}
 	}
@@ -44,8 +32,8 @@ func (n *Names) Operand(pc, register int) Name {
 // note records the name of a register that the next instruction reads.
 func (f *function) note(register int, name Name) {
 	if name.Kind != "" {
-		name.Text = strings.Clone(name.Text)
-		f.names.operands = append(f.names.operands, operand{int32(f.pc()), int32(register), name})
+		name.Text = f.text(name.Text).Text()
+		f.proto.operands = append(f.proto.operands, operand{int32(f.pc()), int32(register), name})
 	}
 }
 

@@ -2,14 +2,12 @@ package codegen
 
 import (
 	"slices"
-	"strings"
 
-	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 )
 
 type local struct {
-	*lua.DbgLocalInfo
+	*Local
 	used     bool
 	captured bool // by a closure, so it must be closed when its scope ends
 }
@@ -39,7 +37,7 @@ type label struct{ pc, level, line int }
 
 type pendingGoto struct {
 	*ast.GotoStmt
-	pc    int // of an OP_CLOSE, which the jump follows
+	pc    int // of a Close, which the jump follows
 	level int
 }
 
@@ -49,9 +47,9 @@ func (f *function) declare(names ...string) {
 		if len(f.locals) == maxLocals {
 			f.errorLimit(maxLocals, "local variables")
 		}
-		info := &lua.DbgLocalInfo{Name: strings.Clone(name), StartPc: f.pc()}
-		f.proto.DbgLocals = append(f.proto.DbgLocals, info)
-		f.locals = append(f.locals, &local{DbgLocalInfo: info})
+		info := &Local{Name: f.text(name).Text(), Register: len(f.locals), Start: f.pc()}
+		f.proto.Locals = append(f.proto.Locals, info)
+		f.locals = append(f.locals, &local{Local: info})
 	}
 	f.setFree(len(f.locals))
 }
@@ -63,7 +61,7 @@ func (f *function) resolve(name string) variable {
 			return variable{kindLocal, register}
 		}
 	}
-	if i := slices.Index(f.proto.DbgUpvalues, name); i >= 0 {
+	if i := slices.IndexFunc(f.proto.Upvalues, func(u Upvalue) bool { return u.Name == name }); i >= 0 {
 		return variable{kindUpvalue, i}
 	}
 	if f.parent == nil {
@@ -74,14 +72,13 @@ func (f *function) resolve(name string) variable {
 	case kindGlobal:
 		return outer
 	case kindLocal:
-		f.parent.locals[outer.index].captured = true
+		f.parent.locals[outer.index].captured, f.parent.captured = true, true
 	}
-	if len(f.upvalues) == maxUpvalues {
+	if len(f.proto.Upvalues) == maxUpvalues {
 		f.errorLimit(maxUpvalues, "upvalues")
 	}
-	f.upvalues = append(f.upvalues, outer)
-	f.proto.DbgUpvalues = append(f.proto.DbgUpvalues, strings.Clone(name))
-	return variable{kindUpvalue, len(f.upvalues) - 1}
+	f.proto.Upvalues = append(f.proto.Upvalues, Upvalue{f.text(name).Text(), outer.kind == kindLocal, outer.index})
+	return variable{kindUpvalue, len(f.proto.Upvalues) - 1}
 }
 
 func (f *function) capturesFrom(level int) bool {
@@ -99,10 +96,10 @@ func (f *function) closeScope() {
 		f.resolveGoto(g)
 	}
 	if s.outer != nil && f.capturesFrom(s.level) {
-		f.emit(lua.OP_CLOSE, s.level, 0, 0)
+		f.emit(Close, s.level, 0, 0)
 	}
 	for _, l := range f.locals[s.level:] {
-		l.EndPc = f.pc()
+		l.End = f.pc()
 	}
 	f.locals, f.scope = f.locals[:s.level], s.outer
 	f.setFree(s.level)
@@ -115,9 +112,9 @@ func (f *function) breakStmt() {
 	}
 	// After a label, a closure that is yet to be compiled may have run already.
 	if f.hasLabels || f.capturesFrom(loop.level) {
-		f.emit(lua.OP_CLOSE, loop.level, 0, 0)
+		f.emit(Close, loop.level, 0, 0)
 	}
-	loop.breaks = append(loop.breaks, f.jump())
+	loop.breaks = append(loop.breaks, f.jumpStmt())
 }
 
 // labelStmt defines a label. One at the end of its block is outside the scope
@@ -137,8 +134,8 @@ func (f *function) labelStmt(s *ast.LabelStmt, atEnd bool) {
 }
 
 func (f *function) gotoStmt(s *ast.GotoStmt) {
-	f.scope.gotos = append(f.scope.gotos, pendingGoto{s, f.emit(lua.OP_CLOSE, 0, 0, 0), len(f.locals)})
-	f.jump()
+	f.scope.gotos = append(f.scope.gotos, pendingGoto{s, f.emit(Close, 0, 0, 0), len(f.locals)})
+	f.jumpStmt()
 }
 
 // resolveGoto aims g at a label of the current scope, or hands it outwards.
@@ -150,7 +147,8 @@ func (f *function) resolveGoto(g pendingGoto) {
 		f.line = g.Line()
 		f.errorf("<goto %s> at line %d jumps into the scope of local '%s'", g.Label, g.Line(), f.locals[g.level].Name)
 	case found:
-		f.proto.Code[g.pc] = uint32(Encode(lua.OP_CLOSE, target.level, 0, 0))
+		f.proto.Code[g.pc].A = Count(target.level)
+		f.proto.Code[g.pc+1].Live = uint8(target.level)
 		f.aim(target.pc, g.pc+1)
 	case s.outer == nil:
 		f.line = g.Line()

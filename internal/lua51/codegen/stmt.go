@@ -1,7 +1,7 @@
 package codegen
 
 import (
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	"github.com/yuin/gopher-lua/ast"
 )
 
@@ -30,7 +30,7 @@ func (f *function) statements(stmts []ast.Stmt, endsScope bool) {
 		case *ast.FuncDefStmt:
 			f.functionStmt(s)
 		case *ast.FuncCallStmt:
-			f.call(s.Expr.(*ast.FuncCallExpr), lua.OP_CALL, 0)
+			f.call(s.Expr.(*ast.FuncCallExpr), Call, 0)
 		case *ast.ReturnStmt:
 			f.returnStmt(s)
 		case *ast.DoBlockStmt:
@@ -64,14 +64,16 @@ func (f *function) returnStmt(s *ast.ReturnStmt) {
 			return
 		}
 		if call, ok := s.Exprs[0].(*ast.FuncCallExpr); ok {
-			f.call(call, lua.OP_TAILCALL, lua.MultRet)
+			f.call(call, TailCall, All)
+			f.setN(bit(!f.proto.Hidden))
+			f.emitReturn(first, All) // a Go function is called as usual
 			return
 		}
 	}
 	f.emitReturn(first, f.pushAll(s.Exprs))
 }
 
-func (f *function) emitReturn(first, count int) { f.emit(lua.OP_RETURN, first, count+1, 0) }
+func (f *function) emitReturn(first, count int) { f.emit(Return, first, count+1, 0) }
 
 func (f *function) ifStmt(s *ast.IfStmt) {
 	otherwise := f.branch(s.Condition, false, nil)
@@ -107,15 +109,12 @@ func (f *function) repeatStmt(s *ast.RepeatStmt) {
 	start := f.pc()
 	body := f.openScope()
 	f.statements(s.Stmts, false)
-	again := f.branch(s.Condition, false, nil)
+	exits := f.branch(s.Condition, true, nil)
 	if f.capturesFrom(body.level) {
-		exit := f.jump()
-		f.land(again...)
-		f.emit(lua.OP_CLOSE, body.level, 0, 0)
-		again = []int{f.jump()}
-		f.land(exit)
+		f.emit(Close, body.level, 0, 0)
 	}
-	f.aim(start, again...)
+	f.aim(start, f.jump())
+	f.land(exits...)
 	f.closeScope()
 }
 
@@ -132,26 +131,29 @@ func (f *function) numericFor(s *ast.NumberForStmt) {
 	if s.Step != nil {
 		f.push(s.Step)
 	} else {
-		f.emit(lua.OP_LOADK, f.free, f.numberConstant(1), 0)
+		f.emitK(Load, f.free, 0, 0, value.Int(1))
 	}
 	f.declare("(for index)", "(for limit)", "(for step)")
-	prepare := f.emit(lua.OP_FORPREP, base, 0, 0)
+	prepare := f.emit(ForPrepare, base, 0, 0)
 	f.forBody([]string{s.Name}, s.Stmts)
 	f.line = s.Line()
 	f.land(prepare)
-	f.aim(prepare+1, f.emit(lua.OP_FORLOOP, base, 0, 0))
+	f.setFree(base + 4) // the variable is set before the script can be interrupted
+	f.aim(prepare+1, f.emit(ForLoop, base, 0, 0))
 }
 
 func (f *function) genericFor(s *ast.GenericForStmt) {
 	base := f.free
 	f.pushExactly(3, s.Exprs)
-	f.declare("(for generator)", "(for state)", "(for control)")
+	f.declare(Generator, "(for state)", "(for control)")
 	f.setFree(base + 6) // room for the call of the generator
+	f.setFree(base + 3)
 	enter := f.jump()
 	f.forBody(s.Names, s.Stmts)
 	f.line = s.Exprs[0].Line()
 	f.land(enter)
-	f.note(base, Name{kindLocal, "(for generator)"})
-	f.emit(lua.OP_TFORLOOP, base, 0, len(s.Names))
-	f.aim(enter+1, f.jump())
+	f.note(base, Name{kindLocal, Generator})
+	f.setFree(base + 3 + len(s.Names)) // the variables are set before the script can be interrupted
+	call := f.emit(ForIn, base, 0, len(s.Names))
+	f.aim(enter+1, call, f.emit(ForInLoop, base, 0, 0))
 }

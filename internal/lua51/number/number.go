@@ -12,7 +12,8 @@ import (
 // Space holds the bytes that C's isspace accepts.
 const Space = " \t\n\v\f\r"
 
-// Format returns f as tostring prints it: C's "%.14g".
+// Format returns f as tostring prints it: C's "%.14g", except that a whole number
+// below 2^53 has all its digits, so that two IDs never print alike.
 func Format(f float64) string {
 	var buf [32]byte
 	return string(Append(buf[:0], f))
@@ -20,7 +21,7 @@ func Format(f float64) string {
 
 // Append appends Format(f) to dst.
 func Append(dst []byte, f float64) []byte {
-	if i := int64(f); float64(i) == f && i != 0 && -1e14 < i && i < 1e14 {
+	if i := int64(f); float64(i) == f && i != 0 && -1<<53 < i && i < 1<<53 {
 		return strconv.AppendInt(dst, i, 10)
 	}
 	if math.IsNaN(f) || math.IsInf(f, 0) {

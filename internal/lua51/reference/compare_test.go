@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/luaweave/luaweave/internal/lua51"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -29,7 +30,7 @@ func runReference(t testing.TB, script, arg string) string {
 }
 
 // runOurs returns what a script prints under package lua51.
-func runOurs(t testing.TB, script, arg string) string {
+func runOurs(t testing.TB, script, arg string, more ...lua51.Value) string {
 	t.Helper()
 	source, err := os.ReadFile(script)
 	if err != nil {
@@ -40,13 +41,16 @@ func runOurs(t testing.TB, script, arg string) string {
 		t.Fatal(err)
 	}
 	var output strings.Builder
-	vm := lua51.New(lua51.Config{Stdout: &output, Trusted: true})
+	vm := lua51.New(lua51.Config{Stdout: &output, Trusted: true, MaxMemory: 1 << 30})
 	defer vm.Close()
-	L := vm.NewThread()
-	L.Push(vm.Load(chunk))
-	L.Push(lua.LString(arg))
-	if err := lua51.Call(L); err != nil {
-		t.Fatalf("%s: %v\n%v", script, err.Value, err.Frames)
+	vm.Begin(vm.Load(chunk, vm.Globals()), vm.World())
+	defer vm.End()
+	vm.Current.Push(value.String(arg))
+	for _, v := range more {
+		vm.Current.Push(v)
+	}
+	if err := vm.Call(t.Context()); err != nil {
+		t.Fatalf("%s: %v", script, err)
 	}
 	return output.String()
 }
@@ -70,9 +74,12 @@ func firstDifference(got, want string) string {
 	return fmt.Sprintf("line %d of the output:\n   got %.500q\nlua5.1 %.500q", i+1, gotLines[i], wantLines[i])
 }
 
-// comparePrograms runs programs through the driver on both implementations. The
-// batch is written in dir.
-func comparePrograms(t testing.TB, dir string, programs []string) {
+// share is a module's function, so the tables that it returns have gopher-lua's form.
+var share = value.Of(&lua.LFunction{IsG: true, GFunction: (*lua.LState).GetTop})
+
+// comparePrograms runs programs through the driver on both implementations, and
+// gives ours any more arguments. The batch is written in dir.
+func comparePrograms(t testing.TB, dir string, programs []string, more ...lua51.Value) {
 	t.Helper()
 	var batch []byte
 	for _, program := range programs {
@@ -80,7 +87,7 @@ func comparePrograms(t testing.TB, dir string, programs []string) {
 	}
 	path := writeFile(t, dir, batch)
 	const separator = "--- end of program ---\n"
-	got := strings.Split(runOurs(t, driver, path), separator)
+	got := strings.Split(runOurs(t, driver, path, more...), separator)
 	want := strings.Split(runReference(t, driver, path), separator)
 	if len(got) != len(programs)+1 || len(want) != len(got) {
 		t.Fatalf("of %d programs, we ran %d and lua5.1 ran %d", len(programs), len(got)-1, len(want)-1)

@@ -50,7 +50,7 @@ func (p *program) text(depth int) string {
 		return p.pick(p.variable('s'), `""`, `"a\0b"`, `'\65\n'`, "[[ ]]", `"12"`)
 	}
 	if p.oneIn(2) {
-		return p.text(depth-1) + " .. math.max(-1e300, " + p.number(depth-1) + ")"
+		return p.text(depth-1) + " .. short(math.max(-1e300, " + p.number(depth-1) + "))"
 	}
 	return p.pick("("+p.text(depth-1)+")", p.text(depth-1)) + " .. " + p.text(depth-1)
 }
@@ -86,7 +86,7 @@ func (p *program) call(depth int) string {
 	callee := p.pick(p.variable('f'), p.variable('f'), "id", "id", p.variable('o'))
 	switch p.IntN(12) {
 	case 0, 1:
-		return "pcall(" + callee + ", " + p.list(depth) + ")"
+		return "ypcall(" + callee + ", " + p.list(depth) + ")"
 	case 2:
 		return "pcall(error, " + p.any(depth-1) + ", 0)"
 	case 3:

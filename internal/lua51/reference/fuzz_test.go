@@ -39,7 +39,7 @@ func FuzzFormat(f *testing.F) {
 		if skipped(format+s, 200) || math.IsNaN(n) || strings.Contains(format, "c") && !(n >= 1 && n < 256) {
 			return
 		}
-		header := fmt.Sprintf("local f, n, s = %s, tonumber(%q), %s\n", quote(format), fmt.Sprint(n), quote(s))
+		header := shortNumbers + fmt.Sprintf("local f, n, s = %s, short(tonumber(%q)), %s\n", quote(format), fmt.Sprint(n), quote(s))
 		comparePrograms(t, dir, []string{
 			header + "return f:format(n, n, n), tostring(n)",
 			header + "return f:format(n, s .. 'x', s .. 'x')",

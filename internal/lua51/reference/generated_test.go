@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	"github.com/luaweave/luaweave/internal/lua51"
 )
 
 var (
@@ -23,11 +25,18 @@ func TestGenerated(t *testing.T) {
 	generators := []struct {
 		generate func(source) string
 		perRound int
+		more     []lua51.Value
 	}{
-		{generateProgram, 300},
-		{generateCall, 6000},
-		{generateTableUse, 30},
-		{generateMangledSource, 1000},
+		{generateProgram, 300, nil},
+		{generateProgram, 100, []lua51.Value{share}},
+		{generateHooked, 100, nil},
+		{generateCall, 6000, nil},
+		{generateTableUse, 30, nil},
+		{generateSharedTableUse, 30, []lua51.Value{share}},
+		{generateGarbage, 100, nil},
+		{generateGarbage, 30, []lua51.Value{share}},
+		{generateChunkName, 100, nil},
+		{generateMangledSource, 1000, nil},
 	}
 	random, dir := source{rand.New(rand.NewPCG(*seed, 0))}, t.TempDir()
 	total := 0
@@ -37,7 +46,7 @@ func TestGenerated(t *testing.T) {
 			for i := range programs {
 				programs[i] = g.generate(random)
 			}
-			comparePrograms(t, dir, programs)
+			comparePrograms(t, dir, programs, g.more...)
 			total += len(programs)
 		}
 	}

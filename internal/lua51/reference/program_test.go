@@ -10,7 +10,7 @@ import (
 // what it holds: a number, a string, any value, a table, a function, or an
 // object with every metamethod. Fuel ends loops, and ends recursion before the
 // limit of lua5.1 on nested pcalls.
-const preamble = `local fuel = 150
+const preamble = shortNumbers + `local fuel = 150
 local function burn() fuel = fuel - 1 if fuel < 0 then error("out of fuel", 0) end end
 local function id(...) return ... end
 local meta = {}
@@ -130,7 +130,7 @@ func (p *program) statement(depth int) string {
 	case 16:
 		return "do local co = coroutine.create(function" + p.function(depth) + ") for i = 1, 3 do show(coroutine.resume(co, " + p.list(1) + ")) end end"
 	}
-	return "show(xpcall(function" + p.function(depth) + ", " + p.pick("id", "show", p.variable('f')+" and type") + "));"
+	return "show(yxpcall(function" + p.function(depth) + ", " + p.pick("id", "show", p.variable('f')+" and type") + "));"
 }
 
 func (p *program) assignment(depth int) string {

@@ -21,7 +21,7 @@ const HasIntegers = false
 // WithoutStubs is a string only where no C stubs are needed.
 type WithoutStubs = string
 
-func newVM(config contract.Config) (*VM, error) { return gopher.New(config), nil }
+func newVM(config contract.Config) (*VM, error) { return gopher.New(config) }
 
 func supports(config contract.Config) error { return gopher.Supports(config) }
 

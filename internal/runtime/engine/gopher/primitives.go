@@ -1,53 +1,61 @@
 package gopher
 
 import (
+	"sync"
+
 	"github.com/luaweave/luaweave/internal/lua51"
-	"github.com/luaweave/luaweave/internal/lua51/table"
-	lua "github.com/yuin/gopher-lua"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
-func (vm *VM) Primitives() Value {
-	t := table.New(0, 8)
-	table.SetString(t, "globals", vm.lua.Globals())
-	table.SetString(t, "objects", vm.objects)
-	for name, f := range map[string]lua.LGFunction{
-		"enter": func(L *lua.LState) int {
-			vm.enter(L.CheckTable(1))
+var primitives = sync.OnceValue(func() lua51.Template {
+	return lua51.NewTemplate(map[string]lua51.Builtin{
+		"array": func(t *lua51.Thread) int {
+			t.CheckTable(1).MarkArray()
+			return t.Return(t.Arg(1))
+		},
+		"bit":     func(t *lua51.Thread) int { return t.Return(lua51.Bit().New(t.Heap()).Value()) },
+		"copy":    func(t *lua51.Thread) int { return t.Return(t.CheckTable(1).Copy(t.Heap()).Value()) },
+		"current": func(t *lua51.Thread) int { return t.Return(t.VM().World().Value()) },
+		"enter": func(t *lua51.Thread) int {
+			t.VM().Enter(t.CheckTable(1))
 			return 0
 		},
-		"current": func(L *lua.LState) int {
-			L.Push(vm.world)
-			return 1
+		"guard":    guard,
+		"is_array": func(t *lua51.Thread) int { return t.Return(value.Bool(t.CheckTable(1).IsArray())) },
+		"looping":  looping,
+		"mark_like": func(t *lua51.Thread) int {
+			t.CheckTable(1).MarkLike(t.CheckTable(2))
+			return t.Return(t.Arg(1))
 		},
-		"array": func(L *lua.LState) int {
-			table.MarkArray(L.CheckTable(1))
-			L.SetTop(1)
-			return 1
-		},
-		"is_array": func(L *lua.LState) int {
-			L.Push(lua.LBool(table.IsArray(L.CheckTable(1))))
-			return 1
-		},
-		"copy": func(L *lua.LState) int {
-			L.Push(table.Copy(L.CheckTable(1)))
-			return 1
-		},
-		"guard": guard,
-		"resume": func(L *lua.LState) int {
-			lua51.Resume(L)
-			L.SetTop(3)
-			return 3
-		},
-	} {
-		table.SetString(t, name, newFunction(f))
+		"resume": lua51.Resume,
+	}, map[string]Value{"globals": {}, "hooks": {}, "objects": {}, "setup": {}})
+})
+
+func (vm *VM) Primitives() Value {
+	h := &vm.lua.Made
+	t := primitives().New(h)
+	t.Set(h, value.String("globals"), vm.lua.Builtins().Value())
+	t.Set(h, value.String("hooks"), vm.lua.Hooks.Value())
+	t.Set(h, value.String("objects"), vm.lua.Objects.Value())
+	if vm.setup != nil {
+		t.Set(h, value.String("setup"), lua51.Static(vm.setup))
 	}
-	return t
+	return t.Value()
 }
 
-func guard(L *lua.LState) int {
-	t, key := L.CheckTable(1), L.Get(2)
-	table.Set(t, key, lua.LTrue)
-	defer table.Set(t, key, lua.LNil)
-	L.Call(L.GetTop()-3, lua.MultRet)
-	return L.GetTop() - 2
+func guard(t *lua51.Thread) int {
+	guarded, key := t.CheckTable(1), t.Arg(2)
+	guarded.Set(t.Heap(), key, value.True)
+	defer guarded.Set(t.Heap(), key, value.Nil)
+	return t.CallRest(3)
+}
+
+func looping(t *lua51.Thread) int {
+	subject := t
+	if !t.Arg(2).IsNil() {
+		subject = t.CheckThread(2)
+	}
+	t.Push(value.Int(subject.Looping(t.Arg(1))))
+	t.Push(subject.Value())
+	return 2
 }

@@ -5,94 +5,123 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 	lua "github.com/yuin/gopher-lua"
 )
 
-func (vm *VM) Count() int { return len(vm.values) }
+func (vm *VM) Count() int { return len(vm.lua.Values) }
 
 func (vm *VM) Value(i int) Value {
-	if i >= len(vm.values) {
-		return lua.LNil
+	if i >= len(vm.lua.Values) {
+		return Value{}
 	}
-	return vm.values[i]
+	return vm.lua.Values[i]
 }
 
 func (vm *VM) Kind(v Value) contract.Kind {
-	if _, ok := v.(lua.LNumber); ok { // this much is inlined
+	if v.IsNumber() { // this much is inlined
 		return contract.KindFloat
 	}
 	return kindOf(v)
 }
 
-func kindOf(v Value) contract.Kind {
-	switch v.(type) {
-	case lua.LString:
-		return contract.KindString
-	case *lua.LTable:
-		return contract.KindTable
-	case *lua.LNilType:
-		return contract.KindNil
-	case lua.LBool:
-		return contract.KindBool
-	case object:
-		return contract.KindObject
-	case *lua.LFunction:
-		return contract.KindFunction
-	}
-	if v.Type() == lua.LTThread {
-		return contract.KindThread
-	}
-	return contract.KindUserdata
+var kinds = [...]contract.Kind{
+	lua.LTNil: contract.KindNil, lua.LTBool: contract.KindBool, lua.LTString: contract.KindString,
+	lua.LTTable: contract.KindTable, lua.LTFunction: contract.KindFunction, lua.LTThread: contract.KindThread,
+	lua.LTUserData: contract.KindUserdata, lua.LTChannel: contract.KindUserdata,
 }
 
-func (vm *VM) AsBool(v Value) bool              { return bool(v.(lua.LBool)) }
-func (vm *VM) AsInteger(v Value) int64          { return int64(v.(lua.LNumber)) }
-func (vm *VM) AsFloat(v Value) float64          { return float64(v.(lua.LNumber)) }
-func (vm *VM) AsString(v Value) string          { return string(v.(lua.LString)) }
-func (vm *VM) AsBytes(v Value) []byte           { return []byte(v.(lua.LString)) }
-func (vm *VM) AsObject(v Value) contract.Object { return v.(object).Object }
+func kindOf(v Value) contract.Kind {
+	if v.IsObject() {
+		return contract.KindObject
+	}
+	return kinds[v.Type()]
+}
 
-func (vm *VM) Items(t Value) (n int, ok bool)          { return table.Sequence(t.(*lua.LTable)) }
-func (vm *VM) Item(t Value, i int) Value               { return table.GetInt(t.(*lua.LTable), i+1) }
-func (vm *VM) IsArray(t Value) bool                    { return table.IsArray(t.(*lua.LTable)) }
-func (vm *VM) Entries(t Value) iter.Seq2[Value, Value] { return vm.lua.Entries(t.(*lua.LTable)) }
+func (vm *VM) AsBool(v Value) bool              { return v.Truth() }
+func (vm *VM) AsInteger(v Value) int64          { return int64(v.Float()) }
+func (vm *VM) AsFloat(v Value) float64          { return v.Float() }
+func (vm *VM) AsString(v Value) string          { return v.Text() }
+func (vm *VM) AsBytes(v Value) []byte           { return []byte(v.Text()) }
+func (vm *VM) AsObject(v Value) contract.Object { return v.Object() }
+func (vm *VM) Identity(v Value) uintptr         { return v.Address() }
+
+func (vm *VM) AsFunction(v Value) *contract.Function {
+	if !v.Is(value.Host) {
+		return nil
+	}
+	return value.Unwrap[contract.Function](v)
+}
+
+func (vm *VM) Items(t Value) (n int, ok bool)          { return t.Table().Sequence() }
+func (vm *VM) Item(t Value, i int) Value               { return t.Table().GetInt(i + 1) }
+func (vm *VM) IsArray(t Value) bool                    { return t.Table().IsArray() }
+func (vm *VM) Note(t Value) contract.Object            { return t.Table().Note() }
+func (vm *VM) Entries(t Value) iter.Seq2[Value, Value] { return t.Table().All }
+
+// Contents and Field are also where a deadline stops the reading of a huge value:
+// they fail as Interrupted once the call's time of grace is over.
+func (vm *VM) Contents(t Value) (Value, *contract.Failure[Value]) {
+	if !vm.lua.Reading(t.Table().Weight()) && t.Table().IsBare() {
+		return t, nil
+	}
+	return vm.contents(t)
+}
+
+var nameContents = value.Name("contents")
+
+func (vm *VM) contents(t Value) (Value, *contract.Failure[Value]) {
+	if vm.lua.ReadOverdue() {
+		return Value{}, &contract.Failure[Value]{Interrupted: true}
+	}
+	hook := vm.lua.Hooks.Get(nameContents)
+	if hook.IsNil() || t.Table().Metatable() == nil {
+		return t, nil
+	}
+	contents, failure := vm.callWithin(hook, t, Value{})
+	if failure == nil && !contents.IsTable() {
+		return Value{}, &contract.Failure[Value]{Value: value.String("the contents of a table are a " + contents.Type().String())}
+	}
+	return contents, failure
+}
 
 func (vm *VM) Field(record Value, s *contract.Struct, i int) (Value, *contract.Failure[Value]) {
-	t, name := record.(*lua.LTable), s.Names[i]
-	value := table.GetString(t, name)
-	if table.IsNil(value) && table.Metatable(t) != nil {
+	t, name := record.Table(), recordOf(s).names[i]
+	if vm.lua.Reading(1) && vm.lua.ReadOverdue() {
+		return Value{}, &contract.Failure[Value]{Interrupted: true}
+	}
+	v := t.Get(name)
+	if v.IsNil() && t.Metatable() != nil {
 		var failure *contract.Failure[Value]
-		if value, failure = vm.inherited(t, name); failure != nil {
-			return lua.LNil, failure
+		if v, failure = vm.callWithin(lua51.Index, record, name); failure != nil {
+			return Value{}, failure
 		}
 	}
-	if !table.IsNil(value) {
-		return value, nil
+	if !v.IsNil() {
+		return v, nil
 	}
+	vm.lua.Reading(t.Weight())
 	var least string
-	for k, v := range vm.Entries(t) {
-		key, _ := k.(lua.LString)
-		if key != "" && strings.EqualFold(string(key), name) && (least == "" || string(key) < least) && !slices.Contains(s.Names, string(key)) {
-			least, value = string(key), v
+	for k, candidate := range t.All {
+		if !k.IsString() {
+			continue
+		}
+		if key := k.Text(); strings.EqualFold(key, s.Names[i]) && (least == "" || key < least) && !slices.Contains(s.Names, key) {
+			least, v = key, candidate
 		}
 	}
-	return value, nil
+	return v, nil
 }
 
-var getField = newFunction(func(L *lua.LState) int {
-	L.Push(L.GetField(L.Get(1), L.ToString(2)))
-	return 1
-})
-
-// inherited looks a name up through __index, which may be a function that fails.
-func (vm *VM) inherited(t *lua.LTable, name string) (Value, *contract.Failure[Value]) {
-	bound := vm.bound
-	vm.Begin(&Ref{getField, vm.world})
+// callWithin calls Lua on behalf of the frame that is being read.
+func (vm *VM) callWithin(function, a, b Value) (Value, *contract.Failure[Value]) {
+	vm.lua.Begin(function, vm.lua.World())
 	defer vm.End()
-	vm.Push(t)
-	vm.Push(lua.LString(name))
-	failure := vm.Call(bound, nil)
+	if vm.Push(a); !b.IsNil() {
+		vm.Push(b)
+	}
+	failure := failureOf(vm.lua.CallWithin())
 	return vm.Value(0), failure
 }

@@ -1,151 +1,88 @@
-// Package gopher is the default engine: gopher-lua, as package lua51 corrects it.
+// Package gopher is the default engine: package lua51, which runs gopher-lua's modules.
 package gopher
 
 import (
 	"context"
-	"errors"
-	"sync/atomic"
-	"time"
 
 	"github.com/luaweave/luaweave/internal/lua51"
-	"github.com/luaweave/luaweave/internal/lua51/table"
+	"github.com/luaweave/luaweave/internal/lua51/value"
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
-	lua "github.com/yuin/gopher-lua"
 )
 
 type (
 	// A Value is a Lua value.
-	Value = lua.LValue
+	Value = value.Value
 	// A Chunk is a compiled script.
 	Chunk = lua51.Chunk
+	// A Ref is a Lua value and the world that it belongs to. Boot's function has no
+	// world, so its choice of one lasts.
+	Ref = lua51.Ref
+	// Suspended is a set of frames that has been set aside.
+	Suspended = lua51.Suspended
 )
-
-// A Ref is a Lua value and the world that it belongs to. Go's collector is
-// Lua's too, so there is nothing to release.
-type Ref struct {
-	value Value
-	world *lua.LTable // nil for Boot's function, whose choice of world lasts
-}
 
 // A VM implements [contract.VM].
 type VM struct {
-	lua     *lua51.VM
-	serve   func(*contract.Function) *contract.Raise
-	objects *lua.LTable
-	lasting map[*contract.Function]*lua.LFunction
-	layouts []*table.Layout // by the ID of a struct
-
-	*frame // the innermost
-	world  *lua.LTable
-	spares []*Suspended
-	memory atomic.Int64
+	lua   *lua51.VM
+	serve func(*contract.Function) *contract.Raise
+	setup lua51.Builtin // or nil
 }
 
-// There is a frame for each level of nesting, which is used again and again.
-type frame struct {
-	outer, inner *frame
-
-	thread *lua.LState     // own, or the thread that called a Go function
-	values []Value         // the arguments or results that Lua gave
-	bound  context.Context // of the innermost Call, which reading its results obeys too
-
-	own     *lua.LState
-	restore *lua.LTable // the world to enter at End, or nil
-}
-
-// Supports reports the first setting that the engine cannot honour.
-func Supports(config contract.Config) error {
-	if config.MaxMemory != 0 {
-		return errors.New("the default engine cannot enforce Options.MaxMemory; build with -native=lua54 or -native=luajit, or leave it 0")
-	}
-	return nil
-}
+// Supports reports the first setting that the engine cannot honour. It honours all,
+// unless the program has a version of gopher-lua that it cannot work with.
+func Supports(contract.Config) error { return lua51.Supported() }
 
 // Compile compiles a script.
-func Compile(source []byte, name string) (*Chunk, error) { return lua51.Compile(source, name) }
-
-// newSize is about what the libraries take. Nothing else is counted.
-const newSize = 40 << 10
+func Compile(source []byte, name string) (*Chunk, error) {
+	if name == contract.Prelude {
+		return lua51.CompileHidden(source, name)
+	}
+	return lua51.Compile(source, name)
+}
 
 // New returns a VM.
-func New(config contract.Config) *VM {
-	vm := &VM{
-		lua:     lua51.New(lua51.Config{Stdout: config.Stdout, Trusted: config.Trusted, Hidden: contract.Prelude, Grace: lua51.Grace{Instructions: contract.GraceInstructions, Time: contract.GraceTime}}),
-		serve:   config.Serve,
-		frame:   &frame{},
-		objects: table.New(0, 32),
-		lasting: map[*contract.Function]*lua.LFunction{},
+func New(config contract.Config) (*VM, error) {
+	if err := Supports(config); err != nil {
+		return nil, err
 	}
-	vm.lua.SetForeignMetatable(vm.objects)
-	vm.world = table.New(2, 0)
-	table.SetInt(vm.world, 1, vm.lua.Globals())
-	table.SetInt(vm.world, 2, vm.lua.StringMetatable())
-	vm.memory.Store(newSize)
-	return vm
-}
-
-func (vm *VM) Boot(chunk *Chunk) (*Ref, error) { return &Ref{value: vm.lua.Load(chunk)}, nil }
-
-func (vm *VM) Close() {
-	vm.lua.Close()
-	vm.memory.Store(0)
-}
-
-func (vm *VM) Memory() int64 { return vm.memory.Load() }
-
-func (vm *VM) Hold(v Value) *Ref { return &Ref{v, vm.world} }
-
-func (vm *VM) Beside(callee, other *Ref) *Ref { return &Ref{callee.value, other.world} }
-
-func (vm *VM) Release(ref *Ref) { ref.value = lua.LNil }
-
-func (vm *VM) enter(world *lua.LTable) {
-	if world != vm.world && world != nil {
-		vm.change(world)
+	vm := &VM{serve: config.Serve}
+	if setup := config.Setup; setup != nil {
+		vm.setup = func(t *lua51.Thread) int {
+			t.Setup(setup)
+			return 0
+		}
 	}
+	vm.lua = lua51.New(lua51.Config{
+		Stdout: config.Stdout, Trusted: config.Trusted, Allow: config.Allow, MaxMemory: config.MaxMemory, Serve: vm.served,
+		Grace: lua51.Grace{Instructions: contract.GraceInstructions, Time: contract.GraceTime},
+	})
+	return vm, nil
 }
 
-func (vm *VM) change(world *lua.LTable) {
-	vm.world = world
-	vm.lua.SetWorld(world.RawGetInt(1).(*lua.LTable), world.RawGetInt(2).(*lua.LTable))
+func (vm *VM) Boot(chunk *Chunk) (*Ref, error) {
+	return &Ref{Value: vm.lua.Load(chunk, vm.lua.Builtins())}, nil
 }
 
-// open makes the next level's frame the innermost.
-func (vm *VM) open() *frame {
-	if vm.inner == nil {
-		vm.inner = &frame{outer: vm.frame}
-	}
-	vm.frame = vm.inner
-	return vm.frame
-}
-
-func (vm *VM) Begin(callee *Ref) {
-	f := vm.open()
-	if f.own == nil {
-		f.own = vm.lua.NewThread()
-	}
-	f.thread = f.own
-	if callee.world != nil {
-		f.restore = vm.world
-		vm.enter(callee.world)
-	}
-	vm.Push(callee.value)
-}
-
-func (vm *VM) Push(v Value) { lua51.Push(vm.thread, v) }
+func (vm *VM) Close()                         { vm.lua.Close() }
+func (vm *VM) Memory() int64                  { return vm.lua.Memory() }
+func (vm *VM) Hold(v Value) *Ref              { return vm.lua.Hold(v) }
+func (vm *VM) Beside(callee, other *Ref) *Ref { return &Ref{Value: callee.Value, World: other.World} }
+func (vm *VM) Release(ref *Ref)               { *ref = Ref{} }
+func (vm *VM) Begin(callee *Ref)              { vm.lua.Begin(callee.Value, callee.World) }
+func (vm *VM) Push(v Value)                   { vm.lua.Current.Push(v) }
+func (vm *VM) End()                           { vm.lua.End() }
+func (vm *VM) CanSuspend() bool               { return vm.lua.CanSuspend() }
+func (vm *VM) Suspend() *Suspended            { return vm.lua.Suspend() }
+func (vm *VM) Resume(s *Suspended)            { vm.lua.Resume(s) }
 
 func (vm *VM) Call(ctx context.Context, _ *contract.Stub) *contract.Failure[Value] {
-	f, outer := vm.frame, vm.lua.SetContext(ctx)
-	f.bound = ctx
-	defer func() { vm.lua.Bound = outer }()
-	if err := lua51.Call(f.thread); err != nil {
-		return failureOf(err)
-	}
-	f.values = lua51.Values(f.thread)
-	return nil
+	return failureOf(vm.lua.Call(ctx))
 }
 
 func failureOf(err *lua51.Error) *contract.Failure[Value] {
+	if err == nil {
+		return nil
+	}
 	failure := &contract.Failure[Value]{Value: err.Value, Interrupted: err.Interrupted}
 	for _, f := range err.Frames {
 		failure.Frames = append(failure.Frames, contract.Frame(f))
@@ -153,41 +90,15 @@ func failureOf(err *lua51.Error) *contract.Failure[Value] {
 	return failure
 }
 
-func (vm *VM) End() {
-	f := vm.frame
-	lua51.Reset(f.own)
-	vm.enter(f.restore)
-	vm.frame, f.values, f.restore, f.bound = f.outer, nil, nil, nil
-}
-
-// served returns the Lua function that runs f in a frame of its own.
-func (vm *VM) served(f *contract.Function) *lua.LFunction {
-	return newFunction(func(L *lua.LState) int {
-		frame, args := vm.open(), lua51.Values(L)
-		frame.thread, frame.values, frame.bound = L, args, vm.lua.Context()
-		defer func() { vm.frame, frame.thread, frame.values, frame.bound = frame.outer, nil, nil, nil }()
-		if vm.lua.InGrace() {
-			defer vm.lua.Excuse(time.Now())
-		}
-		raise := vm.serve(f)
-		if raise == nil {
-			return L.GetTop() - len(args)
-		}
-		if raise.Stop {
-			vm.lua.Stop()
-		}
-		if raise.Object != nil {
-			L.Error(object{raise.Object}, 0)
-		}
-		L.Error(lua.LString(vm.where()+raise.Message), 0)
-		return 0
-	})
-}
-
-// where returns the position of the innermost script, as a message's prefix.
-func (vm *VM) where() (prefix string) {
-	for f := vm.frame; prefix == "" && f.outer != nil; f = f.outer {
-		prefix = lua51.Where(f.thread)
+// served runs a Go function that Lua called.
+func (vm *VM) served(function Value) {
+	switch raise := vm.serve(value.Unwrap[contract.Function](function)); {
+	case raise == nil:
+	case raise.Stop:
+		vm.lua.Stop()
+	case raise.Object != nil:
+		vm.lua.Raise(vm.Object(raise.Object))
+	default:
+		vm.lua.Raise(vm.String(vm.lua.Current.Where() + raise.Message))
 	}
-	return prefix
 }
