@@ -12,6 +12,7 @@ import (
 type count struct {
 	alive       int64
 	throughRefs int64 // the bytes that only Go's references lead to
+	doomed      int64 // the bytes that only wait for finalizers
 	cleared     int   // entries of weak tables
 	weak        bool  // whether there are any weak tables
 }
@@ -28,8 +29,10 @@ func (vm *VM) census() (n count) {
 	n.throughRefs = c.Bytes - own
 	if len(vm.proxies.alive) > 0 {
 		n.cleared = c.ClearWeak(false)
+		before := c.Bytes
 		vm.doom(c)
 		c.Drain()
+		n.doomed = c.Bytes - before
 	}
 	n.cleared += c.ClearWeak(true)
 	if vm.modules != nil {

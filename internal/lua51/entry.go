@@ -2,7 +2,6 @@ package lua51
 
 import (
 	"context"
-	"slices"
 
 	"github.com/luaweave/luaweave/internal/lua51/codegen"
 )
@@ -129,8 +128,8 @@ func (vm *VM) CanSuspend() bool { return vm.pinned == 0 }
 // Suspend sets all open calls aside, and leaves the VM as if none were.
 func (vm *VM) Suspend() *Suspended {
 	var s *Suspended
-	if spare := &vm.spares.suspended; len(*spare) > 0 {
-		s, *spare = (*spare)[len(*spare)-1], slices.Delete(*spare, len(*spare)-1, len(*spare))
+	if spare, last := vm.spares.suspended, len(vm.spares.suspended)-1; last >= 0 {
+		s, spare[last], vm.spares.suspended = spare[last], nil, spare[:last]
 	} else {
 		s = new(Suspended)
 	}

@@ -104,7 +104,7 @@ func (vm *VM) collect(n int64) bool {
 		count.alive += n
 	}
 	if count.weak || len(vm.proxies.alive) > 0 {
-		vm.grant(count.alive, max(count.alive, minPace))
+		vm.grant(count.alive, max(count.alive-count.doomed, minPace))
 	} else {
 		vm.grant(count.alive, max(4*count.alive, minQuietPace))
 	}

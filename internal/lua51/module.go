@@ -171,9 +171,18 @@ func (t *Thread) callModule(function *lua.LFunction) int {
 		v.args = append(v.args, value.Share(&vm.heap, arg))
 	}
 	vm.look()
+	if !function.IsG && v.ctx != nil && v.ctx.Done() != nil {
+		var release func()
+		v.ctx, release = delay(v.ctx, vm.config.Grace.Time)
+		defer release()
+	}
 	g.L.RemoveContext() // or the caller would not run during a grace
 	err := g.L.PCall(v.pushCall(g.L, t), 0, nil)
-	vm.bound.excuse()
+	if function.IsG {
+		vm.bound.excuse()
+	} else if v.ctx != nil && v.ctx.Err() != nil {
+		vm.Stop()
+	}
 	vm.checkStopped()
 	for _, arg := range v.args {
 		if twin, ok := arg.(*lua.LFunction); ok {
@@ -187,6 +196,17 @@ func (t *Thread) callModule(function *lua.LFunction) int {
 		return t.yield()
 	}
 	return v.results
+}
+
+// delay returns a context that is done some time after ctx. gopher-lua stops its
+// own Lua as soon as its context is done, so this is how that gets a grace.
+func delay(ctx context.Context, by time.Duration) (delayed context.Context, release func()) {
+	delayed, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(by, cancel) })
+	return delayed, func() {
+		stop()
+		cancel()
+	}
 }
 
 // pushCall pushes what calls the function, and returns the number of arguments.
