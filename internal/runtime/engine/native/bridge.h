@@ -275,7 +275,7 @@ typedef struct {
 
 	void *(*allocate)(void *, void *, size_t, size_t);
 	void *allocator;
-	size_t used, limit, squeeze_at;
+	size_t used, limit, squeeze_at, last_granted;
 	bool lenient, squeezed, too_long;
 	void *spare[LW_SPARE_SIZES]; // lists of freed blocks, by their size in words
 	size_t spare_room;

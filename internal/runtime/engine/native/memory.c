@@ -20,13 +20,15 @@ enum {
 	STRING_OVERHEAD = 2 * sizeof(void *) + 8 + 1,
 };
 
+static bool is_power_of_two(size_t n) { return n && (n & (n - 1)) == 0; }
+
 // is_long_string tells by a request for memory that a string is too long.
 static bool is_long_string(void *block, size_t old, size_t size) {
 #if LW_JIT
 	// LuaJIT builds every string in a buffer that doubles. Nothing else that is
 	// so large has a power of two for its size.
 	(void)block, (void)old;
-	return size > LW_MAX_STRING && (size & (size - 1)) == 0;
+	return size > LW_MAX_STRING && is_power_of_two(size);
 #else
 	return !block && old == LUA_TSTRING && size > LW_MAX_STRING + STRING_OVERHEAD;
 #endif
@@ -40,9 +42,19 @@ static void squeeze(lw_vm *vm) {
 	lw_set_hook(vm, vm->main);
 }
 
+// LuaJIT resizes a table by growing its array first, and then making its hash part
+// anew. If that fails, the array hides the integer keys that are still in the old
+// one. The two requests are known by their sizes.
+static bool completes_table(lw_vm *vm, void *block, size_t size) {
+	enum { SLOT = 8, NODE = 24 };
+	bool follows_array = vm->last_granted % SLOT == 0 && is_power_of_two(vm->last_granted / SLOT - 1);
+	return LW_JIT && !block && follows_array && size % NODE == 0 && is_power_of_two(size / NODE) && vm->used <= vm->limit;
+}
+
 static __attribute__((noinline)) bool may_grow(lw_vm *vm, void *block, size_t old, size_t size, size_t used) {
 	if (vm->lenient) return true;
 	if (used > vm->squeeze_at) squeeze(vm);
+	if (completes_table(vm, block, size)) return true;
 #if LW_JIT
 	// The compiler needs little, and the hook will end it. In that hook it may still
 	// seem to be at work, and lw_no_memory's request must fail even so.
@@ -66,6 +78,7 @@ static __attribute__((noinline)) void *reallocate(lw_vm *vm, void *block, size_t
 	bool refused = doubtful && used > vm->used && !may_grow(vm, block, old, size, used);
 	void *result = refused ? NULL : vm->allocate(vm->allocator, block, old, size);
 	if (is_ballast) vm->ballast = result;
+	vm->last_granted = result ? size : 0;
 	if (result || size == 0) vm->used = used;
 #if LW_JIT
 	else lw_expect_memory_error(vm, block);
@@ -89,6 +102,7 @@ void *lw_allocate(void *state, void *block, size_t old, size_t size) {
 		block = *spares;
 		*spares = *(void **)block;
 		vm->used += size, vm->spare_room += size;
+		if (LW_JIT) vm->last_granted = size;
 		return block;
 	}
 	if (spares && block && size == 0 && vm->spare_room >= old) {

@@ -3,10 +3,13 @@
 package native
 
 import (
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 	"weak"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
@@ -72,15 +75,8 @@ func TestMemoryMayRunOutAnywhere(t *testing.T) {
 		})
 		l.held = []*Ref{}
 		l.do(`collectgarbage()`)
-		unlimited := l.c.limit
-		l.c.limit = l.c.used
-		for range room {
-			l.c.limit++
-		}
-		l.c.squeeze_at = l.c.limit
 		data := dict{"a": list{&thing{}, "text", record{outOfMemoryFields, list{&thing{}, echo}}}}
-		results, failed := l.call(l.run, &anyStub, chunk, primitives{}, data, nested)
-		l.c.limit, l.c.squeeze_at = unlimited, unlimited
+		results, failed := l.callWithRoom(room, l.run, chunk, primitives{}, data, nested)
 		if fits = failed == nil; fits {
 			equal(t, results[1:4], list{1, 400, false})
 		} else if message, _ := failed.value.(string); !strings.Contains(message, "not enough memory") && !strings.Contains(message, "attempt to call a nil value") {
@@ -95,6 +91,36 @@ func TestMemoryMayRunOutAnywhere(t *testing.T) {
 		}
 		l.Close()
 	}
+}
+
+// The keys from 2 up start in the hash part, and move when the table is resized.
+func TestTableSurvivesRunningOutOfMemory(t *testing.T) {
+	l := newLua(t, contract.Config{})
+	fill := l.function(`return function()
+		t = {}
+		for i = 1, 32 do t["key" .. i] = true end
+		for i = 33, 2, -1 do t[i] = i end
+		collectgarbage()
+	end`)
+	grow := l.function(`return function() for i = 34, 200 do t[i] = i end end`)
+	for room, fits := 0, false; !fits; room += 40 {
+		l.must(l.call(fill, &shallow))
+		_, failed := l.callWithRoom(room, grow)
+		fits = failed == nil
+		equal(t, l.do(`for i = 2, 33 do if t[i] ~= i then return i end end`), list{})
+	}
+}
+
+// callWithRoom makes a call that may allocate only so many bytes.
+func (l *lua) callWithRoom(room int, f *Ref, args ...any) (list, *failure) {
+	unlimited := l.c.limit
+	defer func() { l.c.limit, l.c.squeeze_at = unlimited, unlimited }()
+	l.c.limit = l.c.used
+	for range room { // a test cannot name C's type
+		l.c.limit++
+	}
+	l.c.squeeze_at = l.c.limit
+	return l.call(f, &anyStub, args...)
 }
 
 var outOfMemoryFields = &contract.Struct{Names: []string{"object", "callback"}}
@@ -222,14 +248,28 @@ func TestChainThroughBothHeapsLeavesMemoryFlat(t *testing.T) {
 }
 
 func TestUnreachableVMIsFreed(t *testing.T) {
-	l := unowned(t, contract.Config{})
-	l.do(`kept = ...`, goFunc(func(list) (list, *contract.Raise) { return l.do(`return 1`), nil }))
+	l, path := unowned(t, contract.Config{Trusted: true}), filepath.Join(t.TempDir(), "closed")
+	l.do(`local f, path = ...
+		local function finalize() print("to nobody") io.open(path, "w"):close() end
+		kept = {f, newproxy and newproxy(true) or setmetatable({}, {__gc = finalize})}
+		getmetatable(kept[2]).__gc = finalize`,
+		goFunc(func(list) (list, *contract.Raise) { return l.do(`return 1`), nil }), path)
 	vm := weak.Make(l.VM)
 	l = nil
 	runtime.GC()
 	if vm.Value() != nil {
-		t.Error("the VM is still reachable")
+		t.Fatal("the VM is still reachable")
 	}
+	for deadline := time.Now().Add(10 * time.Second); !exists(path); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the Lua state was not closed")
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func TestEachVMServesItsOwnFunctions(t *testing.T) {

@@ -3,6 +3,7 @@
 package native
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -52,8 +53,12 @@ func TestMissingStub(t *testing.T) {
 	l.fails(want, `(...)()`, &contract.Function{Stub: missing, Body: echo})
 }
 
-func BenchmarkAdd(b *testing.B) {
-	l := newLua(b, contract.Config{})
+func BenchmarkAdd(b *testing.B)            { benchmarkAdd(b, nil) }
+func BenchmarkAddWithContext(b *testing.B) { benchmarkAdd(b, b.Context()) }
+
+func benchmarkAdd(b *testing.B, ctx context.Context) {
+	l := newLua(b, contract.Config{MaxMemory: 1 << 30})
+	l.ctx = ctx
 	add, stub := l.function(`return function(a, b) return a + b end`), generated(stubtest.Add)
 	for b.Loop() {
 		l.Begin(add)
@@ -66,8 +71,63 @@ func BenchmarkAdd(b *testing.B) {
 	}
 }
 
-func BenchmarkOrder(b *testing.B) {
+func BenchmarkFib(b *testing.B)            { benchmarkFib(b, nil) }
+func BenchmarkFibWithContext(b *testing.B) { benchmarkFib(b, b.Context()) }
+
+func benchmarkFib(b *testing.B, ctx context.Context) {
 	l := newLua(b, contract.Config{})
+	fib := l.function(`local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end return fib`)
+	l.ctx = ctx
+	for b.Loop() {
+		l.must(l.call(fib, &shallow, 25))
+	}
+}
+
+func BenchmarkExport(b *testing.B) {
+	var l *lua
+	l = newLua(b, contract.Config{Serve: func(*contract.Function) *contract.Raise {
+		l.Push(l.Integer(int64(l.Count())))
+		return nil
+	}})
+	loop := l.function(`return function(f, n) for i = 1, n do f(i, 2) end end`)
+	l.must(l.call(loop, &shallow, &contract.Function{Stub: generated(stubtest.Plus), Body: echo}, b.N))
+}
+
+func BenchmarkCompile(b *testing.B) {
+	for b.Loop() {
+		if _, err := Compile([]byte("return a + b"), "sum.lua"); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkMap(b *testing.B) {
+	for _, n := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			l := newLua(b, contract.Config{MaxMemory: 1 << 30})
+			same, stub := l.function(`return function(...) return ... end`), &contract.Stub{Rest: &contract.Shape{Kind: contract.Map}}
+			keys := make([]string, n)
+			for i := range keys {
+				keys[i] = fmt.Sprint("key-", i)
+			}
+			for b.Loop() {
+				l.Begin(same)
+				table := l.Map(n)
+				for i, key := range keys {
+					l.SetEntry(table, l.String(key), l.Integer(int64(i)))
+				}
+				l.Push(table)
+				if l.Call(nil, stub) != nil {
+					b.Fatal("the call failed")
+				}
+				l.End()
+			}
+		})
+	}
+}
+
+func BenchmarkOrder(b *testing.B) {
+	l := newLua(b, contract.Config{MaxMemory: 1 << 30})
 	price, stub := l.function(`return function(order)
 		local subtotal = 0
 		for _, item in ipairs(order.items) do subtotal = subtotal + item.qty * item.cents end

@@ -148,11 +148,22 @@ static void stub_for_Add(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(int, int) int
+//   for calls.Plus
+static void stub_for_calls_Plus(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_integer(call);
+}
+
 static const luaweave_stub stubs[] = {
 	{"c2f6fcc0cffc60fa43fc", stub_for_Price},
 	{"e7a95749396a984ad9b1", stub_for_forest_Prune},
 	{"8c844186b4711286008b", stub_for_Walk},
 	{"1fcc1b591593bee8ba55", stub_for_Add},
+	{"5d33587c94503c264a87", stub_for_calls_Plus},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {

@@ -25,6 +25,13 @@ var (
 		Push:  []stubs.Push{stubs.PushInteger, stubs.PushInteger},
 		Take:  []*contract.Shape{nil},
 	}
+	Plus = stubs.Signature{
+		Title:   "func(int, int) int",
+		Users:   []string{"calls.Plus"},
+		Inbound: true,
+		Push:    []stubs.Push{stubs.PushInteger},
+		Take:    []*contract.Shape{nil, nil},
+	}
 	Order = stubs.Signature{
 		Title: "func(Order) (Quote, error)",
 		Users: []string{"Price"},
