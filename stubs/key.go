@@ -18,6 +18,9 @@ func (s Signature) Key() string {
 		describe(hash, shape, map[*contract.Shape]int{})
 	}
 	describe(hash, s.Rest, map[*contract.Shape]int{})
+	for _, scalar := range s.Scalars {
+		fmt.Fprint(hash, scalarNames[scalar])
+	}
 	return hex.EncodeToString(hash.Sum(nil)[:10])
 }
 

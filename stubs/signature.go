@@ -17,7 +17,18 @@ type Signature struct {
 
 	Take []*contract.Shape
 	Rest *contract.Shape // of each value after those of Take
+
+	// Scalars says what each value of Take is, if all are numbers or booleans.
+	Scalars []Scalar
 }
+
+// A Scalar is a value that Lua gives, and that takes no memory.
+type Scalar uint8
+
+const (
+	Number Scalar = iota
+	Bool
+)
 
 // A Push is what is known of a value that Go gives.
 type Push uint8

@@ -32,6 +32,10 @@ func distinct() []Signature {
 	return []Signature{
 		{}, {Title: "f"}, {Inbound: true}, {PushRest: true}, {Rest: listOf(nil)},
 		{Push: []Push{PushBool}}, {Push: []Push{PushFloat}}, {Push: []Push{PushBool, PushBool}},
+		{Take: []*contract.Shape{nil}, Scalars: []Scalar{Number}, Push: []Push{PushInteger}},
+		{Take: []*contract.Shape{nil}, Scalars: []Scalar{Bool}, Push: []Push{PushInteger}},
+		{Take: []*contract.Shape{nil, nil}, Scalars: []Scalar{Bool, Number}, Inbound: true},
+		{Take: []*contract.Shape{nil}, Push: []Push{PushBool, PushFloat}, Inbound: true},
 		taking(nil), taking(nil, nil), taking(listOf(nil)), taking(listOf(listOf(nil))), taking(endless()),
 		taking(&contract.Shape{Kind: contract.Map}), taking(&contract.Shape{Kind: contract.Any}),
 		taking(record()), taking(record("a", "b")), taking(record("a b")), taking(record("b", "a")), taking(record("a", "b", "c")),
@@ -54,7 +58,7 @@ func TestKey(t *testing.T) {
 func TestEqualSignaturesShareAStub(t *testing.T) {
 	sigs := []Signature{{Title: "func()", Users: []string{"B"}}, {Title: "func(int)"}, {Title: "func()", Users: []string{"A", "B"}}}
 	c, _ := Files("p", sigs)
-	if want := "// Go calls Lua: func()\n//   for A\n//   for B\nstatic void stub_for_A("; !bytes.Contains(c, []byte(want)) || bytes.Count(c, []byte("static void stub_")) != 2 {
+	if want := "// Go calls Lua: func()\n//   for A\n//   for B\nstatic int stub_for_A("; !bytes.Contains(c, []byte(want)) || bytes.Count(c, []byte("static int stub_")) != 2 {
 		t.Errorf("want two stubs, and %q, in:\n%s", want, c)
 	}
 	slices.Reverse(sigs)
@@ -77,6 +81,7 @@ void luaweave_take_rest(luaweave_call *call, const luaweave_shape *shape) {
 void luaweave_register_stubs_v1(luaweave_stubs *all) {
 	for (unsigned i = 0; i < all->count; i++) all->stubs[i].run(0);
 }
+void luaweave_register_direct_stubs_v1(luaweave_direct_stubs *all) { (void)all; }
 int main(void) { return 0; }
 `
 
@@ -87,7 +92,7 @@ func TestCCompilesAndKeepsText(t *testing.T) {
 	}
 	c, glue := Files("p", sigs)
 	program := filepath.Join(t.TempDir(), "program")
-	cc := exec.Command("cc", "-std=c11", "-Wall", "-Wextra", "-Werror", "-o", program, "-x", "c", "-")
+	cc := exec.Command("cc", "-std=c11", "-Wall", "-Wextra", "-Werror", "-o", program, "-x", "c", "-", "-llua5.4")
 	cc.Stdin = strings.NewReader(string(c) + printNames)
 	if out, err := cc.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

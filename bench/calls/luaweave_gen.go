@@ -262,17 +262,17 @@ func luaDecodeItem(c *bridge.Call, v bridge.Value, p *Item) {
 
 var luaFieldsItem = bridge.Struct{Names: bridge.Names{"sku", "qty", "cents"}}
 
-var luaStubIntIntToIntError = bridge.Stub{Key: "1fcc1b591593bee8ba55"}
+var luaStubIntIntToIntError = bridge.Stub{Key: "53cb86c04ca8c09ebbd9"}
 
 var luaStubOrderToQuoteError = bridge.Stub{Key: "c2f6fcc0cffc60fa43fc"}
 
 var luaStubItemSliceToItemSliceError = bridge.Stub{Key: "7dfab73c1e50edd8289c"}
 
-var luaStubIntToIntError = bridge.Stub{Key: "19923f1a9becfacb490d"}
+var luaStubIntToIntError = bridge.Stub{Key: "0356d465cbc51204cce3"}
 
 var luaStubStringAnyMapToStringError = bridge.Stub{Key: "3fa6e420077b90573499"}
 
-var luaStubServeIntIntToInt = bridge.Stub{Key: "5d33587c94503c264a87"}
+var luaStubServeIntIntToInt = bridge.Stub{Key: "4ca317674e9dc0d519a8"}
 
 // An error below means that the source has changed. Run luaweave generate.
 

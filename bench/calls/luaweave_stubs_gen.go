@@ -4,4 +4,5 @@
 
 package calls
 
+// #cgo luaweave_luajit CFLAGS: -DLUAWEAVE_LUAJIT
 import "C" // compiles the stubs beside this file

@@ -62,6 +62,82 @@ typedef struct luaweave_stubs {
 // function, run: luaweave generate -native
 void luaweave_register_stubs_v1(luaweave_stubs *);
 
+// A signature of numbers and booleans has a direct stub, which calls Lua itself.
+// Where the values turn out to be others, the run time takes over.
+
+typedef struct lua_State lua_State;
+
+enum { LUAWEAVE_BOOL = 1, LUAWEAVE_INTEGER, LUAWEAVE_FLOAT };
+
+typedef struct {
+	unsigned kind, truth;
+	union {
+		long long integer;
+		double number;
+	};
+} luaweave_scalar;
+
+// A call returns one of these, or else what lua_pcall did.
+enum { LUAWEAVE_DONE = -1, LUAWEAVE_NOT_CALLED = -2 };
+
+typedef struct {
+	const char *key;
+	unsigned pushed, taken;
+	// Go calls Lua. The stack has a message handler, and then the function.
+	int (*call)(lua_State *, const luaweave_scalar *arguments, luaweave_scalar *results);
+	// Lua calls Go. It reports whether it has read every argument.
+	int (*read)(lua_State *, luaweave_scalar *arguments);
+} luaweave_direct_stub;
+
+typedef struct luaweave_direct_stubs {
+	const luaweave_direct_stub *stubs;
+	unsigned count;
+	struct luaweave_direct_stubs *next;
+} luaweave_direct_stubs;
+
+void luaweave_register_direct_stubs_v1(luaweave_direct_stubs *);
+
+// The little of Lua's API that direct stubs use, so that they need no headers.
+
+int lua_gettop(lua_State *);
+int lua_type(lua_State *, int);
+int lua_toboolean(lua_State *, int);
+void lua_pushboolean(lua_State *, int);
+void lua_pushnumber(lua_State *, double);
+
+#ifdef LUAWEAVE_LUAJIT
+int lua_pcall(lua_State *, int, int, int);
+double lua_tonumber(lua_State *, int);
+#define lua_pushinteger(L, n) lua_pushnumber(L, (double)(n))
+#else
+int lua_pcallk(lua_State *, int, int, int, void *, void *);
+int lua_isinteger(lua_State *, int);
+long long lua_tointegerx(lua_State *, int, int *);
+double lua_tonumberx(lua_State *, int, int *);
+void lua_pushinteger(lua_State *, long long);
+#define lua_pcall(L, arguments, results, handler) lua_pcallk(L, arguments, results, handler, 0, 0)
+#define lua_tonumber(L, index) lua_tonumberx(L, index, 0)
+#endif
+
+enum { LUA_MULTRET = -1, LUA_TBOOLEAN = 1, LUA_TNUMBER = 3 };
+
+static inline int luaweave_read_bool(lua_State *L, int index, luaweave_scalar *to) {
+	to->kind = LUAWEAVE_BOOL, to->truth = lua_toboolean(L, index);
+	return lua_type(L, index) == LUA_TBOOLEAN;
+}
+
+static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar *to) {
+#ifndef LUAWEAVE_LUAJIT
+	if (lua_isinteger(L, index)) {
+		to->kind = LUAWEAVE_INTEGER, to->integer = lua_tointegerx(L, index, 0);
+		return 1;
+	}
+#endif
+	if (lua_type(L, index) != LUA_TNUMBER) return 0;
+	to->kind = LUAWEAVE_FLOAT, to->number = lua_tonumber(L, index);
+	return 1;
+}
+
 static const luaweave_shape shape_record_at = {
 	.kind = LUAWEAVE_RECORD,
 	.count = 1,
@@ -120,10 +196,13 @@ static void stub_for_main_World_OnTake(luaweave_call *call) {
 
 // Go calls Lua: func(int)
 //   for func(int)
-static void stub_for_func_int(luaweave_call *call) {
-	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take_rest(call, 0);
+static int stub_for_func_int(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)results;
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 1) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func(int) iter.Seq[int]
@@ -180,7 +259,6 @@ static const luaweave_stub stubs[] = {
 	{"4ada591acf24cc0ec30b", stub_for_main_World_Take},
 	{"f8406df13b21d98bc310", stub_for_main_Bot_Turn},
 	{"e7a592867e7221c1d8af", stub_for_main_World_OnTake},
-	{"a3be7b36ed3acc9e6825", stub_for_func_int},
 	{"629502f99e46a132a81a", stub_for_Coins},
 	{"31eb8107352f35f0cf86", stub_for_iterators_of_int},
 	{"bbecc8287151e84b0fe7", stub_for_stores_of_Player},
@@ -191,4 +269,13 @@ static const luaweave_stub stubs[] = {
 __attribute__((constructor)) static void register_stubs(void) {
 	static luaweave_stubs all = {stubs, sizeof stubs / sizeof *stubs, 0};
 	luaweave_register_stubs_v1(&all);
+}
+
+static const luaweave_direct_stub direct_stubs[] = {
+	{"a3be7b36ed3acc9e6825", .pushed = 1, .taken = 0, .call = stub_for_func_int},
+};
+
+__attribute__((constructor)) static void register_direct_stubs(void) {
+	static luaweave_direct_stubs all = {direct_stubs, sizeof direct_stubs / sizeof *direct_stubs, 0};
+	luaweave_register_direct_stubs_v1(&all);
 }

@@ -2092,7 +2092,7 @@ var luaStubAnySliceToAnyError = bridge.Stub{Key: "ba8f07c2eb264e461a8c"}
 
 var luaStubToError = bridge.Stub{Key: "6dc45535717fd7930bce"}
 
-var luaStubToIntIntError = bridge.Stub{Key: "91bd4cc76128e450765b"}
+var luaStubToIntIntError = bridge.Stub{Key: "ffb9aaececd37f439f6d"}
 
 var luaStubToBoolStringError = bridge.Stub{Key: "f8152b934a8ca2eb8fdc"}
 
@@ -2104,15 +2104,15 @@ var luaStubToIterSeq2LineError = bridge.Stub{Key: "121d317e3a3e1c2757ed"}
 
 var luaStubStringToIterSeqString = bridge.Stub{Key: "231faf83c29cc4109f09"}
 
-var luaStubIntIntToInt = bridge.Stub{Key: "1da1e2842d3d5701f147"}
+var luaStubIntIntToInt = bridge.Stub{Key: "ae2f324a5cb8d9a7b186"}
 
 var luaStubIntStringMapToIntStringMapError = bridge.Stub{Key: "c2c4cd4350a3315c7dee"}
 
 var luaStubToStringError = bridge.Stub{Key: "1cd8761be654c712e160"}
 
-var luaStubIntToIntError = bridge.Stub{Key: "19923f1a9becfacb490d"}
+var luaStubIntToIntError = bridge.Stub{Key: "0356d465cbc51204cce3"}
 
-var luaStubToIntError = bridge.Stub{Key: "b4f8b6154a241734a79e"}
+var luaStubToIntError = bridge.Stub{Key: "4575e614faa681257d8a"}
 
 var luaStubAnySliceToAnyError2 = bridge.Stub{Key: "4fa4c20f4416496774dc"}
 
@@ -2128,21 +2128,21 @@ var luaStubCoreReflectedToCoreReflectedError = bridge.Stub{Key: "63da4bd0f4e7c92
 
 var luaStubAnyToAnyError = bridge.Stub{Key: "62f07cf2d69cb282bef3"}
 
-var luaStubIntToIntError2 = bridge.Stub{Key: "8f0fe8066e825aec87f9"}
+var luaStubIntToIntError2 = bridge.Stub{Key: "d379e83f04d829b3601a"}
 
 var luaStubToPluginError = bridge.Stub{Key: "9e7ef9ce8d8cbe4f0d24"}
 
-var luaStubInt64ToInt64Error = bridge.Stub{Key: "66519e65e7df98ffd966"}
+var luaStubInt64ToInt64Error = bridge.Stub{Key: "b786ed8e1fe54d86cf6b"}
 
-var luaStubUint64ToUint64Error = bridge.Stub{Key: "caa247d007e3fd26d039"}
+var luaStubUint64ToUint64Error = bridge.Stub{Key: "bfd15fa7cd663096bf31"}
 
-var luaStubToUint8Error = bridge.Stub{Key: "74e1021ab1b41aa13caf"}
+var luaStubToUint8Error = bridge.Stub{Key: "fbd0b6230bd00bc9f46c"}
 
-var luaStubToFloat32Error = bridge.Stub{Key: "4fb7120ed928c6cd211d"}
+var luaStubToFloat32Error = bridge.Stub{Key: "540fe273ed9ff932ba48"}
 
-var luaStubFloat64ToFloat64Error = bridge.Stub{Key: "d67bd1dcdaaf2637ffc7"}
+var luaStubFloat64ToFloat64Error = bridge.Stub{Key: "04c9c077f8f1015c3bba"}
 
-var luaStubBoolToBoolError = bridge.Stub{Key: "7514ac2009e4096a6bbd"}
+var luaStubBoolToBoolError = bridge.Stub{Key: "5085e312ee0fdfa91eba"}
 
 var luaStubStringToStringError = bridge.Stub{Key: "c517c24744b594275124"}
 
@@ -2188,9 +2188,9 @@ var luaStubMethodByteSliceToError = bridge.Stub{Key: "ab1a428ac2d8c4a9985e"}
 
 var luaStubStoreFolder = bridge.Stub{Key: "3842e48ff646df248680"}
 
-var luaStubServeIntToInt = bridge.Stub{Key: "fd9f8ff5d1bd3f10bd86"}
+var luaStubServeIntToInt = bridge.Stub{Key: "84614a4b0d46ac88d307"}
 
-var luaStubFuncToInt = bridge.Stub{Key: "f0494dd1d5519d6ba725"}
+var luaStubFuncToInt = bridge.Stub{Key: "1f04baaa2d477813e400"}
 
 var luaStubFuncToError = bridge.Stub{Key: "a9d1ca3139661a7900fd"}
 

@@ -62,6 +62,82 @@ typedef struct luaweave_stubs {
 // function, run: luaweave generate -native
 void luaweave_register_stubs_v1(luaweave_stubs *);
 
+// A signature of numbers and booleans has a direct stub, which calls Lua itself.
+// Where the values turn out to be others, the run time takes over.
+
+typedef struct lua_State lua_State;
+
+enum { LUAWEAVE_BOOL = 1, LUAWEAVE_INTEGER, LUAWEAVE_FLOAT };
+
+typedef struct {
+	unsigned kind, truth;
+	union {
+		long long integer;
+		double number;
+	};
+} luaweave_scalar;
+
+// A call returns one of these, or else what lua_pcall did.
+enum { LUAWEAVE_DONE = -1, LUAWEAVE_NOT_CALLED = -2 };
+
+typedef struct {
+	const char *key;
+	unsigned pushed, taken;
+	// Go calls Lua. The stack has a message handler, and then the function.
+	int (*call)(lua_State *, const luaweave_scalar *arguments, luaweave_scalar *results);
+	// Lua calls Go. It reports whether it has read every argument.
+	int (*read)(lua_State *, luaweave_scalar *arguments);
+} luaweave_direct_stub;
+
+typedef struct luaweave_direct_stubs {
+	const luaweave_direct_stub *stubs;
+	unsigned count;
+	struct luaweave_direct_stubs *next;
+} luaweave_direct_stubs;
+
+void luaweave_register_direct_stubs_v1(luaweave_direct_stubs *);
+
+// The little of Lua's API that direct stubs use, so that they need no headers.
+
+int lua_gettop(lua_State *);
+int lua_type(lua_State *, int);
+int lua_toboolean(lua_State *, int);
+void lua_pushboolean(lua_State *, int);
+void lua_pushnumber(lua_State *, double);
+
+#ifdef LUAWEAVE_LUAJIT
+int lua_pcall(lua_State *, int, int, int);
+double lua_tonumber(lua_State *, int);
+#define lua_pushinteger(L, n) lua_pushnumber(L, (double)(n))
+#else
+int lua_pcallk(lua_State *, int, int, int, void *, void *);
+int lua_isinteger(lua_State *, int);
+long long lua_tointegerx(lua_State *, int, int *);
+double lua_tonumberx(lua_State *, int, int *);
+void lua_pushinteger(lua_State *, long long);
+#define lua_pcall(L, arguments, results, handler) lua_pcallk(L, arguments, results, handler, 0, 0)
+#define lua_tonumber(L, index) lua_tonumberx(L, index, 0)
+#endif
+
+enum { LUA_MULTRET = -1, LUA_TBOOLEAN = 1, LUA_TNUMBER = 3 };
+
+static inline int luaweave_read_bool(lua_State *L, int index, luaweave_scalar *to) {
+	to->kind = LUAWEAVE_BOOL, to->truth = lua_toboolean(L, index);
+	return lua_type(L, index) == LUA_TBOOLEAN;
+}
+
+static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar *to) {
+#ifndef LUAWEAVE_LUAJIT
+	if (lua_isinteger(L, index)) {
+		to->kind = LUAWEAVE_INTEGER, to->integer = lua_tointegerx(L, index, 0);
+		return 1;
+	}
+#endif
+	if (lua_type(L, index) != LUA_TNUMBER) return 0;
+	to->kind = LUAWEAVE_FLOAT, to->number = lua_tonumber(L, index);
+	return 1;
+}
+
 static const luaweave_shape shape_record_Touched_Owner;
 static const luaweave_shape shape_record_Value_Children;
 static const luaweave_shape shape_list_of_list_of_list;
@@ -279,16 +355,19 @@ static const luaweave_shape shape_record_Code = {
 
 // Lua calls Go: func()
 //   for func()
-static void stub_for_func(luaweave_call *call) {
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
+static int stub_for_func(lua_State *L, luaweave_scalar *arguments) {
+	(void)arguments;
+	return lua_gettop(L) == 0;
 }
 
 // Go calls Lua: func()
 //   for func()
-static void stub_for_func_2(luaweave_call *call) {
-	luaweave_call_lua(call);
-	luaweave_take_rest(call, 0);
+static int stub_for_func_2(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	(void)results;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 1) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func() (*strict, error)
@@ -318,10 +397,12 @@ static void stub_for_newCaller(luaweave_call *call) {
 
 // Go calls Lua: func() (float32, error)
 //   for toFloat32
-static void stub_for_toFloat32(luaweave_call *call) {
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_toFloat32(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func() (func(func()) int, error)
@@ -334,19 +415,23 @@ static void stub_for_toRunner(luaweave_call *call) {
 
 // Go calls Lua: func() (int, error)
 //   for byPath
-static void stub_for_byPath(luaweave_call *call) {
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_byPath(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func() (int, int, error)
 //   for twoInts
-static void stub_for_twoInts(luaweave_call *call) {
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_twoInts(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 3
+		&& luaweave_read_number(L, 2, &results[0])
+		&& luaweave_read_number(L, 3, &results[1])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func() (plugin, error)
@@ -370,17 +455,22 @@ static void stub_for_gameIn(luaweave_call *call) {
 
 // Go calls Lua: func() (uint8, error)
 //   for toUint8
-static void stub_for_toUint8(luaweave_call *call) {
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_toUint8(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func() error
 //   for onlyError
-static void stub_for_onlyError(luaweave_call *call) {
-	luaweave_call_lua(call);
-	luaweave_take_rest(call, 0);
+static int stub_for_onlyError(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	(void)results;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 1) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func() string
@@ -486,18 +576,23 @@ static void stub_for_run(luaweave_call *call) {
 
 // Go calls Lua: func(bool) (bool, error)
 //   for toBool
-static void stub_for_toBool(luaweave_call *call) {
-	luaweave_push_bool(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_toBool(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_BOOL) return LUAWEAVE_NOT_CALLED;
+	lua_pushboolean(L, arguments[0].truth);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_bool(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func(context.Context) error
 //   for callUntil
-static void stub_for_callUntil(luaweave_call *call) {
-	luaweave_call_lua(call);
-	luaweave_take_rest(call, 0);
+static int stub_for_callUntil(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	(void)results;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 1) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func(context.Context) iter.Seq2[line, error]
@@ -529,11 +624,13 @@ static void stub_for_suite_caller(luaweave_call *call) {
 // Go calls Lua: func(context.Context, int) (int, error)
 //   for runCheck
 //   for suite.step
-static void stub_for_runCheck(luaweave_call *call) {
-	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_runCheck(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func(context.Context, int) (string, error)
@@ -595,11 +692,13 @@ static void stub_for_toEverything(luaweave_call *call) {
 
 // Go calls Lua: func(float64) (float64, error)
 //   for toFloat64
-static void stub_for_toFloat64(luaweave_call *call) {
-	luaweave_push_float(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_toFloat64(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_FLOAT) return LUAWEAVE_NOT_CALLED;
+	lua_pushnumber(L, arguments[0].number);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func(func()) int
@@ -623,20 +722,20 @@ static void stub_for_toStep(luaweave_call *call) {
 // Go calls Lua: func(int) (int, error)
 //   for selfFunction
 //   for toInt
-static void stub_for_selfFunction(luaweave_call *call) {
-	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_selfFunction(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Lua calls Go: func(int) int
 //   for func(int) int
-static void stub_for_func_int_int(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-	luaweave_push_integer(call);
+static int stub_for_func_int_int(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
 // Go calls Lua: func(int) iter.Seq[int]
@@ -651,21 +750,26 @@ static void stub_for_upTo(luaweave_call *call) {
 
 // Go calls Lua: func(int, int) int
 //   for add
-static void stub_for_add(luaweave_call *call) {
-	luaweave_push_integer(call);
-	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_add(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	if (arguments[1].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	lua_pushinteger(L, arguments[1].integer);
+	int status = lua_pcall(L, 2, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func(int64) (int64, error)
 //   for toInt64
-static void stub_for_toInt64(luaweave_call *call) {
-	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_toInt64(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: func(json.Number) (json.Number, error)
@@ -808,11 +912,13 @@ static void stub_for_variadic(luaweave_call *call) {
 
 // Go calls Lua: func(uint64) (uint64, error)
 //   for toUint64
-static void stub_for_toUint64(luaweave_call *call) {
-	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_toUint64(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Go calls Lua: next() (bool, int)
@@ -903,19 +1009,12 @@ static void stub_for_stores_of_refusal(luaweave_call *call) {
 }
 
 static const luaweave_stub stubs[] = {
-	{"309eac7628e25e089cb0", stub_for_func},
-	{"a4a422c0b4269c1ab7b6", stub_for_func_2},
 	{"23494da8111064849e52", stub_for_toStrict},
 	{"f8152b934a8ca2eb8fdc", stub_for_verdict},
 	{"0c0440b0ccb61ef5b065", stub_for_newCaller},
-	{"4fb7120ed928c6cd211d", stub_for_toFloat32},
 	{"e66ac4c489eb4e0e6f5d", stub_for_toRunner},
-	{"b4f8b6154a241734a79e", stub_for_byPath},
-	{"91bd4cc76128e450765b", stub_for_twoInts},
 	{"9e7ef9ce8d8cbe4f0d24", stub_for_runPlugin},
 	{"1cd8761be654c712e160", stub_for_gameIn},
-	{"74e1021ab1b41aa13caf", stub_for_toUint8},
-	{"6dc45535717fd7930bce", stub_for_onlyError},
 	{"c64d00d2719c87ac1100", stub_for_suite_plugin_Name},
 	{"d8195e71fc04aea1ff10", stub_for_suite_plugin_Name_2},
 	{"6f5b2e00c0a538612cdb", stub_for_withCart},
@@ -927,26 +1026,18 @@ static const luaweave_stub stubs[] = {
 	{"ab1a428ac2d8c4a9985e", stub_for_suite_label_UnmarshalText},
 	{"96c413f0e336784518f9", stub_for_toInts},
 	{"62f07cf2d69cb282bef3", stub_for_run},
-	{"7514ac2009e4096a6bbd", stub_for_toBool},
-	{"d1ca5434f320a5ae0c9d", stub_for_callUntil},
 	{"121d317e3a3e1c2757ed", stub_for_lines},
 	{"ba8f07c2eb264e461a8c", stub_for_callWith},
 	{"a9d1ca3139661a7900fd", stub_for_suite_caller},
-	{"8f0fe8066e825aec87f9", stub_for_runCheck},
 	{"758ba0b1ff1224de126f", stub_for_suite_plugin_URLFor},
 	{"c151d0fa0c8fcd0cb34b", stub_for_suite_plugin_URLFor_2},
 	{"63da4bd0f4e7c92f8e58", stub_for_withObject},
 	{"0a522e97216b8c4ce847", stub_for_measure},
 	{"9c0e5ae67572585fd8cc", stub_for_toEvent},
 	{"683ae4a54f90efe5f958", stub_for_toEverything},
-	{"d67bd1dcdaaf2637ffc7", stub_for_toFloat64},
-	{"f0494dd1d5519d6ba725", stub_for_func_func_int},
+	{"1f04baaa2d477813e400", stub_for_func_func_int},
 	{"6bb349b606e2fc4b26b7", stub_for_toStep},
-	{"19923f1a9becfacb490d", stub_for_selfFunction},
-	{"fd9f8ff5d1bd3f10bd86", stub_for_func_int_int},
 	{"629502f99e46a132a81a", stub_for_upTo},
-	{"1da1e2842d3d5701f147", stub_for_add},
-	{"66519e65e7df98ffd966", stub_for_toInt64},
 	{"6d74de03972335cb5240", stub_for_callNumber},
 	{"c2c4cd4350a3315c7dee", stub_for_sparse},
 	{"51f36815d79faaa2c0b5", stub_for_toHosts},
@@ -962,7 +1053,6 @@ static const luaweave_stub stubs[] = {
 	{"c517c24744b594275124", stub_for_toString},
 	{"231faf83c29cc4109f09", stub_for_runWords},
 	{"80b7cca5f8de7d94daaa", stub_for_variadic},
-	{"caa247d007e3fd26d039", stub_for_toUint64},
 	{"31eb8107352f35f0cf86", stub_for_iterators_of_int},
 	{"17ae49c2ef654ff8684e", stub_for_iterators_of_line},
 	{"e2b541f2d7c5c2e0347e", stub_for_iterators_of_string},
@@ -977,4 +1067,28 @@ static const luaweave_stub stubs[] = {
 __attribute__((constructor)) static void register_stubs(void) {
 	static luaweave_stubs all = {stubs, sizeof stubs / sizeof *stubs, 0};
 	luaweave_register_stubs_v1(&all);
+}
+
+static const luaweave_direct_stub direct_stubs[] = {
+	{"309eac7628e25e089cb0", .taken = 0, .read = stub_for_func},
+	{"a4a422c0b4269c1ab7b6", .pushed = 0, .taken = 0, .call = stub_for_func_2},
+	{"540fe273ed9ff932ba48", .pushed = 0, .taken = 1, .call = stub_for_toFloat32},
+	{"4575e614faa681257d8a", .pushed = 0, .taken = 1, .call = stub_for_byPath},
+	{"ffb9aaececd37f439f6d", .pushed = 0, .taken = 2, .call = stub_for_twoInts},
+	{"fbd0b6230bd00bc9f46c", .pushed = 0, .taken = 1, .call = stub_for_toUint8},
+	{"6dc45535717fd7930bce", .pushed = 0, .taken = 0, .call = stub_for_onlyError},
+	{"5085e312ee0fdfa91eba", .pushed = 1, .taken = 1, .call = stub_for_toBool},
+	{"d1ca5434f320a5ae0c9d", .pushed = 0, .taken = 0, .call = stub_for_callUntil},
+	{"d379e83f04d829b3601a", .pushed = 1, .taken = 1, .call = stub_for_runCheck},
+	{"04c9c077f8f1015c3bba", .pushed = 1, .taken = 1, .call = stub_for_toFloat64},
+	{"0356d465cbc51204cce3", .pushed = 1, .taken = 1, .call = stub_for_selfFunction},
+	{"84614a4b0d46ac88d307", .taken = 1, .read = stub_for_func_int_int},
+	{"ae2f324a5cb8d9a7b186", .pushed = 2, .taken = 1, .call = stub_for_add},
+	{"b786ed8e1fe54d86cf6b", .pushed = 1, .taken = 1, .call = stub_for_toInt64},
+	{"bfd15fa7cd663096bf31", .pushed = 1, .taken = 1, .call = stub_for_toUint64},
+};
+
+__attribute__((constructor)) static void register_direct_stubs(void) {
+	static luaweave_direct_stubs all = {direct_stubs, sizeof direct_stubs / sizeof *direct_stubs, 0};
+	luaweave_register_direct_stubs_v1(&all);
 }

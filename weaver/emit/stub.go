@@ -39,6 +39,8 @@ func (f *file) callStub(s *bridgecatalog.Signature, user string) string {
 		}
 		if s.Iter {
 			sig.Push, sig.Take = slices.Insert(sig.Push, 0, stubs.PushValue), []*contract.Shape{nil}
+		} else {
+			sig.Scalars = scalars(s.Results)
 		}
 		return sig
 	})
@@ -64,6 +66,8 @@ func (f *file) serveStub(s *bridgecatalog.Signature, self bool, user string) str
 		}
 		if self {
 			sig.Take = slices.Insert(sig.Take, 0, nil)
+		} else {
+			sig.Scalars = scalars(s.Params[:len(sig.Take)])
 		}
 		return sig
 	})
@@ -89,6 +93,21 @@ func pushes(nodes []*bridgecatalog.Type) []stubs.Push {
 	list := make([]stubs.Push, len(nodes))
 	for i, n := range nodes {
 		list[i] = pushOfKind[n.For(bridgecatalog.ToLua).Kind]
+	}
+	return list
+}
+
+// scalars returns nil unless Lua gives a number or a boolean for every node.
+func scalars(nodes []*bridgecatalog.Type) (list []stubs.Scalar) {
+	for _, n := range nodes {
+		switch n.For(bridgecatalog.FromLua).Kind {
+		case bridgecatalog.Int, bridgecatalog.Uint, bridgecatalog.Float:
+			list = append(list, stubs.Number)
+		case bridgecatalog.Bool:
+			list = append(list, stubs.Bool)
+		default:
+			return nil
+		}
 	}
 	return list
 }

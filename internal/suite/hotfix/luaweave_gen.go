@@ -166,9 +166,9 @@ func luaTypeBool() *bridge.Type {
 	return t
 }
 
-var luaStubTillPointerToIntError = bridge.Stub{Key: "546d882bc84a1e9b20af"}
+var luaStubTillPointerToIntError = bridge.Stub{Key: "efbbe3987bcbc99d1d90"}
 
-var luaStubServeIntToInt = bridge.Stub{Key: "fd9f8ff5d1bd3f10bd86"}
+var luaStubServeIntToInt = bridge.Stub{Key: "84614a4b0d46ac88d307"}
 
 var luaStubStoreTill = bridge.Stub{Key: "dd2a3ec66bc098b21926"}
 

@@ -62,6 +62,82 @@ typedef struct luaweave_stubs {
 // function, run: luaweave generate -native
 void luaweave_register_stubs_v1(luaweave_stubs *);
 
+// A signature of numbers and booleans has a direct stub, which calls Lua itself.
+// Where the values turn out to be others, the run time takes over.
+
+typedef struct lua_State lua_State;
+
+enum { LUAWEAVE_BOOL = 1, LUAWEAVE_INTEGER, LUAWEAVE_FLOAT };
+
+typedef struct {
+	unsigned kind, truth;
+	union {
+		long long integer;
+		double number;
+	};
+} luaweave_scalar;
+
+// A call returns one of these, or else what lua_pcall did.
+enum { LUAWEAVE_DONE = -1, LUAWEAVE_NOT_CALLED = -2 };
+
+typedef struct {
+	const char *key;
+	unsigned pushed, taken;
+	// Go calls Lua. The stack has a message handler, and then the function.
+	int (*call)(lua_State *, const luaweave_scalar *arguments, luaweave_scalar *results);
+	// Lua calls Go. It reports whether it has read every argument.
+	int (*read)(lua_State *, luaweave_scalar *arguments);
+} luaweave_direct_stub;
+
+typedef struct luaweave_direct_stubs {
+	const luaweave_direct_stub *stubs;
+	unsigned count;
+	struct luaweave_direct_stubs *next;
+} luaweave_direct_stubs;
+
+void luaweave_register_direct_stubs_v1(luaweave_direct_stubs *);
+
+// The little of Lua's API that direct stubs use, so that they need no headers.
+
+int lua_gettop(lua_State *);
+int lua_type(lua_State *, int);
+int lua_toboolean(lua_State *, int);
+void lua_pushboolean(lua_State *, int);
+void lua_pushnumber(lua_State *, double);
+
+#ifdef LUAWEAVE_LUAJIT
+int lua_pcall(lua_State *, int, int, int);
+double lua_tonumber(lua_State *, int);
+#define lua_pushinteger(L, n) lua_pushnumber(L, (double)(n))
+#else
+int lua_pcallk(lua_State *, int, int, int, void *, void *);
+int lua_isinteger(lua_State *, int);
+long long lua_tointegerx(lua_State *, int, int *);
+double lua_tonumberx(lua_State *, int, int *);
+void lua_pushinteger(lua_State *, long long);
+#define lua_pcall(L, arguments, results, handler) lua_pcallk(L, arguments, results, handler, 0, 0)
+#define lua_tonumber(L, index) lua_tonumberx(L, index, 0)
+#endif
+
+enum { LUA_MULTRET = -1, LUA_TBOOLEAN = 1, LUA_TNUMBER = 3 };
+
+static inline int luaweave_read_bool(lua_State *L, int index, luaweave_scalar *to) {
+	to->kind = LUAWEAVE_BOOL, to->truth = lua_toboolean(L, index);
+	return lua_type(L, index) == LUA_TBOOLEAN;
+}
+
+static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar *to) {
+#ifndef LUAWEAVE_LUAJIT
+	if (lua_isinteger(L, index)) {
+		to->kind = LUAWEAVE_INTEGER, to->integer = lua_tointegerx(L, index, 0);
+		return 1;
+	}
+#endif
+	if (lua_type(L, index) != LUA_TNUMBER) return 0;
+	to->kind = LUAWEAVE_FLOAT, to->number = lua_tonumber(L, index);
+	return 1;
+}
+
 static const luaweave_shape shape_record_Open = {
 	.kind = LUAWEAVE_RECORD,
 	.count = 1,
@@ -90,11 +166,9 @@ static void stub_for_peek(luaweave_call *call) {
 
 // Lua calls Go: func(int) int
 //   for hotfix.Fee
-static void stub_for_hotfix_Fee(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-	luaweave_push_integer(call);
+static int stub_for_hotfix_Fee(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
 // Lua calls Go: object[key] = Till
@@ -109,12 +183,20 @@ static void stub_for_stores_of_Till(luaweave_call *call) {
 
 static const luaweave_stub stubs[] = {
 	{"ab62a3c3da7a3bef76d6", stub_for_hotfix_Till_Peek},
-	{"546d882bc84a1e9b20af", stub_for_peek},
-	{"fd9f8ff5d1bd3f10bd86", stub_for_hotfix_Fee},
+	{"efbbe3987bcbc99d1d90", stub_for_peek},
 	{"dd2a3ec66bc098b21926", stub_for_stores_of_Till},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {
 	static luaweave_stubs all = {stubs, sizeof stubs / sizeof *stubs, 0};
 	luaweave_register_stubs_v1(&all);
+}
+
+static const luaweave_direct_stub direct_stubs[] = {
+	{"84614a4b0d46ac88d307", .taken = 1, .read = stub_for_hotfix_Fee},
+};
+
+__attribute__((constructor)) static void register_direct_stubs(void) {
+	static luaweave_direct_stubs all = {direct_stubs, sizeof direct_stubs / sizeof *direct_stubs, 0};
+	luaweave_register_direct_stubs_v1(&all);
 }

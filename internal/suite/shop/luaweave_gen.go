@@ -559,11 +559,11 @@ func luaTypeFunc() *bridge.Type {
 	return t
 }
 
-var luaStubIntToIntError = bridge.Stub{Key: "19923f1a9becfacb490d"}
+var luaStubIntToIntError = bridge.Stub{Key: "0356d465cbc51204cce3"}
 
 var luaStubServeStringToString = bridge.Stub{Key: "526d40d1b2000baea2b5"}
 
-var luaStubServeIntToInt = bridge.Stub{Key: "fd9f8ff5d1bd3f10bd86"}
+var luaStubServeIntToInt = bridge.Stub{Key: "84614a4b0d46ac88d307"}
 
 var luaStubServeStringToStringStringBool = bridge.Stub{Key: "dacd3eeeaffe463cfefb"}
 
@@ -577,7 +577,7 @@ var luaStubServeStringToString2 = bridge.Stub{Key: "6b6850806556fd816a6f"}
 
 var luaStubServeToCartPointer = bridge.Stub{Key: "7a2cf79dfa7122a4b54f"}
 
-var luaStubServeIntToIntError = bridge.Stub{Key: "44d47084dd32e1721d16"}
+var luaStubServeIntToIntError = bridge.Stub{Key: "e61db51dc324253fa46b"}
 
 var luaStubStoreStringsBuilder = bridge.Stub{Key: "b523c7d10325f743e8bd"}
 

@@ -62,6 +62,82 @@ typedef struct luaweave_stubs {
 // function, run: luaweave generate -native
 void luaweave_register_stubs_v1(luaweave_stubs *);
 
+// A signature of numbers and booleans has a direct stub, which calls Lua itself.
+// Where the values turn out to be others, the run time takes over.
+
+typedef struct lua_State lua_State;
+
+enum { LUAWEAVE_BOOL = 1, LUAWEAVE_INTEGER, LUAWEAVE_FLOAT };
+
+typedef struct {
+	unsigned kind, truth;
+	union {
+		long long integer;
+		double number;
+	};
+} luaweave_scalar;
+
+// A call returns one of these, or else what lua_pcall did.
+enum { LUAWEAVE_DONE = -1, LUAWEAVE_NOT_CALLED = -2 };
+
+typedef struct {
+	const char *key;
+	unsigned pushed, taken;
+	// Go calls Lua. The stack has a message handler, and then the function.
+	int (*call)(lua_State *, const luaweave_scalar *arguments, luaweave_scalar *results);
+	// Lua calls Go. It reports whether it has read every argument.
+	int (*read)(lua_State *, luaweave_scalar *arguments);
+} luaweave_direct_stub;
+
+typedef struct luaweave_direct_stubs {
+	const luaweave_direct_stub *stubs;
+	unsigned count;
+	struct luaweave_direct_stubs *next;
+} luaweave_direct_stubs;
+
+void luaweave_register_direct_stubs_v1(luaweave_direct_stubs *);
+
+// The little of Lua's API that direct stubs use, so that they need no headers.
+
+int lua_gettop(lua_State *);
+int lua_type(lua_State *, int);
+int lua_toboolean(lua_State *, int);
+void lua_pushboolean(lua_State *, int);
+void lua_pushnumber(lua_State *, double);
+
+#ifdef LUAWEAVE_LUAJIT
+int lua_pcall(lua_State *, int, int, int);
+double lua_tonumber(lua_State *, int);
+#define lua_pushinteger(L, n) lua_pushnumber(L, (double)(n))
+#else
+int lua_pcallk(lua_State *, int, int, int, void *, void *);
+int lua_isinteger(lua_State *, int);
+long long lua_tointegerx(lua_State *, int, int *);
+double lua_tonumberx(lua_State *, int, int *);
+void lua_pushinteger(lua_State *, long long);
+#define lua_pcall(L, arguments, results, handler) lua_pcallk(L, arguments, results, handler, 0, 0)
+#define lua_tonumber(L, index) lua_tonumberx(L, index, 0)
+#endif
+
+enum { LUA_MULTRET = -1, LUA_TBOOLEAN = 1, LUA_TNUMBER = 3 };
+
+static inline int luaweave_read_bool(lua_State *L, int index, luaweave_scalar *to) {
+	to->kind = LUAWEAVE_BOOL, to->truth = lua_toboolean(L, index);
+	return lua_type(L, index) == LUA_TBOOLEAN;
+}
+
+static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar *to) {
+#ifndef LUAWEAVE_LUAJIT
+	if (lua_isinteger(L, index)) {
+		to->kind = LUAWEAVE_INTEGER, to->integer = lua_tointegerx(L, index, 0);
+		return 1;
+	}
+#endif
+	if (lua_type(L, index) != LUA_TNUMBER) return 0;
+	to->kind = LUAWEAVE_FLOAT, to->number = lua_tonumber(L, index);
+	return 1;
+}
+
 static const luaweave_shape shape_record_Touched_Owner;
 
 static const luaweave_shape shape_record_name_cents = {
@@ -125,9 +201,9 @@ static const luaweave_shape shape_record = {
 
 // Lua calls Go: func()
 //   for shop.Explode
-static void stub_for_shop_Explode(luaweave_call *call) {
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
+static int stub_for_shop_Explode(lua_State *L, luaweave_scalar *arguments) {
+	(void)arguments;
+	return lua_gettop(L) == 0;
 }
 
 // Lua calls Go: func()
@@ -142,10 +218,9 @@ static void stub_for_shop_Cart_Touch(luaweave_call *call) {
 
 // Lua calls Go: func() *Cart
 //   for shop.NewCart
-static void stub_for_shop_NewCart(luaweave_call *call) {
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-	luaweave_push_value(call);
+static int stub_for_shop_NewCart(lua_State *L, luaweave_scalar *arguments) {
+	(void)arguments;
+	return lua_gettop(L) == 0;
 }
 
 // Lua calls Go: func() Item
@@ -243,29 +318,27 @@ static void stub_for_shop_Stack_Push(luaweave_call *call) {
 
 // Go calls Lua: func(int) (int, error)
 //   for countdown
-static void stub_for_countdown(luaweave_call *call) {
-	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_countdown(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Lua calls Go: func(int) (int, error)
 //   for shop.Countdown
-static void stub_for_shop_Countdown(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-	luaweave_push_integer(call);
+static int stub_for_shop_Countdown(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
 // Lua calls Go: func(int) int
 //   for shop.Tax
-static void stub_for_shop_Tax(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-	luaweave_push_integer(call);
+static int stub_for_shop_Tax(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
 // Lua calls Go: func(int32) (int, error)
@@ -437,9 +510,7 @@ static void stub_for_stores_of_strings_Builder(luaweave_call *call) {
 }
 
 static const luaweave_stub stubs[] = {
-	{"309eac7628e25e089cb0", stub_for_shop_Explode},
 	{"33a3e7b459229c798b96", stub_for_shop_Cart_Touch},
-	{"7a2cf79dfa7122a4b54f", stub_for_shop_NewCart},
 	{"7b5203252831b0af79d9", stub_for_shop_Cart_First},
 	{"ab62a3c3da7a3bef76d6", stub_for_strings_Builder_Cap},
 	{"d8195e71fc04aea1ff10", stub_for_shop_Item_String},
@@ -450,9 +521,6 @@ static const luaweave_stub stubs[] = {
 	{"99923386fbc3349dc6e3", stub_for_strings_Builder_Write},
 	{"6b6850806556fd816a6f", stub_for_shop_User},
 	{"df01a06c99509b278d69", stub_for_shop_Stack_Push},
-	{"19923f1a9becfacb490d", stub_for_countdown},
-	{"44d47084dd32e1721d16", stub_for_shop_Countdown},
-	{"fd9f8ff5d1bd3f10bd86", stub_for_shop_Tax},
 	{"274cd228767c57d129b7", stub_for_strings_Builder_WriteRune},
 	{"ae700ef91327821f7999", stub_for_shop_Reserve},
 	{"f3a718a23803cbe8bf3c", stub_for_strings_Builder_WriteString},
@@ -475,4 +543,17 @@ static const luaweave_stub stubs[] = {
 __attribute__((constructor)) static void register_stubs(void) {
 	static luaweave_stubs all = {stubs, sizeof stubs / sizeof *stubs, 0};
 	luaweave_register_stubs_v1(&all);
+}
+
+static const luaweave_direct_stub direct_stubs[] = {
+	{"309eac7628e25e089cb0", .taken = 0, .read = stub_for_shop_Explode},
+	{"7a2cf79dfa7122a4b54f", .taken = 0, .read = stub_for_shop_NewCart},
+	{"0356d465cbc51204cce3", .pushed = 1, .taken = 1, .call = stub_for_countdown},
+	{"e61db51dc324253fa46b", .taken = 1, .read = stub_for_shop_Countdown},
+	{"84614a4b0d46ac88d307", .taken = 1, .read = stub_for_shop_Tax},
+};
+
+__attribute__((constructor)) static void register_direct_stubs(void) {
+	static luaweave_direct_stubs all = {direct_stubs, sizeof direct_stubs / sizeof *direct_stubs, 0};
+	luaweave_register_direct_stubs_v1(&all);
 }

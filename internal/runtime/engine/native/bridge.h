@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/direct.h"
 #include "abi/stub.h"
 
 // The limits. Go checks at compile time those that the contract also states.
@@ -28,6 +29,7 @@ enum {
 	LW_GRACE_MILLISECONDS = 250,
 	LW_MAX_CALLS = 200,      // from Go into Lua, one inside another
 	LW_MAX_STACKS = 1 << 18, // in the process: one for each outermost call under way
+	LW_MAX_SCALARS = 8,
 	LW_SHORT_MESSAGE = 96,   // cells; C copies such a message, and Go pins a longer one
 };
 
@@ -103,9 +105,10 @@ typedef struct {
 
 // A plan is a stub, generated or else described by shapes.
 typedef struct {
-	void (*run)(luaweave_call *);
+	void (*run)(luaweave_call *); // NULL to follow the shapes
 	unsigned count;
 	const luaweave_shape **take, *rest;
+	luaweave_direct_stub direct; // to try first, if it has a function
 } lw_plan;
 
 // A message is what Go sends: len cells that make count values, and after them
@@ -330,6 +333,8 @@ typedef struct {
 	int line; // how far the parser had read
 } lw_compiled;
 
-lw_compiled lw_compile(const char *source, size_t length, const char *name, bool dump);
+// lw_compile makes the bytecode of a factory, each call of which makes a closure
+// of the script. The name starts with "@".
+lw_compiled lw_compile(const char *source, size_t length, const char *name);
 
 #endif

@@ -22,12 +22,14 @@ bool lw_protect(luaweave_call *call, int n, int results) {
 	return status == LUA_OK;
 }
 
+static void note_outcome(luaweave_call *call, int lua_status) {
+	if (lua_status == LUA_OK) lw_offer(call, call->base);
+	else fail(call, lua_status);
+}
+
 void luaweave_call_lua(luaweave_call *call) {
 	if (lw_unfinished(call)) lw_finish_pushing(call);
-	if (call->status != LW_OK) return;
-	int status = lua_pcall(call->L, call->count, LUA_MULTRET, call->handler);
-	if (status == LUA_OK) lw_offer(call, call->base);
-	else fail(call, status);
+	if (call->status == LW_OK) note_outcome(call, lua_pcall(call->L, call->count, LUA_MULTRET, call->handler));
 }
 
 // enter_slot makes the world in a slot the current one.
@@ -79,7 +81,7 @@ void lw_free_levels(lw_vm *vm) {
 }
 
 // open_level makes a level the innermost, or says why it cannot.
-static int open_level(lw_vm *vm, int context) {
+static inline int open_level(lw_vm *vm, int context) {
 	if (vm->level->depth >= LW_MAX_CALLS || lw_stack_is_deep(vm)) return LW_TOO_NESTED;
 	lw_level *level = vm->spare_levels;
 	if (level) vm->spare_levels = level->outer, vm->spare_level_count--;
@@ -96,7 +98,7 @@ static int open_level(lw_vm *vm, int context) {
 	return LW_OK;
 }
 
-static void close_level(lw_vm *vm) {
+static inline void close_level(lw_vm *vm) {
 	lw_level *level = vm->level;
 	vm->level = level->outer;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -141,38 +143,43 @@ static void hand_over_trace(lw_vm *vm) {
 	vm->level->trace = old;
 }
 
-static void call_in_level(luaweave_call *call, lw_hold callee) {
-	lw_vm *vm = call->vm;
-	lw_level *level = vm->level;
-	lua_State *L = call->L = level->thread;
-	call->handler = 1;
-	call->base = 2;
+static inline void push_handler(lw_vm *vm, lua_State *L) {
 	if (LW_JIT) lw_get(vm, L, LW_S_HANDLER);
 	else lua_pushcfunction(L, lw_handler);
-	if (callee.world != vm->world) enter_slot(call, callee.world_slot);
-	if (LW_JIT && level->epoch != vm->epoch) {
-		lw_adopt_world(vm, L);
-		level->epoch = vm->epoch;
-	}
-	if (call->status == LW_OK) {
-		lua_rawgeti(L, LUA_REGISTRYINDEX, callee.slot);
-		call->plan->run(call);
-	}
-	if (level->phase == LW_STOPPED) call->status = LW_INTERRUPTED;
+}
+
+static inline void adopt_world(lw_vm *vm, lw_level *level) {
+	if (!LW_JIT || level->epoch == vm->epoch) return;
+	lw_adopt_world(vm, level->thread);
+	level->epoch = vm->epoch;
+}
+
+static void use_level(luaweave_call *call) {
+	call->L = call->vm->level->thread;
+	call->handler = 1;
+	call->base = 2;
+}
+
+// finish closes the level of a call, and reports to Go.
+static void finish(luaweave_call *call) {
+	lw_vm *vm = call->vm;
+	if (vm->level->phase == LW_STOPPED) call->status = LW_INTERRUPTED;
 	if (call->status == LW_RAISED) take_error(call);
-	lua_settop(L, 0);
+	lua_settop(call->L, 0);
 	if (call->status != LW_OK) {
 		clean_up(call);
 		hand_over_trace(vm);
-	} else if (vm->young_calls && level->depth == 1 && lw_is_untidy(vm)) {
-		collect(vm, L);
+	} else if (vm->young_calls && vm->level->depth == 1 && lw_is_untidy(vm)) {
+		collect(vm, call->L);
 	}
+	close_level(vm);
+	vm->given = call->given;
+	vm->status = call->status;
 }
 
 static void receive_call(luaweave_call *call, lw_vm *vm, lw_cell *cells) {
 	lw_begin(call, vm, vm->plan, NULL);
 	lw_receive(call, &vm->message, cells);
-	vm->cells = NULL;
 }
 
 // refuse ends a call that has not begun. It needs no stack of the engine's.
@@ -185,26 +192,75 @@ static void refuse(luaweave_call *call, int status) {
 static void run_call(void *state) {
 	lw_vm *vm = state;
 	// The cgo call may return before all is pushed, if a finalizer calls Go.
-	lw_cell copy[LW_SHORT_MESSAGE], *cells = vm->cells;
 	uint32_t n = vm->message.len + vm->message.releases;
-	if (n <= 2) {
-		if (n > 0) copy[0] = cells[0], copy[1] = cells[n - 1];
-		cells = copy;
-	} else if (n <= LW_SHORT_MESSAGE) {
-		cells = memcpy(copy, cells, n * sizeof *cells);
-	}
+	bool is_short = n > 0 && n <= LW_SHORT_MESSAGE;
+	lw_cell copy[is_short ? n : 1];
 	luaweave_call call;
-	receive_call(&call, vm, cells);
+	receive_call(&call, vm, is_short ? memcpy(copy, vm->cells, sizeof copy) : vm->cells);
 	lw_hold callee = vm->callee; // a finalizer's call may overwrite it
 	int status = open_level(vm, vm->context);
 	if (status != LW_OK) {
 		refuse(&call, status);
 		return;
 	}
-	call_in_level(&call, callee);
+	use_level(&call);
+	push_handler(vm, call.L);
+	if (callee.world != vm->world) enter_slot(&call, callee.world_slot);
+	adopt_world(vm, vm->level);
+	if (call.status == LW_OK) {
+		lua_rawgeti(call.L, LUA_REGISTRYINDEX, callee.slot);
+		if (call.plan->run) {
+			call.plan->run(&call);
+		} else {
+			luaweave_call_lua(&call);
+			lw_take_as_planned(&call);
+		}
+	}
+	finish(&call);
+}
+
+// suits_direct_stub reports whether a call needs nothing done but what that does.
+static inline bool suits_direct_stub(lw_vm *vm) {
+	const luaweave_direct_stub *stub = &vm->plan->direct;
+	return stub->call && vm->message.count == stub->pushed && vm->message.releases == 0 && !vm->collect && !vm->young_calls &&
+	       vm->callee.world == vm->world && vm->spare_levels && vm->out.cap - vm->out.len >= stub->taken;
+}
+
+static __attribute__((noinline)) void finish_indirectly(lw_vm *vm, const lw_plan *plan, int outcome) {
+	luaweave_call call;
+	lw_begin(&call, vm, plan, NULL);
+	use_level(&call);
+	note_outcome(&call, outcome == LUAWEAVE_DONE ? LUA_OK : outcome);
+	lw_take_as_planned(&call);
+	finish(&call);
+}
+
+static void run_direct_call(void *state) {
+	lw_vm *vm = state;
+	const lw_plan *plan = vm->plan;
+	if (open_level(vm, vm->context) != LW_OK) return run_call(vm);
+	lw_level *level = vm->level;
+	lua_State *L = level->thread;
+	adopt_world(vm, level);
+	push_handler(vm, L);
+	lua_rawgeti(L, LUA_REGISTRYINDEX, vm->callee.slot);
+	luaweave_scalar results[LW_MAX_SCALARS];
+	int outcome = plan->direct.call(L, (const luaweave_scalar *)vm->cells, results);
+	if (outcome != LUAWEAVE_NOT_CALLED && (outcome != LUAWEAVE_DONE || level->phase == LW_STOPPED))
+		return finish_indirectly(vm, plan, outcome);
+	lua_settop(L, 0);
 	close_level(vm);
-	vm->given = call.given;
-	vm->status = call.status;
+	if (outcome == LUAWEAVE_NOT_CALLED) return run_call(vm);
+
+	// While a frame is open, the out buffer never shrinks.
+	lw_cell *cells = &vm->out.cells[vm->out.len];
+	for (unsigned i = 0; i < plan->direct.taken; i++) {
+		if (results[i].kind == LUAWEAVE_BOOL) cells[i] = (lw_cell){.head = LW_BOOL, .n = results[i].truth};
+		else cells[i] = (lw_cell){.head = results[i].kind, .word = results[i].integer};
+	}
+	vm->given = (lw_given){.first = vm->out.len, .count = plan->direct.taken};
+	vm->out.len += plan->direct.taken;
+	vm->status = LW_OK;
 }
 
 // enter gives the VM's stack a job, or with none lets it go on. It returns a
@@ -227,7 +283,8 @@ static inline __attribute__((always_inline)) int enter(lw_vm *vm, lw_job *job) {
 void lw_call(uintptr_t state, lw_cell *cells) {
 	lw_vm *vm = (lw_vm *)state;
 	vm->cells = cells;
-	int status = enter(vm, run_call);
+	int status = enter(vm, suits_direct_stub(vm) ? run_direct_call : run_call);
+	vm->cells = NULL;
 	if (status == LW_OK) return;
 	luaweave_call call;
 	receive_call(&call, vm, cells);

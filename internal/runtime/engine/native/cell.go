@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
+	"github.com/luaweave/luaweave/internal/runtime/engine/native/abi"
 )
 
 // A Value is the position of a cell: among those that Go is making, or among
@@ -53,6 +54,7 @@ func _() {
 	_ = same[contract.GraceInstructions-C.LW_GRACE_INSTRUCTIONS]
 	_ = same[contract.GraceTime-C.LW_GRACE_MILLISECONDS*time.Millisecond]
 	_ = same[C.LW_NOTED_RECORD-C.LW_RECORD-(C.LW_NOTED_MAP-C.LW_MAP)]
+	_ = same[abi.MaxScalars-C.LW_MAX_SCALARS]
 	_ = same[contract.KindNil-C.LW_NIL]
 	_ = same[contract.KindBool-C.LW_BOOL]
 	_ = same[contract.KindInteger-C.LW_INTEGER]

@@ -19,27 +19,11 @@ type Chunk struct{ bytecode []byte }
 
 // Compile compiles Lua source. An error reads "name:line: message".
 func Compile(source []byte, name string) (*Chunk, error) {
-	// Source that compiles alone cannot close the function that it is put in
-	// below. It goes unnamed here, as Lua would cut a long name in a message.
-	if _, err := compile(source, name, "=", false); err != nil {
-		return nil, err
-	}
-	// What is kept is a factory: each call of it makes a closure of the script.
-	bytecode, err := compile(slices.Concat([]byte(factoryStart), source, []byte("\nend")), name, "@"+name, true)
-	if err != nil {
-		return nil, err
-	}
-	return &Chunk{bytecode}, nil
-}
-
-func compile(source []byte, name, chunk string, dump bool) ([]byte, error) {
-	chunkName := C.CString(chunk)
-	defer C.free(unsafe.Pointer(chunkName))
-	result := C.lw_compile(chars(source), C.size_t(len(source)), chunkName, C.bool(dump))
+	result := C.lw_compile(chars(source), C.size_t(len(source)), chars([]byte("@"+name+"\x00")))
 	defer C.free(unsafe.Pointer(result.bytes))
 	text := slices.Clone(unsafe.Slice((*byte)(unsafe.Pointer(result.bytes)), result.length))
 	if !result.failed {
-		return text, nil
+		return &Chunk{text}, nil
 	}
 	message := string(text)
 	switch {

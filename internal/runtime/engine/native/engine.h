@@ -151,10 +151,6 @@ bool lw_is_compiling(lw_vm *);
 // lw_expect_memory_error must come before the allocator refuses a request.
 void lw_expect_memory_error(lw_vm *, void *block);
 
-// stub.c
-
-extern const lw_plan lw_shallow_plan;
-
 // call.c
 
 // lw_start runs a job on the stack of the open frames, until it ends or asks
@@ -168,6 +164,26 @@ int lw_new_thread(lua_State *);
 bool lw_protect(luaweave_call *, int n, int results);
 
 // push.c
+
+// A thread always has stack for this many values beside the engine's own.
+enum { LW_UNCHECKED_VALUES = 10 };
+
+static inline void lw_push_integer(lua_State *L, const lw_cell *cell) {
+	if (LW_JIT) lua_pushnumber(L, (lua_Number)(int64_t)cell->word);
+	else lua_pushinteger(L, (lua_Integer)cell->word);
+}
+
+// lw_push_plain pushes a value if that takes no memory.
+static inline bool lw_push_plain(lua_State *L, const lw_cell *cell) {
+	uint32_t tag = lw_tag(cell);
+	if (tag == LW_INTEGER) lw_push_integer(L, cell);
+	else if (tag == LW_FLOAT) lua_pushnumber(L, cell->number);
+	else if (tag == LW_BOOL) lua_pushboolean(L, cell->n);
+	else if (tag == LW_NIL) lua_pushnil(L);
+	else if (tag == LW_REF) lua_rawgeti(L, LUA_REGISTRYINDEX, cell->n);
+	else return false;
+	return true;
+}
 
 int lw_push_remaining(lua_State *);
 // lw_finish_pushing does all that Go's message still asks for. It does not raise.
@@ -210,6 +226,7 @@ static inline void lw_offer(luaweave_call *call, int index) {
 
 // lw_push_mark pushes the mark of the table on top, and returns its type.
 int lw_push_mark(lw_vm *, lua_State *);
+void lw_take_as_planned(luaweave_call *);
 int lw_take_protected(lua_State *);
 // lw_take_top pops a value into a cell of the out buffer.
 void lw_take_top(luaweave_call *, uint32_t at, const luaweave_shape *, int depth);

@@ -4,5 +4,3 @@ package native
 
 // HasIntegers says whether Lua has 64-bit integers beside its doubles.
 const HasIntegers = true
-
-const factoryStart = "local _ENV = ...; return function(...) "

@@ -5,8 +5,6 @@
 #include "engine.h"
 
 enum {
-	// A thread always has stack for this many values beside the engine's own.
-	UNCHECKED_VALUES = 10,
 	// What one level of tables needs: itself, a key, a value, and their making.
 	TABLE_STACK = 10,
 
@@ -42,28 +40,11 @@ void lw_set_mark(lw_vm *vm, lua_State *L) {
 	lua_pop(L, 2);
 }
 
-static inline void push_integer(lua_State *L, const lw_cell *cell) {
-	if (LW_JIT) lua_pushnumber(L, (lua_Number)(int64_t)cell->word);
-	else lua_pushinteger(L, (lua_Integer)cell->word);
-}
-
-// push_plain pushes a value if that takes no memory.
-static inline bool push_plain(lua_State *L, const lw_cell *cell) {
-	switch (lw_tag(cell)) {
-	case LW_NIL: lua_pushnil(L); return true;
-	case LW_BOOL: lua_pushboolean(L, cell->n); return true;
-	case LW_INTEGER: push_integer(L, cell); return true;
-	case LW_FLOAT: lua_pushnumber(L, cell->number); return true;
-	case LW_REF: lua_rawgeti(L, LUA_REGISTRYINDEX, cell->n); return true;
-	}
-	return false;
-}
-
 static lw_cell *push_other(lw_vm *, lua_State *, lw_cell *, int depth);
 
 // push pushes one value, and returns the cell after it.
 static inline lw_cell *push(lw_vm *vm, lua_State *L, lw_cell *cell, int depth) {
-	if (push_plain(L, cell)) return cell + 1;
+	if (lw_push_plain(L, cell)) return cell + 1;
 	if (lw_tag(cell) != LW_STRING) return push_other(vm, L, cell, depth);
 	lua_pushlstring(L, (const char *)(cell + 1), cell->n);
 	return cell + 1 + lw_cells_for(cell->n);
@@ -130,7 +111,7 @@ int lw_push_remaining(lua_State *L) {
 }
 
 static inline bool may_push_plain(luaweave_call *call, uint32_t tag) {
-	if (!call->unpushed || call->count > UNCHECKED_VALUES || call->status != LW_OK || lw_tag(call->next) != tag) return false;
+	if (!call->unpushed || call->count > LW_UNCHECKED_VALUES || call->status != LW_OK || lw_tag(call->next) != tag) return false;
 	call->unpushed--;
 	return true;
 }
@@ -141,7 +122,7 @@ void luaweave_push_bool(luaweave_call *call) {
 }
 
 void luaweave_push_integer(luaweave_call *call) {
-	if (may_push_plain(call, LW_INTEGER)) push_integer(call->L, call->next++);
+	if (may_push_plain(call, LW_INTEGER)) lw_push_integer(call->L, call->next++);
 	else luaweave_push_value(call);
 }
 
@@ -162,7 +143,7 @@ void luaweave_push_string(luaweave_call *call) {
 
 void luaweave_push_value(luaweave_call *call) {
 	if (!call->unpushed || call->status != LW_OK) return;
-	if (call->count <= UNCHECKED_VALUES && push_plain(call->L, call->next)) call->next++, call->unpushed--;
+	if (call->count <= LW_UNCHECKED_VALUES && lw_push_plain(call->L, call->next)) call->next++, call->unpushed--;
 	else push_protected(call);
 }
 

@@ -5,7 +5,7 @@
 #include "engine.h"
 
 // is_pinned reports whether Lua is in a state that other calls must not meet.
-static bool is_pinned(lw_vm *vm, lua_State *L) {
+static inline bool is_pinned(lw_vm *vm, lua_State *L) {
 	lw_level *level = vm->level;
 	if (level == &vm->root || level->hooks > 0 || level->outer->pinned) return true;
 	if (!vm->finalizers) return false;
@@ -16,7 +16,9 @@ static bool is_pinned(lw_vm *vm, lua_State *L) {
 #endif
 }
 
-void luaweave_call_go(luaweave_call *call) {
+// Each return that follows the change of stacks is one that the processor
+// mispredicts, so the usual paths have this inline.
+static inline __attribute__((always_inline)) void call_go(luaweave_call *call) {
 	if (call->status != LW_OK) return;
 	lw_vm *vm = call->vm;
 	lua_State *L = call->L;
@@ -38,6 +40,8 @@ void luaweave_call_go(luaweave_call *call) {
 	if (reply->status == LW_INTERRUPTED) vm->level->phase = vm->level->phase == LW_STOPPED ? LW_STOPPED : LW_OVERDUE;
 	if (vm->world != world) lw_return_to_world(vm, L, lua_gettop(L));
 }
+
+void luaweave_call_go(luaweave_call *call) { call_go(call); }
 
 // cancel_loans gives back what was lent for a call that never reached Go.
 static void cancel_loans(luaweave_call *call) {
@@ -68,6 +72,15 @@ static int raise_from_go(lua_State *L) {
 	return lua_error(L);
 }
 
+static inline bool read_directly(luaweave_call *call) {
+	const luaweave_direct_stub *stub = &call->plan->direct;
+	lw_buffer *out = &call->vm->out;
+	if (!stub->read || out->cap - out->len < stub->taken || !stub->read(call->L, (luaweave_scalar *)&out->cells[out->len])) return false;
+	call->given = (lw_given){.first = out->len, .count = stub->taken};
+	out->len += stub->taken;
+	return true;
+}
+
 static inline __attribute__((always_inline)) int serve(lua_State *L, const lw_function *function) {
 	lw_vm *vm = function->vm;
 	lw_poll(vm, L);
@@ -80,8 +93,18 @@ static inline __attribute__((always_inline)) int serve(lua_State *L, const lw_fu
 	call.L = L;
 	call.function = function->handle;
 	uint32_t out = vm->out.len;
-	lw_offer(&call, 1);
-	call.plan->run(&call);
+	if (call.plan->run) {
+		lw_offer(&call, 1);
+		call.plan->run(&call);
+	} else {
+		if (!read_directly(&call)) {
+			lw_offer(&call, 1);
+			lw_take_as_planned(&call);
+		}
+		call_go(&call);
+		if (call.status == LW_OK && call.count <= LW_UNCHECKED_VALUES)
+			while (call.unpushed && lw_push_plain(L, call.next)) call.next++, call.unpushed--;
+	}
 	if (lw_unfinished(&call)) lw_finish_pushing(&call);
 	if (call.status != LW_OK) {
 		cancel_loans(&call);
@@ -129,5 +152,6 @@ int lw_print(lua_State *L) {
 	lua_pushlstring(L, line.bytes, line.length);
 	lua_insert(L, 1);
 	lua_settop(L, 1);
-	return serve(L, &(lw_function){vm, &lw_shallow_plan, LW_PRINT});
+	static const lw_plan shallow;
+	return serve(L, &(lw_function){vm, &shallow, LW_PRINT});
 }

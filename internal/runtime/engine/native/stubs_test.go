@@ -5,6 +5,7 @@ package native
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
@@ -41,6 +42,33 @@ func TestGeneratedStubs(t *testing.T) {
 		return nil, &contract.Raise{Object: id}
 	})}
 	equal(t, l.do(`return pcall(...)`, prune), list{false, id})
+}
+
+// A direct stub must give what the run time's own steps do, whatever it meets.
+func TestDirectStubs(t *testing.T) {
+	l := newLua(t, contract.Config{MaxMemory: 1 << 20})
+	object, stop := &thing{}, goFunc(func(list) (list, *contract.Raise) { return nil, &contract.Raise{Stop: true} })
+	large := strings.Repeat("x", 1<<16)
+	l.do(`object, stop, grow = ...`, object, stop, goFunc(func(list) (list, *contract.Raise) { l.do(`return ...`, large); return nil, nil }))
+	arguments := []list{{1, 2}, {true, 0.5}, {false, 2.5}, {object, 2}, {1, "2"}, {1}, {}, {1, 2, 3}, {1.5, 2.5}}
+	for _, body := range []string{
+		`return ...`, `return (...)`, `return`, `return nil, "why"`, `return "1"`, `return object`, `return 2^53`,
+		`error("no")`, `stop()`, `return pcall(stop)`, `grow() return (...)`, `local t = {} for i = 1, 1e9 do t[i] = i end`,
+	} {
+		f := l.function(`return function(...) ` + body + ` end`)
+		for _, stub := range []*contract.Stub{generated(stubtest.Add), generated(stubtest.Check)} {
+			for _, args := range arguments {
+				want, wantFailure := l.call(f, &shallow, args...)
+				got, failed := l.call(f, stub, args...)
+				equal(t, list{got, failed}, list{want, wantFailure})
+			}
+		}
+	}
+	plus := &contract.Function{Stub: generated(stubtest.Plus), Body: echo}
+	for _, args := range arguments {
+		equal(t, l.do(`return (...)(select(2, ...))`, append(list{plus}, args...)...), args)
+	}
+	wantAtRest(t, l)
 }
 
 func TestMissingStub(t *testing.T) {

@@ -67,11 +67,20 @@ bool lw_open_table(luaweave_call *call, uint32_t at, size_t n, uint32_t *first) 
 	return true;
 }
 
+// To count the keys of a large table costs as much as to read them, so it is
+// done only while the table may be a list.
+enum { COUNTED_KEYS = 1024 };
+
 // count_keys counts the keys of the table on top, and tells if they are 1 to n.
+// If they are not, it may stop at COUNTED_KEYS.
 static size_t count_keys(lua_State *L, bool *list) {
 	size_t n = 0;
-	lua_Number length = (lua_Number)lua_rawlen(L, -1);
+	lua_Number length = *list ? (lua_Number)lua_rawlen(L, -1) : 0;
 	for (lua_pushnil(L); lua_next(L, -2); n++) {
+		if (!*list && n >= COUNTED_KEYS) {
+			lua_pop(L, 2);
+			break;
+		}
 		lua_pop(L, 1);
 		if (!*list) continue;
 		lua_Number key = lua_type(L, -1) == LUA_TNUMBER ? lua_tonumber(L, -1) : 0;
@@ -90,14 +99,26 @@ static void take_items(luaweave_call *call, uint32_t at, size_t n, const luaweav
 	}
 }
 
+// double_pairs moves the n pairs of a table, and the cell before them, which may
+// be its note, to where there is room for as many again.
+static uint32_t double_pairs(luaweave_call *call, uint32_t at, size_t n) {
+	uint32_t start;
+	if (!lw_extend(&call->vm->out, 1 + 4 * n, &start)) lw_no_memory(call->L);
+	memcpy(cell_at(call, start), cell_at(call, cell_at(call, at)->first - 1), (1 + 2 * n) * sizeof(lw_cell));
+	return cell_at(call, at)->first = start + 1;
+}
+
 static void take_pairs(luaweave_call *call, uint32_t at, size_t n, const luaweave_shape *shape, int depth) {
 	lua_State *L = call->L;
 	const luaweave_shape *elem = shape->kind == LUAWEAVE_ANY ? shape : shape->elem;
 	int top = lua_gettop(L);
 	uint32_t first, i = 0;
 	if (!lw_open_table(call, at, 2 * n, &first)) return;
+	size_t room = n;
 	// An __index that ran meanwhile may have changed the table.
-	for (lua_pushnil(L); i < n && !call->excess && lua_next(L, top); i++) {
+	for (lua_pushnil(L); (i < n || n >= COUNTED_KEYS) && !call->excess && lua_next(L, top); i++) {
+		if (i >= n && !spend(call, 2 * LW_VALUE_SIZE)) break;
+		if (i == room) first = double_pairs(call, at, room), room *= 2;
 		if (shape->kind == LUAWEAVE_LIST) {
 			lua_pop(L, 1);
 			lua_pushnil(L);
@@ -233,4 +254,9 @@ void luaweave_take(luaweave_call *call, const luaweave_shape *shape) {
 
 void luaweave_take_rest(luaweave_call *call, const luaweave_shape *shape) {
 	while (more_to_take(call)) luaweave_take(call, shape);
+}
+
+void lw_take_as_planned(luaweave_call *call) {
+	for (unsigned i = 0; i < call->plan->count; i++) luaweave_take(call, call->plan->take[i]);
+	luaweave_take_rest(call, call->plan->rest);
 }

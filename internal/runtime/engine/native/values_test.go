@@ -3,6 +3,7 @@
 package native
 
 import (
+	"fmt"
 	"math"
 	"runtime"
 	"runtime/debug"
@@ -198,5 +199,20 @@ func TestScalarCallAllocatesNothing(t *testing.T) {
 	// With -asan, the compiler moves cgo's own arguments to the heap.
 	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-asan", Value: "true"}) {
 		equal(t, allocations, 0)
+	}
+}
+
+func TestLargeMap(t *testing.T) {
+	l := newLua(t, contract.Config{})
+	for _, n := range []int{1023, 1024, 1025, 2048, 2049, 9000} {
+		entries, note := dict{}, &thing{}
+		for i := range n {
+			entries[fmt.Sprint("key", i)] = list{i}
+		}
+		l.inspect(&anyStub, func() {
+			equal(t, l.read(l.Value(0), anyShape), any(entries))
+			equal(t, l.Note(l.Value(0)) == note, true)
+		}, `return ...`, noted{entries, note})
+		equal(t, len(l.do(`local t = {} for i = 1, ... do t[i] = i end t.x = 1 return t`, n)[0].(dict)), n+1)
 	}
 }

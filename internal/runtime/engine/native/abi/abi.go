@@ -15,6 +15,18 @@ import (
 //go:embed stub.h
 var Header string
 
+//go:embed direct.h
+var direct string
+
+//go:embed api.h
+var api string
+
+// DirectHeader follows Header in a file that has direct stubs.
+func DirectHeader() string { return direct + "\n" + api }
+
+// MaxScalars is how many values a direct stub may move each way.
+const MaxScalars = 8
+
 // Folds returns the folds of a record with the given field names, as stub.h
 // describes them, or nil if it needs none. With them, C compares keys as
 // strings.EqualFold does, and needs no Unicode tables.

@@ -62,6 +62,82 @@ typedef struct luaweave_stubs {
 // function, run: luaweave generate -native
 void luaweave_register_stubs_v1(luaweave_stubs *);
 
+// A signature of numbers and booleans has a direct stub, which calls Lua itself.
+// Where the values turn out to be others, the run time takes over.
+
+typedef struct lua_State lua_State;
+
+enum { LUAWEAVE_BOOL = 1, LUAWEAVE_INTEGER, LUAWEAVE_FLOAT };
+
+typedef struct {
+	unsigned kind, truth;
+	union {
+		long long integer;
+		double number;
+	};
+} luaweave_scalar;
+
+// A call returns one of these, or else what lua_pcall did.
+enum { LUAWEAVE_DONE = -1, LUAWEAVE_NOT_CALLED = -2 };
+
+typedef struct {
+	const char *key;
+	unsigned pushed, taken;
+	// Go calls Lua. The stack has a message handler, and then the function.
+	int (*call)(lua_State *, const luaweave_scalar *arguments, luaweave_scalar *results);
+	// Lua calls Go. It reports whether it has read every argument.
+	int (*read)(lua_State *, luaweave_scalar *arguments);
+} luaweave_direct_stub;
+
+typedef struct luaweave_direct_stubs {
+	const luaweave_direct_stub *stubs;
+	unsigned count;
+	struct luaweave_direct_stubs *next;
+} luaweave_direct_stubs;
+
+void luaweave_register_direct_stubs_v1(luaweave_direct_stubs *);
+
+// The little of Lua's API that direct stubs use, so that they need no headers.
+
+int lua_gettop(lua_State *);
+int lua_type(lua_State *, int);
+int lua_toboolean(lua_State *, int);
+void lua_pushboolean(lua_State *, int);
+void lua_pushnumber(lua_State *, double);
+
+#ifdef LUAWEAVE_LUAJIT
+int lua_pcall(lua_State *, int, int, int);
+double lua_tonumber(lua_State *, int);
+#define lua_pushinteger(L, n) lua_pushnumber(L, (double)(n))
+#else
+int lua_pcallk(lua_State *, int, int, int, void *, void *);
+int lua_isinteger(lua_State *, int);
+long long lua_tointegerx(lua_State *, int, int *);
+double lua_tonumberx(lua_State *, int, int *);
+void lua_pushinteger(lua_State *, long long);
+#define lua_pcall(L, arguments, results, handler) lua_pcallk(L, arguments, results, handler, 0, 0)
+#define lua_tonumber(L, index) lua_tonumberx(L, index, 0)
+#endif
+
+enum { LUA_MULTRET = -1, LUA_TBOOLEAN = 1, LUA_TNUMBER = 3 };
+
+static inline int luaweave_read_bool(lua_State *L, int index, luaweave_scalar *to) {
+	to->kind = LUAWEAVE_BOOL, to->truth = lua_toboolean(L, index);
+	return lua_type(L, index) == LUA_TBOOLEAN;
+}
+
+static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar *to) {
+#ifndef LUAWEAVE_LUAJIT
+	if (lua_isinteger(L, index)) {
+		to->kind = LUAWEAVE_INTEGER, to->integer = lua_tointegerx(L, index, 0);
+		return 1;
+	}
+#endif
+	if (lua_type(L, index) != LUA_TNUMBER) return 0;
+	to->kind = LUAWEAVE_FLOAT, to->number = lua_tonumber(L, index);
+	return 1;
+}
+
 static const luaweave_shape shape_record_name_Gr_e;
 
 static const luaweave_shape shape_record_subtotal_discount = {
@@ -124,6 +200,20 @@ static void stub_for_forest_Prune(luaweave_call *call) {
 	luaweave_push_string(call);
 }
 
+// Go calls Lua: func(bool, float64) (bool, float64)
+//   for Check
+static int stub_for_Check(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_BOOL) return LUAWEAVE_NOT_CALLED;
+	if (arguments[1].kind != LUAWEAVE_FLOAT) return LUAWEAVE_NOT_CALLED;
+	lua_pushboolean(L, arguments[0].truth);
+	lua_pushnumber(L, arguments[1].number);
+	int status = lua_pcall(L, 2, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 3
+		&& luaweave_read_bool(L, 2, &results[0])
+		&& luaweave_read_number(L, 3, &results[1])) return LUAWEAVE_DONE;
+	return status;
+}
+
 // Go calls Lua: func(bool, float64, string, ...any) (Tree, map[string]any)
 //   for Walk
 static void stub_for_Walk(luaweave_call *call) {
@@ -140,33 +230,43 @@ static void stub_for_Walk(luaweave_call *call) {
 // Go calls Lua: func(int, int) (int, error)
 //   for Add
 //   for Multiply
-static void stub_for_Add(luaweave_call *call) {
-	luaweave_push_integer(call);
-	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+static int stub_for_Add(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	if (arguments[1].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	lua_pushinteger(L, arguments[1].integer);
+	int status = lua_pcall(L, 2, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
 }
 
 // Lua calls Go: func(int, int) int
 //   for calls.Plus
-static void stub_for_calls_Plus(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-	luaweave_push_integer(call);
+static int stub_for_calls_Plus(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 2
+		&& luaweave_read_number(L, 1, &arguments[0])
+		&& luaweave_read_number(L, 2, &arguments[1]);
 }
 
 static const luaweave_stub stubs[] = {
 	{"c2f6fcc0cffc60fa43fc", stub_for_Price},
 	{"e7a95749396a984ad9b1", stub_for_forest_Prune},
 	{"8c844186b4711286008b", stub_for_Walk},
-	{"1fcc1b591593bee8ba55", stub_for_Add},
-	{"5d33587c94503c264a87", stub_for_calls_Plus},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {
 	static luaweave_stubs all = {stubs, sizeof stubs / sizeof *stubs, 0};
 	luaweave_register_stubs_v1(&all);
+}
+
+static const luaweave_direct_stub direct_stubs[] = {
+	{"109f9d2491e5064801cb", .pushed = 2, .taken = 2, .call = stub_for_Check},
+	{"53cb86c04ca8c09ebbd9", .pushed = 2, .taken = 1, .call = stub_for_Add},
+	{"4ca317674e9dc0d519a8", .taken = 2, .read = stub_for_calls_Plus},
+};
+
+__attribute__((constructor)) static void register_direct_stubs(void) {
+	static luaweave_direct_stubs all = {direct_stubs, sizeof direct_stubs / sizeof *direct_stubs, 0};
+	luaweave_register_direct_stubs_v1(&all);
 }

@@ -20,10 +20,18 @@ func tree() *contract.Shape {
 // The signatures that have stubs.
 var (
 	Add = stubs.Signature{
-		Title: "func(int, int) (int, error)",
-		Users: []string{"Add", "Multiply"},
-		Push:  []stubs.Push{stubs.PushInteger, stubs.PushInteger},
-		Take:  []*contract.Shape{nil},
+		Title:   "func(int, int) (int, error)",
+		Users:   []string{"Add", "Multiply"},
+		Push:    []stubs.Push{stubs.PushInteger, stubs.PushInteger},
+		Take:    []*contract.Shape{nil},
+		Scalars: []stubs.Scalar{stubs.Number},
+	}
+	Check = stubs.Signature{
+		Title:   "func(bool, float64) (bool, float64)",
+		Users:   []string{"Check"},
+		Push:    []stubs.Push{stubs.PushBool, stubs.PushFloat},
+		Take:    []*contract.Shape{nil, nil},
+		Scalars: []stubs.Scalar{stubs.Bool, stubs.Number},
 	}
 	Plus = stubs.Signature{
 		Title:   "func(int, int) int",
@@ -31,6 +39,7 @@ var (
 		Inbound: true,
 		Push:    []stubs.Push{stubs.PushInteger},
 		Take:    []*contract.Shape{nil, nil},
+		Scalars: []stubs.Scalar{stubs.Number, stubs.Number},
 	}
 	Order = stubs.Signature{
 		Title: "func(Order) (Quote, error)",

@@ -15,7 +15,7 @@ import (
 var update = flag.Bool("update", false, "write the stubs again")
 
 func TestStubsAreCurrent(t *testing.T) {
-	c, glue := stubs.Files("stubtest", []stubs.Signature{Add, Plus, Order, Walk, Prune})
+	c, glue := stubs.Files("stubtest", []stubs.Signature{Add, Check, Plus, Order, Walk, Prune})
 	for name, want := range map[string][]byte{"stubs.c": c, "stubs.go": glue} {
 		// Under its own heading, luaweave generate would remove the file as stale.
 		want = bytes.Replace(want, []byte("by luaweave."), []byte("by go test -update."), 1)
