@@ -26,7 +26,7 @@ var openNames = map[string]string{
 
 // closedNames holds what only an option opens.
 var closedNames = strings.Fields(`io dofile loadfile jit newproxy string.dump
-	os.execute os.exit os.getenv os.remove os.rename os.setlocale os.tmpname
+	os.execute os.exit os.getenv os.remove os.rename os.setenv os.setlocale os.tmpname
 	debug.debug debug.getfenv debug.gethook debug.getinfo debug.getlocal debug.getmetatable debug.getregistry
 	debug.getupvalue debug.getuservalue debug.setcstacklimit debug.setfenv debug.sethook debug.setlocal
 	debug.setmetatable debug.setupvalue debug.setuservalue debug.upvalueid debug.upvaluejoin`)

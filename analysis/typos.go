@@ -61,7 +61,7 @@ func (h *host) explainMiss(miss luasource.Miss) (typo, bool) {
 		return typo{miss.Mention, closedMessage(miss.Text), ""}, miss.Raises
 	}
 	about := h.about[miss.Shapes[0]]
-	near := spell.Nearest(miss.Text, keysOf(miss.Shapes))
+	near := spell.Slip(miss.Text, keysOf(miss.Shapes))
 	t := typo{miss.Mention, fmt.Sprintf("%s has no %s %q%s", about.name, about.member, miss.Text, didYouMean(near)), near}
 	switch {
 	case slices.ContainsFunc(miss.Shapes, func(s *luasource.Shape) bool { return h.about[s].member != about.member }):
@@ -91,7 +91,7 @@ func (h *host) explainStray(stray luasource.Stray) (typo, bool) {
 	if among(fields)(stray.Text) || h.otherFiles.mention(stray.Text) {
 		return typo{}, false
 	}
-	near := spell.Nearest(stray.Text, slices.DeleteFunc(fields, among(stray.Keys)))
+	near := spell.Slip(stray.Text, slices.DeleteFunc(fields, among(stray.Keys)))
 	message := fmt.Sprintf("%s has no field %q, so Go ignores it%s", h.about[stray.Shapes[0]].name, stray.Text, didYouMean(near))
 	return typo{stray.Mention, message, near}, near != ""
 }
@@ -101,7 +101,7 @@ func (c *checker) explainRounding(number luasource.Mention) (typo, bool) {
 	// Lua 5.4 has 64-bit integers, and wraps a hexadecimal literal around.
 	mayBeExact := c.native() && nativeFlag != "luajit" && (n.IsInt64() || strings.ContainsAny(number.Text, "xX"))
 	rounded, _ := n.Float64()
-	message := fmt.Sprintf("the engine rounds %s to %.0f, so it equals no Go integer; compare with luaweave.int64(%q)", number.Text, rounded, n)
+	message := fmt.Sprintf("the engine rounds %s to %.0f, so it equals no Go integer; compare with luaweave.int64(%q)", number.Text, rounded, n.String())
 	return typo{number, message, ""}, !mayBeExact && (n.IsInt64() || n.IsUint64())
 }
 

@@ -3,6 +3,7 @@ package spell
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -36,4 +37,17 @@ func Hint(name string, candidates []string) string {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	return ""
+}
+
+// Slip returns the nearest candidate that name differs from only by a slip of the
+// fingers, or "". That is one edit or a swap of letters, or two edits in a long name.
+func Slip(name string, candidates []string) string {
+	const long = 8
+	name = strings.ToLower(name)
+	letters := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
+	return Nearest(name, slices.DeleteFunc(slices.Clone(candidates), func(c string) bool {
+		c = strings.ToLower(c)
+		d := levenshtein.ComputeDistance(name, c)
+		return d > 2 || d == 2 && len(name) < long && letters(name) != letters(c)
+	}))
 }
