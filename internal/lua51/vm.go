@@ -88,6 +88,10 @@ type VM struct {
 // gopher-lua that this package cannot work with.
 func Supported() error { return private.Err }
 
+// SupportsTable is Supported for another build, given the fields of its lua.LTable,
+// each a name and a type as in the source.
+func SupportsTable(fields []string) error { return private.Check(fields) }
+
 // New returns a VM with its libraries open. Supported has returned nil.
 func New(config Config) *VM {
 	if config.Stdout == nil {

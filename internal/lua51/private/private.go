@@ -3,8 +3,9 @@
 package private
 
 import (
-	"fmt"
+	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -46,22 +47,21 @@ func WordsOf[Item, Keys, Note any](t *lua.LTable) *Words[Item, Keys, Note] {
 
 // Err says that this version of gopher-lua has other fields, or is nil. Unless it
 // is nil, the views must not be used.
-var Err = check(reflect.TypeFor[lua.LTable]())
+var Err = Check(fieldsOf(reflect.TypeFor[lua.LTable]()))
 
-func check(actual reflect.Type) error {
-	view := reflect.TypeFor[Table]()
-	if actual.NumField() != view.NumField() {
-		return Unsupported("LTable")
+func fieldsOf(s reflect.Type) (fields []string) {
+	for f := range s.Fields() {
+		fields = append(fields, f.Name+" "+strings.ReplaceAll(f.Type.String(), "lua.", ""))
 	}
-	for i := range view.NumField() {
-		if v, a := view.Field(i), actual.Field(i); v.Type != a.Type || !strings.EqualFold(v.Name, a.Name) {
-			return Unsupported("LTable." + a.Name)
-		}
-	}
-	return nil
+	return fields
 }
 
-// Unsupported returns the error for a version of gopher-lua in which what differs.
-func Unsupported(what string) error {
-	return fmt.Errorf("this version of github.com/yuin/gopher-lua is not supported (its %s differs); run: go get github.com/yuin/gopher-lua@v1.1.2", what)
+// Check returns an error unless fields, each a name and a type as gopher-lua's
+// source has them, are those of Table.
+func Check(fields []string) error {
+	if !slices.EqualFunc(fields, fieldsOf(reflect.TypeFor[Table]()), strings.EqualFold) {
+		return errors.New("this version of github.com/yuin/gopher-lua is not supported, since the fields of its LTable differ; " +
+			"run: go get github.com/yuin/gopher-lua@v1.1.2")
+	}
+	return nil
 }

@@ -2,7 +2,7 @@ package private
 
 import (
 	"reflect"
-	"strings"
+	"slices"
 	"testing"
 
 	lua "github.com/yuin/gopher-lua"
@@ -12,12 +12,10 @@ func TestAnotherVersionIsAnError(t *testing.T) {
 	if Err != nil {
 		t.Fatal(Err)
 	}
-	fields := reflect.VisibleFields(reflect.TypeFor[Table]())
-	changed := append([]reflect.StructField(nil), fields...)
-	changed[2].Type = reflect.TypeFor[[]lua.LValue]()
-	for want, fields := range map[string][]reflect.StructField{"its LTable differs": fields[:5], "its LTable.Dict differs": changed} {
-		if err := check(reflect.StructOf(fields)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+	fields := fieldsOf(reflect.TypeFor[lua.LTable]())
+	for _, other := range [][]string{fields[:5], slices.Concat(fields[:2], []string{"dict []LValue"}, fields[3:])} {
+		if Check(other) == nil {
+			t.Errorf("%q are accepted", other)
 		}
 	}
 }

@@ -210,7 +210,7 @@ func (t *Table) share(h *Heap) {
 		switch {
 		case key.isRemains():
 			shared.Keys[i] = removedKey(key.bits)
-		case old.Fields[i].IsNil():
+		case old.Fields[i].IsNil() && sharedOffset(key) < len(old.Array):
 			shared.Keys[i] = removedKey(key.fingerprint())
 		default:
 			shared.Keys[i] = convert(h, key)

@@ -215,7 +215,7 @@ func (t *Table) firstKey() int {
 		return 0
 	}
 	i := view.K2I[firstLive]
-	for ; i < len(view.Keys) && !t.hasShared(view.Keys[i]); i++ {
+	for ; i < len(view.Keys) && !t.hasShared(view.Keys[i]) && sharedOffset(Of(view.Keys[i])) < 0; i++ {
 		if key := view.Keys[i]; !isHidden(key) {
 			delete(view.K2I, key)
 			view.Keys[i] = removedKey(Of(key).fingerprint())

@@ -114,6 +114,9 @@ func Load(config Config) (*Program, error) {
 		return nil, err
 	}
 	g.scan()
+	if err := g.checkGopherLua(); err != nil {
+		return nil, err
+	}
 	if err := g.check(); err != nil {
 		return nil, err
 	}
