@@ -95,7 +95,7 @@ func (vm *VM) look() {
 // tick does what a running script must now and then stop for.
 func (vm *VM) tick() {
 	vm.budget = tickInterval
-	if vm.memory.ticks++; vm.memory.ticks%32 == 0 {
+	if vm.ticks++; vm.ticks%32 == 0 {
 		vm.look()
 		vm.publish()
 	} else if vm.overdue() {
@@ -140,18 +140,18 @@ func (vm *VM) weighString(v Value) { vm.work(v.Len()) }
 // Reading counts the reading of n values by the embedder, and reports whether it
 // should ask Overdue.
 func (vm *VM) Reading(n int) bool {
-	vm.memory.reading -= n
-	return vm.memory.reading < 0
+	vm.reading -= n
+	return vm.reading < 0
 }
 
 // ReadOverdue is Overdue, if Reading has said to ask.
 func (vm *VM) ReadOverdue() bool {
-	if vm.memory.reading >= 0 {
+	if vm.reading >= 0 {
 		return false
 	}
 	if vm.Overdue() {
 		return true
 	}
-	vm.memory.reading = 1 << 14
+	vm.reading = 1 << 14
 	return false
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/luaweave/luaweave/internal/lua51/codegen"
 	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
@@ -42,7 +43,7 @@ func (t *Thread) Heap() *value.Heap { return &t.vm.heap }
 func (t *Thread) CallRest(n int) int {
 	t.checkAny(n)
 	slot := int(t.frame().base) + n - 1
-	t.invoke(slot, -1)
+	t.invoke(slot, codegen.All)
 	return t.top - slot
 }
 
@@ -74,7 +75,10 @@ func onTable(name string, body Builtin) Builtin {
 	}
 }
 
-func (t *Thread) pushNumber(f float64) int { return t.Return(value.Number(f)) }
+func (t *Thread) pushNumber(f float64) int {
+	t.Push(value.Number(f))
+	return 1
+}
 
 // pushString returns a string that has just been made.
 func (t *Thread) pushString(s string) int { return t.Return(t.newString(s)) }

@@ -114,7 +114,8 @@ func (t *Thread) enter(slot, want int, tails int32) {
 		base = t.arrange(p, base)
 	}
 	t.ensure(base + p.Size)
-	*t.nextFrame() = frame{pc: &p.Code[0], base: int32(base), slot: int32(slot), want: int32(want), tails: tails}
+	f := t.nextFrame()
+	f.pc, f.base, f.slot, f.want, f.tails, f.extra, f.kind = &p.Code[0], int32(base), int32(slot), int32(want), tails, 0, plainFrame
 	if t.vm.budget -= callCost; t.vm.budget < 0 {
 		t.vm.tick()
 	}
@@ -159,7 +160,11 @@ func (t *Thread) varargs(f *frame) []Value {
 // callGo runs the Go function at slot.
 func (t *Thread) callGo(slot, want int) outcome {
 	fn := t.stack[slot]
-	*t.nextFrame() = frame{base: int32(slot + 1), slot: int32(slot), want: int32(want)}
+	f := t.nextFrame()
+	if f.pc != nil { // to spare the write barrier
+		f.pc = nil
+	}
+	f.base, f.slot, f.want, f.tails, f.extra, f.kind = int32(slot+1), int32(slot), int32(want), 0, 0, plainFrame
 	if t.hook != nil {
 		t.hookCall()
 	}

@@ -113,6 +113,10 @@ dispatch:
 			*after(r.at(in.A), 1) = b
 			table, key = b.Table(), &in.K
 			goto get
+		} else if b.IsString() {
+			f.pc = in
+			t.stringMethod(b)
+			goto resume
 		}
 	case op.GetIndex:
 		if b := r.at(in.B); b.IsTable() && b.Table().IsCompact() {
@@ -350,7 +354,7 @@ dispatch:
 		}
 	case op.ReturnOne:
 		if len(mode) == 0 && f.want <= 1 {
-			t.stack[f.slot], t.top = *r.at(in.A), int(f.slot+f.want&1)
+			t.stack[f.slot], t.top = *r.at(in.A), int(f.slot+max(f.want, -f.want))
 			goto leave
 		}
 	case op.ReturnNone:

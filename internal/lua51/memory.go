@@ -20,8 +20,6 @@ type memory struct {
 	published       atomic.Int64
 	publishedCredit int64
 	epoch           uint32
-	ticks           uint32
-	reading         int
 	always          bool // take a census at every allocation, for tests
 }
 

@@ -12,6 +12,19 @@ func (t *Thread) setResult(v Value) {
 	*t.registersAt(f.base).at(f.pc.A) = v
 }
 
+// stringMethod performs Self on a string.
+func (t *Thread) stringMethod(s Value) {
+	in, method := t.frame().pc, value.Nil
+	if methods := field(t.vm.worldTable(worldStringMeta), &nameIndex); methods.IsTable() {
+		method = field(methods.Table(), &in.K)
+	}
+	if method.IsNil() {
+		method = t.index(s, in.K, in.B.N())
+	}
+	a := t.registersAt(t.frame().base).at(in.A)
+	*a, *after(a, 1) = method, s
+}
+
 // jump takes the running instruction's jump.
 func (t *Thread) jump() {
 	f := t.frame()

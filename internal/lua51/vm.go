@@ -53,8 +53,10 @@ type Config struct {
 
 // A VM is one Lua state. One goroutine at a time may use it.
 type VM struct {
-	budget int // the instructions left until the next tick
-	heap   value.Heap
+	budget  int // the instructions left until the next tick
+	ticks   uint32
+	reading int // the values that the embedder may read until it must ask Overdue
+	heap    value.Heap
 	// Made is the account for values that the embedder makes, which is settled when
 	// Lua next runs.
 	Made value.Heap

@@ -137,26 +137,28 @@ func convert(h *Heap, v Value) lua.LValue {
 // enough memory, none.
 func shareFrom(h *Heap, v Value) {
 	var tables []*Table
-	reach := func(v Value) {
-		var t *Table
-		switch {
-		case v.IsTable():
-			t = v.Table()
-		case v.Is(Userdata):
-			t = TableOf(Unwrap[lua.LUserData](v).Metatable)
-		case v.IsFunction() && !v.Is(Module):
-			t = TableOf(h.Owner.Twin(v).Env)
-		}
+	list := func(t *Table) {
 		if t != nil && t.w.State&(compact|listed) == compact {
 			t.w.State |= listed
 			tables = append(tables, t)
+		}
+	}
+	reach := func(v Value) {
+		switch {
+		case v.IsTable():
+			list(v.Table())
+		case v.Is(Userdata):
+			list(TableOf(Unwrap[lua.LUserData](v).Metatable))
+			list(TableOf(Unwrap[lua.LUserData](v).Env))
+		case v.IsFunction() && !v.Is(Module):
+			list(TableOf(h.Owner.Twin(v).Env))
 		}
 	}
 	reach(v)
 	var cost int64
 	for i := 0; i < len(tables); i++ {
 		t := tables[i]
-		reach(t.Meta().OrNil())
+		list(t.Meta())
 		for key, v := range t.All {
 			reach(key)
 			reach(v)

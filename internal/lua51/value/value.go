@@ -183,27 +183,23 @@ func (v Value) Len() int {
 	return int(v.bits & lowBits)
 }
 
-// Type returns the type that a script sees.
+var typeByTag = [16]lua.LValueType{
+	-Closure: lua.LTFunction, -Builtin: lua.LTFunction, -Host: lua.LTFunction, -Module: lua.LTFunction, -Thread: lua.LTThread,
+	-Userdata: lua.LTUserData, -tagTable: lua.LTTable, -tagObject: lua.LTUserData, -tagOpaque: lua.LTUserData, -tagTrue: lua.LTBool,
+}
+
+// Type returns the type that a script sees. A module's channel, or its own
+// lua.LState, is a userdata.
 func (v Value) Type() lua.LValueType {
 	switch {
-	case v.IsNumber():
+	case v.p == unsafe.Pointer(&isNumber):
 		return lua.LTNumber
-	case v.IsString():
+	case v.p == nil:
+		return lua.LValueType(v.bits) // lua.LTNil or lua.LTBool
+	case v.bits < cursorBits:
 		return lua.LTString
-	case v.IsTable():
-		return lua.LTTable
-	case v.IsNil():
-		return lua.LTNil
-	case v.p == nil || v.Is(tagTrue):
-		return lua.LTBool
-	case v.IsFunction():
-		return lua.LTFunction
-	case v.Is(Thread):
-		return lua.LTThread
-	case v.Is(tagOpaque):
-		return v.Object().(opaque).Type()
 	}
-	return lua.LTUserData
+	return typeByTag[-v.bits%16]
 }
 
 func (v Value) isBoxed() bool { return v.Is(tagObject) || v.Is(tagOpaque) }

@@ -20,20 +20,14 @@ func (vm *VM) Value(i int) Value {
 	return vm.lua.Values[i]
 }
 
-func (vm *VM) Kind(v Value) contract.Kind {
-	if v.IsNumber() { // this much is inlined
-		return contract.KindFloat
-	}
-	return kindOf(v)
-}
-
 var kinds = [...]contract.Kind{
-	lua.LTNil: contract.KindNil, lua.LTBool: contract.KindBool, lua.LTString: contract.KindString,
+	lua.LTNumber: contract.KindFloat,
+	lua.LTNil:    contract.KindNil, lua.LTBool: contract.KindBool, lua.LTString: contract.KindString,
 	lua.LTTable: contract.KindTable, lua.LTFunction: contract.KindFunction, lua.LTThread: contract.KindThread,
-	lua.LTUserData: contract.KindUserdata, lua.LTChannel: contract.KindUserdata,
+	lua.LTUserData: contract.KindUserdata,
 }
 
-func kindOf(v Value) contract.Kind {
+func (vm *VM) Kind(v Value) contract.Kind {
 	if v.IsObject() {
 		return contract.KindObject
 	}
