@@ -180,7 +180,7 @@ func debugSetLocal(t *Thread) int {
 // checkUpvalue is like checkLocal.
 func (t *Thread) checkUpvalue() (name Value, slot *Value) {
 	n, fn := t.checkInt(2), t.checkFunction(1)
-	if c := value.Unwrap[closure](fn); fn.Is(value.Closure) && 1 <= n && n <= len(c.upvalues) {
+	if c := scriptOf(fn); c != nil && 1 <= n && n <= len(c.upvalues) {
 		return value.String(c.proto.Upvalues[n-1].Name), c.upvalues[n-1].p
 	}
 	return value.Nil, nil

@@ -27,7 +27,7 @@ func (*original) Type() lua.LValueType { return lua.LTUserData }
 
 // Function also takes up an environment that a module has given the twin.
 func (o *original) Function() Value {
-	if c := value.Unwrap[closure](o.function); o.function.Is(value.Closure) && !c.proto.Hidden && c.Twin.Env != nil {
+	if c := scriptOf(o.function); c != nil && c.Twin.Env != nil {
 		c.env = value.TableOf(c.Twin.Env)
 	}
 	return o.function
