@@ -22,6 +22,7 @@ type modules struct {
 	first, spare *guest // that are idle. Set-up code may keep the first, so it is used when it can be.
 	twins        map[Value]*lua.LFunction
 	noEnv        *lua.LTable
+	setup        *lua.LFunction // that is about to be called
 
 	// What a module allocates cannot be seen, but it is at most what the process does.
 	sampled   time.Time
@@ -67,15 +68,16 @@ var callerProto = sync.OnceValue(func() *lua.FunctionProto {
 // Setup runs gopher-lua set-up code on the current world, from a builtin.
 func (t *Thread) Setup(setup func(*lua.LState)) {
 	vm := t.vm
-	vm.needModules()
+	m := vm.needModules()
 	if pkg := vm.Globals().Get(value.String("package")); pkg.IsTable() { // for RegisterModule
 		vm.registry().Set(&vm.heap, value.String("_LOADED"), pkg.Table().Get(value.String("loaded")))
 	}
 	env := value.Share(&vm.heap, vm.Globals().Value()).(*lua.LTable)
-	t.call(value.Of(&lua.LFunction{IsG: true, Env: env, GFunction: func(L *lua.LState) int {
+	m.setup = &lua.LFunction{IsG: true, Env: env, GFunction: func(L *lua.LState) int {
 		setup(L)
 		return 0
-	}}))
+	}}
+	t.call(value.Of(m.setup))
 }
 
 func (vm *VM) needModules() *modules {
@@ -171,14 +173,18 @@ func (t *Thread) callModule(function *lua.LFunction) int {
 		v.args = append(v.args, value.Share(&vm.heap, arg))
 	}
 	vm.look()
-	if !function.IsG && v.ctx != nil && v.ctx.Done() != nil {
+	runsLua := !function.IsG
+	if function == vm.modules.setup { // which may well use DoString
+		runsLua, vm.modules.setup = true, nil
+	}
+	if runsLua && v.ctx != nil && v.ctx.Done() != nil {
 		var release func()
 		v.ctx, release = delay(v.ctx, vm.config.Grace.Time)
 		defer release()
 	}
 	g.L.RemoveContext() // or the caller would not run during a grace
 	err := g.L.PCall(v.pushCall(g.L, t), 0, nil)
-	if function.IsG {
+	if !runsLua {
 		vm.bound.excuse()
 	} else if v.ctx != nil && v.ctx.Err() != nil {
 		vm.Stop()

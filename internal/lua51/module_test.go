@@ -235,7 +235,8 @@ func TestDeadlineReachesThroughModules(t *testing.T) {
 func TestModulesWorkWithinTheGrace(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	vm := moduleVM(t, Config{Grace: Grace{Instructions: 1e6, Time: time.Minute}}).under(ctx)
+	vm := newVM(t, Config{Grace: Grace{Instructions: 1e6, Time: time.Minute}}).under(ctx)
+	setUp(t, vm, openAPI(new([]string)))
 	check(t, vm, map[string]string{"return integer(1), apply(function() return select(2, wrap()) end)": "1 S"})
 }
 
