@@ -59,6 +59,21 @@ static const char *first_match(lw_matcher *m, const char **start) {
 	return drop_anchor(m) ? lw_match(m, *start) : lw_search(m, start);
 }
 
+static const char *find_plain(lw_matcher *m, const char *at, size_t length) {
+#ifdef __linux__
+	return memmem(at, m->subject_end - at, m->pattern, length);
+#else
+	// Elsewhere memmem is missing, or may take too long to go unwatched.
+	lw_vm *vm = lw_vm_of(m->L);
+	for (; (size_t)(m->subject_end - at) >= length; at++) {
+		at = memchr(at, *m->pattern, m->subject_end - at - length + 1);
+		if (!at || memcmp(at, m->pattern, length) == 0) return at;
+		lw_poll(vm, m->L);
+	}
+	return NULL;
+#endif
+}
+
 static int no_match(lua_State *L) {
 	lua_pushnil(L);
 	return 1;
@@ -70,7 +85,7 @@ static int find(lua_State *L) {
 	const char *start = start_of(&m), *end;
 	if (start && (lua_toboolean(L, 4) || is_plain(&m))) {
 		size_t length = m.pattern_end - m.pattern;
-		if (length) start = memmem(start, m.subject_end - start, m.pattern, length);
+		if (length) start = find_plain(&m, start, length);
 		end = start ? start + length : NULL;
 		m.captures = 0;
 	} else {

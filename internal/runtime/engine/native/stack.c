@@ -37,7 +37,9 @@ static lw_stack *pop(lw_stack **list) {
 
 // Each system has take_cold, which runs under the lock, and cool, which does not.
 #ifdef _WIN32
-void lw_jump(lw_context *from, lw_context *to) {
+#pragma GCC diagnostic ignored "-Warray-bounds" // which GCC 12 sees in GetCurrentFiber
+
+__attribute__((noinline)) void lw_jump(lw_context *from, lw_context *to) {
 	from->fiber = IsThreadAFiber() ? GetCurrentFiber() : ConvertThreadToFiberEx(NULL, FIBER_FLAG_FLOAT_SWITCH);
 	if (!from->fiber) abort();
 	SwitchToFiber(to->fiber);
