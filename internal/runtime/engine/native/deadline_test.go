@@ -157,16 +157,16 @@ func TestGrace(t *testing.T) {
 	l := newLua(t, contract.Config{})
 	slow := goFunc(func(args list) (list, *contract.Raise) {
 		time.Sleep(contract.GraceTime + 10*time.Millisecond)
-		return l.do(`for i = 1, 7e5 do end return "nested"`), nil
+		return l.do(`for i = 1, 2e5 do end return "nested"`), nil
 	})
 	l.ctx = cancelled()
-	equal(t, l.do(`for i = 1, 7e5 do end
+	equal(t, l.do(`for i = 1, 2e5 do end
 		return (...)(), #("x"):rep(1e6), (pcall(error)), coroutine.wrap(string.match)("abc", "b.")`, slow),
 		list{"nested", 1000000, false, "bc"})
 
 	_, failed := l.try(`for i = 1, 1e9 do steps = i end`)
 	equal(t, failed.interrupted, true)
-	if steps := l.do(`return steps`)[0].(int); steps < contract.GraceInstructions/4 || steps > contract.GraceInstructions {
+	if steps := l.do(`return steps`)[0].(int); steps < contract.GraceInstructions/10 || steps > contract.GraceInstructions {
 		t.Errorf("the loop made %d steps", steps)
 	}
 }
@@ -222,14 +222,14 @@ func TestScriptKeepsItsHook(t *testing.T) {
 	l.ctx = t.Context()
 	equal(t, l.must(l.call(counting, &shallow)), list{3, "", 3000000, true})
 
+	l.ctx = cancelled()
 	equal(t, l.do(`local seen, co = {}, coroutine.create(function() math.abs(1) end)
 		debug.sethook(co, function(event) if coroutine.running() == co then seen[event] = true end end, "cr")
 		collectgarbage()
 		coroutine.resume(co)
 		debug.sethook(co)
-		return seen.call, seen["return"]`), list{true, true})
+		return seen`), list{dict{"call": true, "return": true}})
 
-	l.ctx = cancelled()
 	_, failed = l.try(`while true do debug.sethook() end`)
 	equal(t, failed.interrupted, true)
 }

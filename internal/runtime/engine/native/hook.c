@@ -87,6 +87,7 @@ static void stop_if_overdue(lw_vm *vm, lua_State *L) {
 
 // is_for_script reports whether the script's hook is due.
 static bool is_for_script(lw_script_hook *own, int event, int instructions) {
+	if (event == LUA_HOOKLINE) return own->mask & LUA_MASKLINE;
 	if (event != LUA_HOOKCOUNT) return own->mask != 0;
 	if (own->count == 0 || (own->left -= instructions) > 0) return false;
 	own->left = own->count;
@@ -122,6 +123,8 @@ void lw_set_hook(lw_vm *vm, lua_State *L) {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	const lw_script_hook *own = script_hook_of(vm, L);
 	int count = period(vm, own), mask = own->mask | (count ? LUA_MASKCOUNT : 0);
+	// While LuaJIT counts instructions, it reports returns only if it also looks for lines.
+	if (LW_JIT && count && mask & LUA_MASKRET) mask |= LUA_MASKLINE;
 	lua_Hook now = lua_gethook(L);
 	// A C module's hook stays until the call is known to be late.
 	bool foreign = now && now != on_event, wanted = own->mask || vm->squeezed || vm->level->phase >= LW_GRACE;

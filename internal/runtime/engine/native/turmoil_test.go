@@ -7,7 +7,9 @@ import (
 	_ "embed"
 	"flag"
 	"math/rand/v2"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -53,6 +55,9 @@ func TestFailuresMayStrikeAnywhere(t *testing.T) {
 		l := unowned(t, contract.Config{MaxMemory: 60_000 + random.Int64N(500_000), JIT: i%2 == 0, Trusted: i%3 == 0})
 		chunk, check := l.compile("turmoil.lua", turmoil), l.function(`return function(n) return n + 1 end`)
 		nested := goFunc(func(args list) (list, *contract.Raise) {
+			if random.IntN(4) == 0 && l.CanSuspend() {
+				defer l.Resume(l.Suspend())
+			}
 			if _, failed := l.call(args[0].(*Ref), &shallow); failed != nil {
 				return nil, &contract.Raise{Message: "nested"}
 			}
@@ -73,4 +78,34 @@ func TestFailuresMayStrikeAnywhere(t *testing.T) {
 		equal(t, l.must(l.call(check, &shallow, 1)), list{2})
 		l.Close()
 	}
+}
+
+// Calls take turns on each VM, move between OS threads, and are alerted anywhere.
+func TestSuspendedCallsInTurmoil(t *testing.T) {
+	var calls sync.WaitGroup
+	for i := range *turmoilVMs / 50 {
+		l := newLua(t, contract.Config{JIT: i%2 == 0, Trusted: i%3 == 0})
+		chunk := l.compile("turmoil.lua", turmoil)
+		var turn sync.Mutex
+		pause := goFunc(func(args list) (list, *contract.Raise) {
+			frames := l.Suspend()
+			turn.Unlock()
+			runtime.Gosched()
+			turn.Lock()
+			l.Resume(frames)
+			return args[1:], nil
+		})
+		for seed := range 20 {
+			calls.Go(func() {
+				turn.Lock()
+				defer turn.Unlock()
+				l.ctx = t.Context()
+				if _, failed := l.call(l.run, &shallow, chunk, primitives{}, pause, 20*i+seed); failed != nil {
+					t.Errorf("seed %d: %+v", 20*i+seed, failed)
+				}
+			})
+		}
+		defer wantAtRest(t, l)
+	}
+	calls.Wait()
 }
