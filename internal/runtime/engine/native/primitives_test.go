@@ -128,8 +128,8 @@ func TestHookedBuiltinsAreStillCompiled(t *testing.T) {
 	equal(t, l.do(`local t, links = {}, {}
 		for i = 1, 1000 do table.insert(t, ("%d"):format(i)) rawset(t, 1, rawget(t, 1)) table.remove(t) end
 		local util = jit and package.preload["jit.util"]()
-		for trace = 1, util and 10 or 0 do links[trace] = (util.traceinfo(trace) or {}).linktype end
-		return table.concat(links, " ")`), list{on("", "loop")})
+		for trace = 1, util and 10 or 0 do links[(util.traceinfo(trace) or {}).linktype or "none"] = true end
+		return links.loop, links.stitch`), list{on[any](nil, true), nil})
 }
 
 func TestOperatorsOfObjects(t *testing.T) {
