@@ -18,7 +18,7 @@ func (l *lua) inspect(stub *contract.Stub, look func(), source string, args ...a
 	for _, arg := range append(list{l.compile("test.lua", source)}, args...) {
 		l.Push(l.make(arg))
 	}
-	if failed := l.Call(nil, stub); failed != nil {
+	if failed := l.Call(l.ctx, stub); failed != nil {
 		l.t.Fatal(l.read(failed.Value, nil))
 	}
 	look()

@@ -145,7 +145,7 @@ func BenchmarkMap(b *testing.B) {
 					l.SetEntry(table, l.String(key), l.Integer(int64(i)))
 				}
 				l.Push(table)
-				if l.Call(nil, stub) != nil {
+				if l.Call(l.ctx, stub) != nil {
 					b.Fatal("the call failed")
 				}
 				l.End()

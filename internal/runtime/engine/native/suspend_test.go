@@ -107,7 +107,7 @@ func TestResumePutsEverythingBack(t *testing.T) {
 	}
 	l.Begin(l.function(`return function(...) return ... end`))
 	l.Push(l.make(list{"early", meanwhile}))
-	if l.Call(nil, &anyStub) != nil {
+	if l.Call(l.ctx, &anyStub) != nil {
 		t.Fatal("the call failed")
 	}
 	meanwhile()

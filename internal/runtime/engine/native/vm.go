@@ -23,6 +23,7 @@ package native
 import "C"
 
 import (
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -140,7 +141,7 @@ func (vm *VM) Close() {
 		vm.handles, vm.refs = handles{}, refs{}
 	}()
 	if C.lw_close(c); c.status >= C.LW_SERVE {
-		vm.attend(nil, vm.open())
+		vm.attend(noContext, vm.open())
 	}
 }
 
@@ -162,10 +163,13 @@ func (vm *VM) Boot(chunk *Chunk) (*Ref, error) {
 	}})
 	defer vm.End()
 	vm.Push(vm.Chunk(chunk))
-	if failure := vm.Call(nil, &shallow); failure != nil {
+	if failure := vm.Call(noContext, &shallow); failure != nil {
 		return nil, errors.New(vm.AsString(failure.Value))
 	}
 	return vm.Hold(vm.Value(0)), nil
 }
 
-var shallow contract.Stub
+var (
+	shallow   contract.Stub
+	noContext context.Context
+)
