@@ -49,7 +49,7 @@ func TestMain(m *testing.M) {
 	case "luaweave":
 		_, err = interpret(os.Args[2])
 	case "gopher-lua":
-		err = lua.NewState(lua.Options{RegistrySize: 1 << 15}).DoString(os.Args[2])
+		err = lua.NewState(lua.Options{RegistrySize: lua.RegistrySize, RegistryMaxSize: 1 << 20}).DoString(os.Args[2])
 	default:
 		m.Run()
 		return

@@ -2,7 +2,7 @@
 local function build(size)
   local byName, nodes = {}, {}
   for i = 1, size do
-    nodes[i] = { name = "node" .. i, id = i * 7919, edges = {} }
+    nodes[i] = { name = "node" .. i, id = 1e9 + i * 7919, edges = {} }
     byName[nodes[i].name] = nodes[i]
   end
   for i, node in ipairs(nodes) do
