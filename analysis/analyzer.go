@@ -42,7 +42,7 @@ var Analyzer = &analysis.Analyzer{
 	Run:              func(pass *analysis.Pass) (any, error) { return run(pass, Options{}) },
 	RunDespiteErrors: true, // a bodiless function is a type error until it is woven
 	ResultType:       reflect.TypeFor[*Package](),
-	FactTypes:        []analysis.Fact{new(markFact), new(foreignMarksFact)},
+	FactTypes:        []analysis.Fact{new(markFact), new(foreignMarksFact), new(flagsFact)},
 }
 
 func init() {
@@ -108,6 +108,7 @@ func run(pass *analysis.Pass, options Options) (any, error) {
 func (c *checker) check() {
 	exports, interfaces := c.findExports(), c.findInterfaces()
 	c.catalog = bridgecatalog.New(c.Fset, c.Pkg, c.marks(exports, interfaces))
+	c.catalog.Flags = c.methodFlags(exports, interfaces)
 	c.result.Catalog = c.catalog
 
 	c.checkScope()

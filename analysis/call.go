@@ -28,7 +28,7 @@ func (c *checker) checkCall(s *Site, f *luasource.Function) {
 		params = params[1:]
 	}
 	if passed > len(params) && !f.Vararg {
-		c.report(CategorySuspect, fieldAt(s.Syntax.Type.Params, s.paramIndex(len(params))),
+		c.report(CategorySuspect, fieldAt(s.Syntax.Type.Params, s.Indexes[len(params)]),
 			fmt.Sprintf("%s passes %s, but %s takes %d", name, count(passed, "argument"), where, len(params)))
 	}
 	c.checkAnnotations(s, f, params)
@@ -39,14 +39,6 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// paramIndex returns the index among the Go parameters of Lua's argument i.
-func (s *Site) paramIndex(i int) int {
-	if s.Signature.Context {
-		i++
-	}
-	return i // only a site with a fixed module has a known function
 }
 
 // checkAnnotations compares the Go types with those that f's comments give to
@@ -67,7 +59,7 @@ func (c *checker) checkAnnotations(s *Site, f *luasource.Function, params []stri
 		}
 		a := annotations.Params[param]
 		if clash := contradicts(n, bridgecatalog.ToLua, a); clash != "" {
-			fault := &bridgecatalog.Fault{Param: s.paramIndex(i), Result: -1, Message: fmt.Sprintf("%s ---@param %s %s", clash, param, a.Text)}
+			fault := &bridgecatalog.Fault{Param: s.Indexes[i], Result: -1, Message: fmt.Sprintf("%s ---@param %s %s", clash, param, a.Text)}
 			c.reportFaults(s.Func.Name(), s.Func, s.Syntax.Type, nil, []*bridgecatalog.Fault{fault})
 		}
 	}
@@ -76,7 +68,7 @@ func (c *checker) checkAnnotations(s *Site, f *luasource.Function, params []stri
 	}
 	for i, n := range sig.Results[:min(len(sig.Results), len(annotations.Returns))] {
 		a := annotations.Returns[i]
-		if sig.Err && isOnlyNil(a.Type) { // a function that always fails
+		if sig.Err && !s.Raise && isOnlyNil(a.Type) { // a function that always fails
 			continue
 		}
 		if clash := contradicts(n, bridgecatalog.FromLua, a); clash != "" {
@@ -135,12 +127,13 @@ func (m matcher) allows(n *bridgecatalog.Type, a *luasource.Alternative) bool {
 	case bridgecatalog.Bool:
 		return a.Kind == luasource.Boolean
 	case bridgecatalog.Int, bridgecatalog.Uint, bridgecatalog.Number:
-		// A large integer is a luaweave.int64, which is a userdata.
-		return a.Kind == luasource.Number || a.Kind == luasource.Userdata
+		// A large integer is a luaweave.int64, which is a userdata. A duration or an enum may be a string.
+		_, named := types.Unalias(n.Go).(*types.Named)
+		return a.Kind == luasource.Number || a.Kind == luasource.Userdata || a.Kind == luasource.String && named && m.way == bridgecatalog.FromLua
 	case bridgecatalog.Float:
 		return a.Kind == luasource.Number
 	case bridgecatalog.String, bridgecatalog.Bytes, bridgecatalog.Text:
-		return a.Kind == luasource.String
+		return a.Kind == luasource.String || a.Kind == luasource.Number && m.way == bridgecatalog.FromLua && n.Go.String() == "time.Time"
 	case bridgecatalog.Pointer:
 		return m.agrees(n.Elem, luasource.Type{a})
 	case bridgecatalog.Slice, bridgecatalog.Array:

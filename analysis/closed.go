@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/luaweave/luaweave/bridgecatalog"
 	"github.com/luaweave/luaweave/internal/tool/luasource"
 )
 
@@ -84,7 +85,7 @@ func (h *host) isClosed() bool {
 	// An export that gets the calling registry may fork it.
 	return !slices.ContainsFunc(h.result.Exports, func(e *Export) bool {
 		f, ok := e.Object.(*types.Func)
-		return ok && slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), func(p *types.Var) bool { return isRegistry(p.Type()) })
+		return ok && slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), func(p *types.Var) bool { return bridgecatalog.IsRegistry(p.Type()) })
 	})
 }
 

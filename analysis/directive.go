@@ -16,10 +16,12 @@ import (
 // A directive is a well-formed //lua: comment in a place where it can stand.
 type directive struct {
 	*ast.Comment
-	file *ast.File
-	name string
-	args []argument
-	// on is the *ast.FuncDecl, *ast.TypeSpec or *ast.ValueSpec below it. A
+	file  *ast.File
+	name  string
+	args  []argument // less the flags
+	flags []string
+	// on is the *ast.FuncDecl, *ast.TypeSpec or *ast.ValueSpec below it, or the
+	// *ast.Field of an interface's method. A
 	// directive above a group is repeated for each member.
 	on ast.Node
 }
@@ -36,19 +38,29 @@ type form struct {
 	min, max int    // arguments; a max below zero is no limit
 	above    string // for messages
 	fits     func(ast.Node) bool
+	flags    []string
 }
 
 func (f form) takes(n int) bool { return n >= f.min && (n <= f.max || f.max < 0) }
 
+var siteFlags = []string{"-json", "-raise", "-strict"}
+
 var forms = map[string]form{
-	"invoke":    {"//lua:invoke module method", 2, 2, "a function", isA[*ast.FuncDecl]},
-	"run":       {"//lua:run module [function]", 1, 2, "a function", isA[*ast.FuncDecl]},
+	"invoke":    {"//lua:invoke module method", 2, 2, "a function", isA[*ast.FuncDecl], siteFlags},
+	"run":       {"//lua:run module [function]", 1, 2, "a function", isA[*ast.FuncDecl], siteFlags},
+	"config":    {"//lua:config module", 1, 1, "a function", isA[*ast.FuncDecl], nil},
 	"scripts":   {usage: "//lua:scripts dir", min: 1, max: 1},
-	"registry":  {"//lua:registry", 0, 0, "a package-level var", isA[*ast.ValueSpec]},
-	"interface": {"//lua:interface", 0, 0, "a package-level interface type", isA[*ast.TypeSpec]},
-	"export":    {"//lua:export [package.Name ...]", 0, -1, "a package-level func, type, const or var", isA[ast.Node]},
+	"registry":  {"//lua:registry", 0, 0, "a package-level var", isA[*ast.ValueSpec], nil},
+	"interface": {"//lua:interface", 0, 0, "a package-level interface type", isA[*ast.TypeSpec], nil},
+	"optional":  {"//lua:optional", 0, 0, "a method of a package-level interface type", isA[*ast.Field], nil},
+	"export": {"//lua:export [package.Name ...]", 0, -1, "a package-level func, type, const or var",
+		func(n ast.Node) bool { return !isA[*ast.Field](n) }, []string{"-async", "-return"}},
 	"hotfix": {"//lua:hotfix", 0, 0, "a function, a method or a package-level type",
-		func(n ast.Node) bool { return isA[*ast.FuncDecl](n) || isA[*ast.TypeSpec](n) }},
+		func(n ast.Node) bool { return isA[*ast.FuncDecl](n) || isA[*ast.TypeSpec](n) }, nil},
+}
+
+func isSite(name string) bool {
+	return name == string(Invoke) || name == string(Run) || name == string(Config)
 }
 
 var directiveNames = slices.Sorted(maps.Keys(forms))
@@ -96,6 +108,13 @@ func docTargets(file *ast.File) map[*ast.CommentGroup][]ast.Node {
 				switch spec := spec.(type) {
 				case *ast.TypeSpec:
 					targets[spec.Doc] = []ast.Node{spec}
+					if literal, ok := spec.Type.(*ast.InterfaceType); ok {
+						for _, method := range literal.Methods.List {
+							if method.Names != nil {
+								targets[method.Doc] = []ast.Node{method}
+							}
+						}
+					}
 				case *ast.ValueSpec:
 					targets[spec.Doc] = []ast.Node{spec}
 				default:
@@ -123,7 +142,7 @@ func (c *checker) accept(d *directive, group *ast.CommentGroup, targets []ast.No
 	form := forms[d.name]
 	parsed, _ := ast.ParseDirective(d.Pos(), withoutRemark(d.Text))
 	args, err := parsed.ParseArgs()
-	if err != nil || parsed.Name != d.name || !form.takes(len(args)) {
+	if err != nil || parsed.Name != d.name {
 		c.errorf(d, "malformed directive; want %s", form.usage)
 		return
 	}
@@ -134,8 +153,15 @@ func (c *checker) accept(d *directive, group *ast.CommentGroup, targets []ast.No
 		}
 		d.args = append(d.args, argument{span{arg.Pos, arg.Pos + token.Pos(len(strings.TrimSpace(written)))}, arg.Arg})
 	}
+	if !c.takeFlags(d, form) {
+		return
+	}
+	if !form.takes(len(d.args)) {
+		c.errorf(d, "malformed directive; want %s", form.usage)
+		return
+	}
 
-	if form.fits == nil || d.name == "export" && len(args) > 0 {
+	if form.fits == nil || d.name == "export" && len(d.args) > 0 {
 		c.directives = append(c.directives, d)
 		return
 	}
@@ -154,12 +180,11 @@ func (c *checker) accept(d *directive, group *ast.CommentGroup, targets []ast.No
 
 // unique reports whether d is the first of its kind on the target.
 func (c *checker) unique(d *directive, target ast.Node) bool {
-	isSite := func(d *directive) bool { return d.name == string(Invoke) || d.name == string(Run) }
 	for _, other := range slices.Backward(c.directives) {
 		if other.file != d.file {
 			break
 		}
-		if other.on != target || other.name != d.name && !(isSite(other) && isSite(d)) {
+		if other.on != target || other.name != d.name && !(isSite(other.name) && isSite(d.name)) {
 			continue
 		}
 		var fixes []analysis.SuggestedFix

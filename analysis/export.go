@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/constant"
@@ -26,11 +27,11 @@ func (c *checker) findExports() []*Export {
 		if obj == nil {
 			return
 		}
-		e := &Export{Decl: c.decl(d.file, at.Pos()), Package: obj.Pkg().Name(), Name: obj.Name(), Object: obj, at: at}
+		e := &Export{Decl: c.decl(d.file, at.Pos()), Package: obj.Pkg().Name(), Name: obj.Name(), Object: obj, Flags: d.exportFlags(), at: at}
 		if fn, ok := d.on.(*ast.FuncDecl); ok {
 			e.syntax = fn.Type
 		}
-		if why := e.classify(); why != "" {
+		if why := cmp.Or(e.classify(), e.checkFlags()); why != "" {
 			c.errorf(at, "%s: %s", c.nameOf(e), why)
 			return
 		}
@@ -58,7 +59,7 @@ func (c *checker) findExports() []*Export {
 			add(d, arg, c.lookUpExport(d.file, arg))
 		}
 		for _, name := range declaredNames(d.on) {
-			if name.Name != "_" {
+			if name.Name != "_" && methodName(d.on) == nil { // methodFlags has those
 				add(d, name, c.TypesInfo.Defs[name])
 			}
 		}
@@ -95,8 +96,6 @@ func (e *Export) classify() string {
 	case *types.Func:
 		e.Kind = ExportFunc
 		switch {
-		case obj.Signature().Recv() != nil:
-			return "a method cannot be exported by itself; put //lua:export on its type"
 		case isGeneric(obj):
 			return "a generic function cannot be exported; export a var that holds an instance"
 		case obj.Name() == "init":
@@ -117,6 +116,17 @@ func (e *Export) classify() string {
 		}
 	default:
 		return "a built-in function cannot be exported"
+	}
+	return ""
+}
+
+// checkFlags returns why the export cannot have its flags, or "".
+func (e *Export) checkFlags() string {
+	switch fn, isFunc := e.Object.(*types.Func); {
+	case e.Flags != 0 && !isFunc && e.Kind != ExportType:
+		return e.Flags.Words()[0] + " needs a function, a method or a type"
+	case isFunc && e.Flags&bridgecatalog.ReturnsErrors != 0 && !returnsError(fn.Signature()):
+		return "-return needs an error result"
 	}
 	return ""
 }
@@ -214,7 +224,7 @@ func (c *checker) checkExports(found []*Export) {
 		graph.AddSignature(e.Signature)
 		graph.AddClass(e.Class)
 		graph.AddType(e.Type)
-		e.stamp("export "+e.Package+"."+e.Name, &graph, append(details, string(e.Kind), fmt.Sprint(e.ReadOnly))...)
+		e.stamp("export "+e.Package+"."+e.Name, &graph, append(details, string(e.Kind), fmt.Sprint(e.ReadOnly), e.Flags.String())...)
 		c.result.Exports = append(c.result.Exports, e)
 	}
 }

@@ -3,6 +3,8 @@ package analysis
 import (
 	"go/ast"
 	"go/types"
+	"slices"
+	"strings"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
 )
@@ -131,4 +133,29 @@ func (c *checker) checkHotfix(h *Hotfix, explicit bool) {
 	// must not go stale as the types that it reaches change with the Go version.
 	h.stamp("hotfix "+h.Target, nil)
 	c.result.Hotfixes = append(c.result.Hotfixes, h)
+}
+
+// PatchFunctions returns the package's functions that only patches may call: those
+// that Lua does not reach otherwise, and whose signatures cross. It records their
+// use, so it is only for a build that has prologues.
+func (p *Package) PatchFunctions(test bool) (functions []*Export) {
+	scope := p.Types.Scope()
+	for _, name := range scope.Names() {
+		fn, ok := scope.Lookup(name).(*types.Func)
+		if !ok || isGeneric(fn) || name == "main" || !p.declares(fn, test) ||
+			slices.ContainsFunc(p.Exports, func(e *Export) bool { return e.Object == fn }) {
+			continue
+		}
+		if sig, faults := p.Catalog.Patch().Signature(fn.Signature(), bridgecatalog.FromLua); faults == nil {
+			functions = append(functions, &Export{Package: p.Types.Name(), Name: name, Object: fn, Kind: ExportFunc, Signature: sig})
+		}
+	}
+	return functions
+}
+
+// declares reports whether the user wrote fn, outside the tests unless test is set.
+func (p *Package) declares(fn *types.Func, test bool) bool {
+	return !strings.HasPrefix(fn.Name(), "_C") && !strings.HasPrefix(fn.Name(), "_cgo") &&
+		(test || !strings.HasSuffix(p.Fset.Position(fn.Pos()).Filename, "_test.go")) &&
+		slices.ContainsFunc(p.Files, func(f *ast.File) bool { return f.FileStart <= fn.Pos() && fn.Pos() < f.FileEnd })
 }

@@ -60,8 +60,9 @@ func (c *checker) checkLookalike(d *directive, head string, targets []ast.Node) 
 		fn, ok := targets[0].(*ast.FuncDecl)
 		onBodiless = ok && fn.Body == nil
 	}
-	shaped := name != "" && forms[name].takes(len(words)) &&
-		(name != "export" || !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(strings.Trim(w, "."), ".") }))
+	args := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return slices.Contains(forms[name].flags, w) })
+	shaped := name != "" && forms[name].takes(len(args)) &&
+		(name != "export" || !slices.ContainsFunc(args, func(w string) bool { return !strings.Contains(strings.Trim(w, "."), ".") }))
 	tight := strings.HasSuffix(head, "lua:"+d.name) || strings.HasSuffix(head, "luaweave:"+d.name)
 
 	at := span{d.Pos(), d.Pos() + token.Pos(len(head))}
@@ -74,8 +75,8 @@ func (c *checker) checkLookalike(d *directive, head string, targets []ast.Node) 
 		c.errorf(at, "unknown directive %s; want one of %s", head, strings.Join(directiveNames, ", "))
 	case d.name != "" && head == prefix+d.name:
 		c.report("", at, fmt.Sprintf("unknown directive %s; did you mean %s%s?", head, prefix, name), fix)
-	case onBodiless && (name == string(Invoke) || name == string(Run)) && (tight || shaped),
-		shaped && (tight || len(words) == 0 && len(targets) > 0):
+	case onBodiless && isSite(name) && (tight || shaped),
+		shaped && (tight || len(args) == 0 && len(targets) > 0 && (name == "optional") == isA[*ast.Field](targets[0])):
 		c.report("", at, fmt.Sprintf("%q is only a comment; did you mean %s%s?", head, prefix, name), fix)
 	}
 }

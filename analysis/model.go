@@ -73,6 +73,7 @@ type SiteKind string
 const (
 	Invoke SiteKind = "invoke"
 	Run    SiteKind = "run"
+	Config SiteKind = "config" // a Run of a bare chunk, with another way to give its result
 )
 
 // A Site is a bodiless function that calls Lua.
@@ -82,21 +83,30 @@ type Site struct {
 	Func   *types.Func
 	Kind   SiteKind
 
+	Flags []string // as written
+	// JSON, Raise and Strict are the flags of those names.
+	JSON, Raise, Strict bool
+
 	// Module is as written: "game.rules", "rules.lua" or "{name}".
 	Module string
 	// ModuleParam is the index among Func's parameters, a context included, of
-	// the string that names the module. It is -1 if Module is fixed.
+	// the string or Script that stands for the module. It is -1 if Module is fixed.
 	ModuleParam int
-	// Method is as written, and Path is its parsed form. Both are zero for a Run
-	// of a bare chunk. A Run's function is one plain name.
-	Method string
-	Path   script.Method
+	// Method is as written, and Path is its parsed form. Both are zero for a bare
+	// chunk, and Path is if MethodParam is not -1. A Run's function is one plain name.
+	Method      string
+	MethodParam int
+	Path        script.Method
 	// Params are the Go names of Signature.Params. A Run of a bare chunk makes
 	// them globals, and a variadic one is there an ordinary slice. Elsewhere they
 	// may be empty or "_".
 	Params []string
-	// Signature lacks the parameter that names the module.
+	// Indexes are those of Signature.Params among Func's parameters.
+	Indexes []int
+	// Signature lacks the parameters that name the module and the method. It has an
+	// any in place of each whose index is in AsJSON.
 	Signature *bridgecatalog.Signature
+	AsJSON    []int
 
 	// Script and Line say where the function is defined, by an absolute path. If
 	// that is not known, Line is 0 and Script is the module's file, or empty.
@@ -131,6 +141,7 @@ type Export struct {
 	Package, Name string
 	Object        types.Object // of this package, or of one that it imports
 	Kind          ExportKind
+	Flags         bridgecatalog.Flags // of a func; a type's are in its methods
 
 	Signature *bridgecatalog.Signature // of a func
 	Class     *bridgecatalog.Class     // of a type

@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"github.com/luaweave/luaweave/bridgecatalog"
 )
 
 func (c *checker) checkRegistry() {
@@ -12,7 +14,7 @@ func (c *checker) checkRegistry() {
 		for _, name := range d.on.(*ast.ValueSpec).Names {
 			v, _ := c.TypesInfo.Defs[name].(*types.Var)
 			switch {
-			case v == nil || !isRegistry(v.Type()):
+			case v == nil || !bridgecatalog.IsRegistry(v.Type()):
 				c.errorf(name, "%s: //lua:registry needs a var of type *siteregistry.Registry", name.Name)
 			case name.Name == "_":
 				c.errorf(name, "//lua:registry needs a var with a name")
@@ -33,8 +35,3 @@ func (c *checker) checkRegistry() {
 // wantsRegistry reports whether the package has a //lua:registry, even a faulty
 // one, whose absence would then be a second report of the same fault.
 func (c *checker) wantsRegistry() bool { return len(c.all("registry")) > 0 }
-
-func isRegistry(t types.Type) bool {
-	pointer, ok := types.Unalias(t).(*types.Pointer)
-	return ok && types.TypeString(types.Unalias(pointer.Elem()), nil) == "github.com/luaweave/luaweave/siteregistry.Registry"
-}

@@ -183,7 +183,7 @@ func (l *library) checkSyntax(s *Site, root *luasource.Script, reported map[*lua
 }
 
 func (l *library) checkFunction(s *Site, root *luasource.Script) {
-	if s.isChunk() || root.Err != nil {
+	if s.isChunk() || s.MethodParam >= 0 || root.Err != nil {
 		return
 	}
 	find := func(o *luasource.Outline) luasource.Finding {

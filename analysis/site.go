@@ -15,7 +15,7 @@ import (
 )
 
 func (c *checker) checkSites() {
-	for _, d := range c.all(string(Invoke), string(Run)) {
+	for _, d := range c.all(string(Invoke), string(Run), string(Config)) {
 		decl := d.on.(*ast.FuncDecl)
 		fn, ok := c.TypesInfo.Defs[decl.Name].(*types.Func)
 		if !ok {
@@ -23,7 +23,8 @@ func (c *checker) checkSites() {
 		}
 		s := &Site{
 			Decl: c.decl(d.file, decl.Name.Pos()), Syntax: decl, Func: fn,
-			Kind: SiteKind(d.name), Module: d.args[0].text, ModuleParam: -1, directive: d,
+			Kind: SiteKind(d.name), Module: d.args[0].text, ModuleParam: -1, MethodParam: -1, directive: d,
+			Flags: d.flags, JSON: d.has("-json"), Raise: d.has("-raise"), Strict: d.has("-strict"),
 		}
 		// Each check runs, so that one pass reports every fault.
 		shape, module, method := c.checkShape(s), c.checkModule(s), c.checkMethod(s)
@@ -41,10 +42,15 @@ func (c *checker) checkSites() {
 // isChunk reports whether the site runs a file and calls no function in it.
 func (s *Site) isChunk() bool { return len(s.directive.args) == 1 }
 
+// TakesScript reports whether a *siteregistry.Script stands for the module.
+func (s *Site) TakesScript() bool {
+	return s.ModuleParam >= 0 && bridgecatalog.IsScript(s.Func.Signature().Params().At(s.ModuleParam).Type())
+}
+
 func (s *Site) stampSite() {
 	var graph bridgecatalog.Graph
 	graph.AddSignature(s.Signature)
-	details := []string{s.Module, fmt.Sprint(s.ModuleParam), s.Method}
+	details := []string{s.Module, fmt.Sprint(s.ModuleParam, s.MethodParam, s.Raise, s.Strict, s.AsJSON, s.TakesScript()), s.Method}
 	if s.isChunk() {
 		details = append(details, s.Params...)
 	}
@@ -90,13 +96,12 @@ func isPlaceholder(body *ast.BlockStmt) bool {
 
 func (c *checker) checkModule(s *Site) bool {
 	arg, name := s.directive.args[0], s.Func.Name()
-	param, opened := strings.CutPrefix(s.Module, "{")
-	param, closed := strings.CutSuffix(param, "}")
 	switch {
 	case s.Module == "":
 		c.errorf(arg, "%s: the module is empty", name)
-	case opened && closed:
-		return c.checkModuleParam(s, param)
+	case isParameter(s.Module):
+		s.ModuleParam = c.findParameter(s, arg, "module")
+		return s.ModuleParam >= 0
 	case strings.ContainsAny(s.Module, "{}"):
 		c.errorf(arg, "%s: module %q: {name} must be the whole module", name, s.Module)
 	case script.Paths(s.Module) == nil:
@@ -107,32 +112,43 @@ func (c *checker) checkModule(s *Site) bool {
 	return false
 }
 
-func (c *checker) checkModuleParam(s *Site, param string) bool {
-	arg, params := s.directive.args[0], s.Func.Signature().Params()
-	var strs []string
+func isParameter(text string) bool {
+	return strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}")
+}
+
+// findParameter returns the index of the parameter that an argument such as {name}
+// says is the module or the function. If there is none, it reports why and returns -1.
+func (c *checker) findParameter(s *Site, arg argument, what string) int {
+	param, params, want := arg.text[1:len(arg.text)-1], s.Func.Signature().Params(), "a string"
+	if what == "module" {
+		want = "a string or a *siteregistry.Script"
+	}
+	var candidates []string
 	for i := range params.Len() {
 		v := params.At(i)
 		basic, ok := v.Type().Underlying().(*types.Basic)
-		isString := ok && basic.Kind() == types.String
+		fits := ok && basic.Kind() == types.String || what == "module" && bridgecatalog.IsScript(v.Type())
 		switch {
 		case v.Name() == "" || v.Name() == "_":
-		case v.Name() == param && isString:
-			s.ModuleParam = i
-			return true
+		case v.Name() == param && i == s.ModuleParam:
+			c.errorf(arg, "%s: parameter %s cannot name both the module and the function", s.Func.Name(), param)
+			return -1
+		case v.Name() == param && fits:
+			return i
 		case v.Name() == param:
-			c.errorf(arg, "%s: parameter %s names the module, so it must be a string, not %s",
-				s.Func.Name(), param, types.TypeString(v.Type(), shortNames(c.Pkg)))
-			return false
-		case isString:
-			strs = append(strs, v.Name())
+			c.errorf(arg, "%s: parameter %s names the %s, so it must be %s, not %s",
+				s.Func.Name(), param, what, want, types.TypeString(v.Type(), shortNames(c.Pkg)))
+			return -1
+		case fits:
+			candidates = append(candidates, v.Name())
 		}
 	}
 	var fixes []analysis.SuggestedFix
-	if near := spell.Nearest(param, strs); near != "" {
+	if near := spell.Nearest(param, candidates); near != "" {
 		fixes = respell(arg, "{"+near+"}")
 	}
-	c.report("", arg, fmt.Sprintf("%s has no parameter %q%s", s.Func.Name(), param, spell.Hint(param, strs)), fixes...)
-	return false
+	c.report("", arg, fmt.Sprintf("%s has no parameter %q%s", s.Func.Name(), param, spell.Hint(param, candidates)), fixes...)
+	return -1
 }
 
 func (c *checker) checkMethod(s *Site) bool {
@@ -144,6 +160,11 @@ func (c *checker) checkMethod(s *Site) bool {
 	switch {
 	case arg.text == "":
 		c.errorf(arg, "%s: the method is empty", s.Func.Name())
+	case isParameter(arg.text):
+		s.Method, s.MethodParam = arg.text, c.findParameter(s, arg, "function")
+		return s.MethodParam >= 0
+	case strings.ContainsAny(arg.text, "{}"):
+		c.errorf(arg, "%s: method %q: {name} must be the whole method", s.Func.Name(), arg.text)
 	case s.Kind == Run && (!ok || path.Self || len(path.Path) > 1):
 		c.errorf(arg, "%s: //lua:run calls a global function, so %q must be one name", s.Func.Name(), arg.text)
 	case !ok:
@@ -158,25 +179,34 @@ func (c *checker) checkMethod(s *Site) bool {
 func (c *checker) checkSignature(s *Site) bool {
 	sig := s.Func.Signature()
 	var (
-		params []*types.Var
-		index  []int // of each of params in sig
-		ok     = true
+		params   []*types.Var
+		index    []int // of each of params in sig
+		variadic = sig.Variadic() && !s.isChunk()
+		ok       = true
 	)
 	for i := range sig.Params().Len() {
 		v := sig.Params().At(i)
-		if i == s.ModuleParam {
+		switch t := v.Type(); {
+		case i == s.ModuleParam || i == s.MethodParam:
 			continue
-		}
-		if !bridgecatalog.IsContext(v.Type()) {
-			s.Params = append(s.Params, v.Name())
+		case bridgecatalog.IsContext(t):
+			if i > 0 && len(params) == 0 {
+				c.errorf(fieldAt(s.Syntax.Type.Params, i), "%s: context.Context must be the first parameter", s.Func.Name())
+				ok = false
+			}
+		case bridgecatalog.IsRegistry(t):
+			if i > len(params) && s.Params == nil {
+				c.errorf(fieldAt(s.Syntax.Type.Params, i), "%s: the *siteregistry.Registry must be the first parameter, after any context", s.Func.Name())
+				ok = false
+			}
+		default:
+			s.Params, s.Indexes = append(s.Params, v.Name()), append(s.Indexes, i)
 			ok = (!s.isChunk() || c.checkGlobal(s, i)) && ok
-		} else if i > 0 && len(params) == 0 {
-			c.errorf(fieldAt(s.Syntax.Type.Params, i), "%s: context.Context must be the first parameter", s.Func.Name())
-			ok = false
+			v = c.asJSON(s, i, variadic && i == sig.Params().Len()-1)
 		}
 		params, index = append(params, v), append(index, i)
 	}
-	passed := types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic() && !s.isChunk())
+	passed := types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), variadic)
 	node, faults := c.catalog.Signature(passed, bridgecatalog.ToLua)
 	for _, f := range faults {
 		if f.Param >= 0 {
@@ -185,7 +215,42 @@ func (c *checker) checkSignature(s *Site) bool {
 	}
 	c.reportFaults(s.Func.Name(), s.Func, s.Syntax.Type, nil, faults)
 	s.Signature = node
-	return ok && faults == nil
+	return faults == nil && c.checkResults(s) && ok
+}
+
+// asJSON returns parameter i as the catalog is to see it. What encoding/json
+// converts is an any there, since it need not follow the catalog's rules.
+func (c *checker) asJSON(s *Site, i int, variadic bool) *types.Var {
+	v, stand := s.Func.Signature().Params().At(i), types.Universe.Lookup("any").Type()
+	t := v.Type()
+	if variadic {
+		t, stand = t.(*types.Slice).Elem(), types.NewSlice(stand)
+	}
+	if !s.JSON {
+		return v
+	}
+	switch c.catalog.Peek(t).For(bridgecatalog.ToLua).Kind {
+	case bridgecatalog.Bytes, bridgecatalog.Slice, bridgecatalog.Array, bridgecatalog.Map, bridgecatalog.Struct,
+		bridgecatalog.Pointer, bridgecatalog.Any, bridgecatalog.ObjectValue:
+		s.AsJSON = append(s.AsJSON, i)
+		return types.NewParam(v.Pos(), v.Pkg(), v.Name(), stand)
+	}
+	return v
+}
+
+// checkResults checks what a config file's site returns, and the flags that are about results.
+func (c *checker) checkResults(s *Site) bool {
+	sig, problem := s.Signature, ""
+	switch {
+	case s.Kind == Config && (len(sig.Results) != 1 || sig.Iter):
+		problem = "a //lua:config function needs one result for the settings, and may have an error after it"
+	case s.Strict && len(sig.Results) == 0:
+		problem = "-strict is about results, and there are none"
+	default:
+		return true
+	}
+	c.errorf(s.Syntax.Name, "%s: %s", s.Func.Name(), problem)
+	return false
 }
 
 // checkGlobal checks that parameter i of a bare chunk's site can be a Lua global.

@@ -18,6 +18,9 @@ const (
 
 // A Catalog holds the nodes of one package. It is not safe for concurrent use.
 type Catalog struct {
+	// Flags, if it is set, gives those of a type's method. It must always give the same answer.
+	Flags func(owner *types.Named, method *types.Func) Flags
+
 	pkg  *types.Package
 	fset *token.FileSet
 	mark func(*types.Named) Mark
@@ -42,10 +45,21 @@ func New(fset *token.FileSet, pkg *types.Package, mark func(*types.Named) Mark) 
 // table is an ObjectValue. What comes out the same in both is the same pointer.
 func (c *Catalog) Patch() *Catalog {
 	if c.patch == nil {
-		c.patch = &Catalog{pkg: c.pkg, fset: c.fset, mark: c.mark, base: c}
+		c.patch = &Catalog{Flags: c.Flags, pkg: c.pkg, fset: c.fset, mark: c.mark, base: c}
 		c.patch.patch = c.patch
 	}
 	return c.patch
+}
+
+// Peek returns the node of t, which may be Invalid, and records no use of it.
+func (c *Catalog) Peek(t types.Type) *Type { return c.node(t) }
+
+func (c *Catalog) method(owner *types.Named, fn *types.Func, s *Signature) *Method {
+	m := &Method{Func: fn, Signature: s}
+	if c.Flags != nil {
+		m.Flags = c.Flags(owner, fn)
+	}
+	return m
 }
 
 // Type returns the node of t and records that it is used in the directions d.
@@ -138,10 +152,30 @@ var errorType = types.Universe.Lookup("error").Type()
 
 func isError(t types.Type) bool { return types.Identical(t, errorType) }
 
-// isReflected reports whether t is the type behind siteregistry.Object.
-func isReflected(t types.Type) bool {
-	return is(t, "github.com/luaweave/luaweave/internal/core", "Reflected")
+const runtimePath = "github.com/luaweave/luaweave/internal/runtime/"
+
+// These report whether t is the type behind siteregistry.Object, or behind Value.
+func isReflected(t types.Type) bool { return is(t, runtimePath+"convert", "Reflected") }
+func isHandle(t types.Type) bool    { return is(t, runtimePath+"registry", "Value") }
+
+func pointsTo(t types.Type, path, name string) bool {
+	pointer, ok := types.Unalias(t).(*types.Pointer)
+	return ok && is(pointer.Elem(), path, name)
 }
+
+// IsRegistry reports whether t is *siteregistry.Registry.
+func IsRegistry(t types.Type) bool {
+	return pointsTo(t, "github.com/luaweave/luaweave/siteregistry", "Registry")
+}
+
+// IsScript reports whether t is *siteregistry.Script.
+func IsScript(t types.Type) bool { return pointsTo(t, runtimePath+"registry", "Script") }
+
+// IsDuration reports whether t is time.Duration.
+func IsDuration(t types.Type) bool { return is(t, "time", "Duration") }
+
+// IsSequence reports whether t is an iter.Seq or an iter.Seq2.
+func IsSequence(t types.Type) bool { return is(t, "iter", "Seq") || is(t, "iter", "Seq2") }
 
 // IsContext reports whether t is context.Context.
 func IsContext(t types.Type) bool { return is(t, "context", "Context") }

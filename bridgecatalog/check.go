@@ -45,6 +45,10 @@ func (p passage) steps() []step {
 		}
 	case Func, Interface:
 		for method, s := range p.calls() {
+			if s.Registry && p.way == FromLua { // a Lua function runs where it was made
+				i := s.Go.Params().Len() - len(s.Params)
+				steps = append(steps, step{passage: passage{&Type{Go: s.Go.Params().At(i - 1).Type(), reason: registryReason}, ToLua}, method: method, param: i})
+			}
 			for _, step := range s.steps(p.way.Reverse()) {
 				step.method = method
 				steps = append(steps, step)

@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/luaweave/luaweave/internal/fields"
 )
 
 // class returns the interned class of named, which has no members until it is filled.
@@ -31,10 +33,10 @@ func (class *Class) fill() {
 	}
 	class.filled = true
 	c := class.catalog
-	class.Value = c.node(class.Named)
+	class.Value, class.Constants = c.node(class.Named), c.constants(class.Named)
 
 	if s, ok := class.Named.Underlying().(*types.Struct); ok {
-		for _, v := range c.visible(s, class.Patch) {
+		for _, v := range fields.Reachable(s, c.declared(class.Patch)) {
 			f := c.field(s, v)
 			crosses := c.directions(f.Type)
 			if crosses.Has(FromLua) && class.Value.Kind == ObjectValue {
@@ -43,7 +45,7 @@ func (class *Class) fill() {
 			if crosses.Has(ToLua) {
 				f.ReadOnly = !crosses.Has(FromLua)
 				class.Fields = append(class.Fields, f)
-			} else {
+			} else if !f.Embedded {
 				class.Omitted = append(class.Omitted, Omission{f.Var(), c.check(f.Type, ToLua)})
 			}
 		}
@@ -59,7 +61,7 @@ func (class *Class) fill() {
 		} else if faults := c.checkSignature(s, FromLua); faults != nil {
 			class.Omitted = append(class.Omitted, Omission{method, Explain(method.Signature(), faults...)})
 		} else {
-			class.Methods = append(class.Methods, &Method{method, s})
+			class.Methods = append(class.Methods, c.method(class.Named, method, s))
 		}
 	}
 	slices.SortFunc(class.Methods, byName)

@@ -26,7 +26,11 @@ func (c *Catalog) byFields(n *Type, s *types.Struct) {
 // visible applies the rule for fields to s. With private, the unexported fields
 // of the catalog's package count as exported.
 func (c *Catalog) visible(s *types.Struct, private bool) []fields.Field {
-	return fields.Visible(s, func(s *types.Struct) []fields.Declared[*types.Struct] {
+	return fields.Visible(s, c.declared(private))
+}
+
+func (c *Catalog) declared(private bool) func(*types.Struct) []fields.Declared[*types.Struct] {
+	return func(s *types.Struct) []fields.Declared[*types.Struct] {
 		declared := make([]fields.Declared[*types.Struct], s.NumFields())
 		for i := range declared {
 			v := s.Field(i)
@@ -38,7 +42,7 @@ func (c *Catalog) visible(s *types.Struct, private bool) []fields.Field {
 			}
 		}
 		return declared
-	})
+	}
 }
 
 // embedded returns the struct that the field embeds, directly or by pointer, or nil.
@@ -57,16 +61,18 @@ func embedded(v *types.Var) *types.Struct {
 // field makes the Field of s that v describes. Its Type is Invalid if the
 // catalog's package has no selector for it.
 func (c *Catalog) field(s *types.Struct, v fields.Field) *Field {
-	f := &Field{Name: v.Name, OmitEmpty: v.OmitEmpty, Required: v.Required}
+	f := &Field{Name: v.Name, OmitEmpty: v.OmitEmpty, Required: v.Required, Embedded: v.Embedded}
 	var (
 		from    types.Type = s // the type of the selector so far
 		skipped int            // how many steps it has yet to be promoted through
 		barrier *types.Var
 	)
-	for _, i := range v.Index {
+	for depth, i := range v.Index {
 		step := s.Field(i)
 		s = embedded(step)
-		if !c.canSelect(step) {
+		if !c.canSelect(step) && depth == len(v.Index)-1 { // an embedded struct with a tag
+			barrier = step
+		} else if !c.canSelect(step) {
 			// Nothing outside its package can test such a pointer for nil, or set it.
 			if _, ok := types.Unalias(step.Type()).(*types.Pointer); ok {
 				barrier = step

@@ -74,7 +74,7 @@ func (g *Graph) AddSignature(s *Signature) {
 	if s == nil || !g.first(s) {
 		return
 	}
-	g.printf("func %t %t %t %t %t (", s.Context, s.Variadic, s.Err, s.Iter, s.IterErr)
+	g.printf("func %t %t %t %t %t %t (", s.Context, s.Registry, s.Variadic, s.Err, s.Iter, s.IterErr)
 	for _, n := range s.Params {
 		g.AddType(n)
 	}
@@ -102,6 +102,9 @@ func (g *Graph) AddClass(class *Class) {
 			g.printf("%s,", v.Name())
 		}
 	}
+	for _, k := range class.Constants {
+		g.printf("const %s ", k.Name())
+	}
 	g.printf("}\n")
 }
 
@@ -115,7 +118,7 @@ func (g *Graph) addMembers(fields []*Field, methods []*Method) {
 		g.AddType(f.Type)
 	}
 	for _, m := range methods {
-		g.printf("method %s ", m.Func.Name())
+		g.printf("method %s %s ", m.Func.Name(), m.Flags)
 		g.AddSignature(m.Signature)
 	}
 }

@@ -45,10 +45,10 @@ func (c *Catalog) marshalers(t types.Type) []marshaler {
 
 func (c *Catalog) marshaler(t types.Type, kind Kind) marshaler {
 	m := marshaler{kind: kind}
-	if c.hasMethod(t, "Marshal"+kind.String(), marshalMethod) {
+	if c.hasMethod(t, "Marshal"+kind.String(), marshalMethod) || kind == JSON && c.streamsJSON(t, "MarshalJSONTo") {
 		m.ways |= ToLua
 	}
-	if c.hasMethod(t, "Unmarshal"+kind.String(), unmarshalMethod) {
+	if c.hasMethod(t, "Unmarshal"+kind.String(), unmarshalMethod) || kind == JSON && c.streamsJSON(t, "UnmarshalJSONFrom") {
 		m.ways |= FromLua
 	}
 	return m
@@ -59,6 +59,18 @@ func (c *Catalog) hasMethod(t types.Type, name string, sig *types.Signature) boo
 	found, _, _ := types.LookupFieldOrMethod(types.NewPointer(t), false, nil, name)
 	method, ok := found.(*types.Func)
 	return ok && types.Identical(method.Type(), sig) && !c.testOnly(method, t)
+}
+
+// streamsJSON reports whether *t has a method of encoding/json/v2's.
+func (c *Catalog) streamsJSON(t types.Type, name string) bool {
+	found, _, _ := types.LookupFieldOrMethod(types.NewPointer(t), false, nil, name)
+	method, ok := found.(*types.Func)
+	if !ok || method.Signature().Params().Len() != 1 || method.Signature().Results().Len() != 1 {
+		return false
+	}
+	coder := method.Signature().Params().At(0).Type()
+	return (pointsTo(coder, "encoding/json/jsontext", "Encoder") || pointsTo(coder, "encoding/json/jsontext", "Decoder")) &&
+		isError(method.Signature().Results().At(0).Type()) && !c.testOnly(method, t)
 }
 
 // testOnly reports whether a test file added the method to a type declared

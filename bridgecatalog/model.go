@@ -54,11 +54,12 @@ const (
 	Object      // a pointer to Class.Named, by reference
 	ObjectValue // a copy of a Class.Named, for which a table of Fields can stand in
 	Reflected   // siteregistry.Object
+	Handle      // siteregistry.Value
 )
 
 var kindNames = [...]string{
 	"Invalid", "Bool", "Int", "Uint", "Float", "String", "Bytes", "Slice", "Array", "Map", "Struct",
-	"Pointer", "Text", "JSON", "Number", "Any", "Error", "Func", "Interface", "Object", "ObjectValue", "Reflected",
+	"Pointer", "Text", "JSON", "Number", "Any", "Error", "Func", "Interface", "Object", "ObjectValue", "Reflected", "Handle",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -120,6 +121,7 @@ type Field struct {
 	OmitEmpty bool
 	Required  bool
 	ReadOnly  bool // in a Class: the field crosses only to Lua
+	Embedded  bool // in a Class: it is a struct whose own fields are there too
 }
 
 // Var returns the field's declaration.
@@ -132,6 +134,7 @@ type Signature struct {
 	Go *types.Signature
 
 	Context  bool    // a context.Context comes before Params
+	Registry bool    // so does a *siteregistry.Registry, after any context
 	Params   []*Type // if Variadic, the last is the type of each extra argument
 	Variadic bool
 	Results  []*Type
@@ -149,7 +152,29 @@ type Signature struct {
 type Method struct {
 	Func      *types.Func // has the name and the parameter names
 	Signature *Signature  // without the receiver
+	Flags     Flags
 }
+
+// Flags are what directives say of a function or a method.
+type Flags uint8
+
+const (
+	Async         Flags = 1 << iota // //lua:export -async
+	ReturnsErrors                   // //lua:export -return
+	Optional                        // //lua:optional
+)
+
+// Words returns the flags as directives write them.
+func (f Flags) Words() (words []string) {
+	for i, word := range []string{"-async", "-return", "optional"} {
+		if f&(1<<i) != 0 {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func (f Flags) String() string { return strings.Join(f.Words(), " ") }
 
 // Lower returns the other name under which a table may have the method: the Go
 // name with its first word in lower case, as in "onTick", "url" and "httpGet".
@@ -176,6 +201,7 @@ type Class struct {
 	Fields         []*Field
 	Methods        []*Method // of *Named, promoted ones too, sorted by name; Lua calls them
 	Omitted        []Omission
+	Constants      []*types.Const // of an enum
 	// Patch says that only patches see this class. It then has the unexported
 	// fields and methods of the catalog's package too.
 	Patch bool

@@ -31,6 +31,12 @@ func (c *Catalog) node(t types.Type) *Type {
 	switch {
 	case isReflected(t):
 		n.Kind = Reflected
+	case isHandle(t):
+		n.Kind = Handle
+	case IsRegistry(t):
+		n.reason = registryReason
+	case IsScript(t):
+		n.reason = "a *siteregistry.Script can only be the {name} parameter of a site"
 	case named != nil && c.copiedAsObject(named):
 		n.Kind, n.Class = ObjectValue, c.class(named)
 	case is(t, "encoding/json", "Number"):
@@ -40,6 +46,8 @@ func (c *Catalog) node(t types.Type) *Type {
 	}
 	return n
 }
+
+const registryReason = "a *siteregistry.Registry can only be the first parameter, after any context, of a site or an export"
 
 // plainScalar reports whether t crosses as a boolean, number or string by its kind.
 func (c *Catalog) plainScalar(t types.Type) bool {
@@ -130,7 +138,7 @@ func (c *Catalog) byMethods(n *Type, iface *types.Interface) {
 		}
 		n.Kind = Interface
 		for m := range iface.Methods() {
-			n.Methods = append(n.Methods, &Method{m, c.signature(m.Signature())})
+			n.Methods = append(n.Methods, c.method(named, m, c.signature(m.Signature())))
 		}
 		slices.SortFunc(n.Methods, byName)
 	case iface.Empty():

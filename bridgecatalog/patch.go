@@ -15,14 +15,14 @@ func (c *Catalog) textual(t types.Type) bool {
 
 // patchedInPlace reports whether patches get a pointer to named by reference.
 func (c *Catalog) patchedInPlace(named *types.Named) bool {
-	return isStruct(named) && !isReflected(named) && (named.Obj().Pkg() == c.pkg || !c.textual(named))
+	return isStruct(named) && !isReflected(named) && !isHandle(named) && (named.Obj().Pkg() == c.pkg || !c.textual(named))
 }
 
 // lossy reports whether a struct could come back changed from a patch that only
 // hands it to the Go body. JSON methods are free to leave fields out, and often do.
 func (c *Catalog) lossy(t types.Type) bool {
 	s, ok := t.Underlying().(*types.Struct)
-	return ok && !c.textual(t) && (c.marshalers(t) != nil || c.hides(s))
+	return ok && !isHandle(t) && !c.textual(t) && (c.marshalers(t) != nil || c.hides(s))
 }
 
 // differs reports whether patches see n, a node of the base catalog, or anything
@@ -33,7 +33,7 @@ func (c *Catalog) differs(n *Type, seen map[*Type]bool) bool {
 	}
 	seen[n] = true
 	switch n.Kind {
-	case Reflected, Interface: // an interface has one implementation, whoever uses it
+	case Reflected, Handle, Interface: // an interface has one implementation, whoever uses it
 		return false
 	case Object, ObjectValue:
 		return c.classDiffers(n.Class, seen)

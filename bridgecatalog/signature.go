@@ -21,7 +21,7 @@ func (c *Catalog) signature(sig *types.Signature) *Signature {
 	plain.Plain = plain
 	s := plain
 	iterator := slices.IndexFunc(slices.Collect(sig.Results().Variables()), func(v *types.Var) bool {
-		return is(v.Type(), "iter", "Seq") || is(v.Type(), "iter", "Seq2")
+		return IsSequence(v.Type())
 	})
 	if iterator >= 0 {
 		s = new(Signature)
@@ -54,6 +54,9 @@ func (c *Catalog) byParts(s *Signature) {
 		} else if i == 0 && IsContext(t) {
 			s.Context = true
 			continue
+		} else if (i == 0 || i == 1 && s.Context) && IsRegistry(t) {
+			s.Registry = true
+			continue
 		}
 		s.Params = append(s.Params, part(t))
 	}
@@ -85,3 +88,15 @@ func (c *Catalog) asIterator(s *Signature, i int) {
 }
 
 func byName(a, b *Method) int { return cmp.Compare(a.Func.Name(), b.Func.Name()) }
+
+// Yields returns the nodes of what an iter.Seq or an iter.Seq2 yields, or nil for
+// any other type.
+func (t *Type) Yields() []*Type {
+	if t.Kind != Func || !IsSequence(t.Go) {
+		return nil
+	}
+	if yield := t.Signature.Params[0].Signature; yield != nil && !yield.Context && !yield.Registry {
+		return yield.Params
+	}
+	return nil
+}

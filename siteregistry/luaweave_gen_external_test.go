@@ -6,11 +6,11 @@ import (
 	"context"
 	_ "unsafe"
 
-	"github.com/luaweave/luaweave/internal/core"
+	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/siteregistry_test",
@@ -23,7 +23,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteWrite,
 	},
 	Interfaces: []bridge.Loader{
-		bridge.NewLoader(&luaInterfaceShouter, luaAdaptShouter),
+		bridge.NewLoader(&luaInterfaceShouter, luaAdaptShouter, luaEncodeShouter, luaDecodeShouter),
 	},
 })
 
@@ -37,8 +37,18 @@ var luaSiteGreet = bridge.Site{Package: &luaPackage, Module: "greeter", Function
 //
 //go:linkname Greet github.com/luaweave/luaweave/siteregistry_test.Greet.lua
 //go:linkname luaGreet github.com/luaweave/luaweave/siteregistry_test.Greet.lua
-func luaGreet(ctx context.Context, name string) (string, error) {
-	return luaCallStringToStringError(ctx, &luaSiteGreet, name)
+func luaGreet(ctx context.Context, name string) (_ string, err error) {
+	call, err := luaSiteGreet.Begin(ctx)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeString(c, &name))
+	call.Invoke(&luaSignatureGreet)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteWrite = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.Names{"out"}}
@@ -47,44 +57,17 @@ var luaSiteWrite = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.
 //
 //go:linkname Write github.com/luaweave/luaweave/siteregistry_test.Write.lua
 //go:linkname luaWrite github.com/luaweave/luaweave/siteregistry_test.Write.lua
-func luaWrite(script string, out core.Reflected) error {
-	return luaCallCoreReflectedToError(bridge.In(&luaSiteWrite, script), out)
-}
-
-func luaCallStringToStringError(ctx context.Context, target bridge.Target, a1 string) (_ string, err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
+func luaWrite(script string, out convert.Reflected) (err error) {
+	to := &bridge.Destination{Site: &luaSiteWrite, Module: bridge.Name(script)}
+	call, err := to.Begin(bridge.NoContext)
+	if call == nil {
 		return
 	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeString(c, &a1))
-	c.Invoke(&luaStubStringToStringError)
-	c.Outcome(1)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallCoreReflectedToError(target bridge.Target, a1 core.Reflected) (err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeReflected(c, &a1))
-	c.Invoke(&luaStubCoreReflectedToError)
-	c.Outcome(0)
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeReflected(c, &out))
+	call.Invoke(&luaSignatureWrite)
 	return nil
-}
-
-func luaCallStringToString(target bridge.Target, a1 string) string {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Push(bridge.EncodeString(c, &a1))
-	c.Invoke(&luaStubStringToString)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1
 }
 
 var luaInterfaceShouter = bridge.Interface{Name: "siteregistry_test.Shouter", Methods: []bridge.Site{
@@ -93,30 +76,66 @@ var luaInterfaceShouter = bridge.Interface{Name: "siteregistry_test.Shouter", Me
 
 func luaAdaptShouter(t *bridge.Implementation) Shouter { return luaTableShouter{t} }
 
+func luaEncodeShouter(c *bridge.Cursor, p *Shouter) bridge.Value {
+	value := *p
+	if value == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeInterface(c, value, &luaInterfaceShouter, func() []*bridge.Function {
+		return []*bridge.Function{
+			bridge.NewMethod("siteregistry_test.Shouter.Shout", luaStubShouterShout, func(c *bridge.Cursor) {
+				var text string
+				bridge.DecodeString(c, c.Next(), &text)
+				call := bridge.GoCall(c)
+				call.Begin()
+				result := value.Shout(text)
+				call.End(nil)
+				c.Push(bridge.EncodeString(c, &result))
+			}),
+		}
+	})
+}
+
+func luaDecodeShouter(c *bridge.Cursor, v bridge.Value, p *Shouter) {
+	bridge.DecodeInterface(c, v, p, &luaInterfaceShouter, luaAdaptShouter)
+}
+
 // luaTableShouter is a Lua table that implements Shouter.
 type luaTableShouter struct{ table *bridge.Implementation }
 
-func (t luaTableShouter) Shout(a1 string) string {
-	return luaCallStringToString(t.table.Method(0), a1)
+func (t luaTableShouter) Shout(text string) (_ string) {
+	call := bridge.Must(t.table.Method("Shout").Begin(bridge.NoContext))
+	if call == nil {
+		return
+	}
+	defer call.End(nil)
+	c := call.Values()
+	c.Push(bridge.EncodeString(c, &text))
+	call.Invoke(&luaSignatureShouterShout)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result
 }
 
-var luaStubStringToStringError = bridge.Stub{Key: "c7075261c782277147a1"}
+var luaSignatureGreet = bridge.Signature{Stub: &bridge.Stub{Key: "c7075261c782277147a1"}, Results: 1, Error: true}
 
-var luaStubCoreReflectedToError = bridge.Stub{Key: "7e9e2bd8de4583ffb71b"}
+var luaSignatureWrite = bridge.Signature{Stub: &bridge.Stub{Key: "3a5cc5ea6850c22fe8c6"}, Results: 0, Error: true}
 
-var luaStubStringToString = bridge.Stub{Key: "42b724a1e20238b58438"}
+var luaStubShouterShout = &bridge.Stub{Key: "0d6f519570304c858b6e"}
+
+var luaSignatureShouterShout = bridge.Signature{Stub: &bridge.Stub{Key: "42b724a1e20238b58438"}}
 
 // An error below means that the source has changed. Run luaweave generate.
 
 var _ func(context.Context, string) (string, error) = Greet
 
-var _ func(string, core.Reflected) error = Write
+var _ func(string, convert.Reflected) error = Write
 
 // What this file was made from, for the analyzer to compare with the source.
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
-//luaweave:sum eb5af4d19640 invoke Greet
-//luaweave:sum 0257976a88c3 run Write
-//luaweave:sum 72863c14a370 interface Shouter
+//luaweave:sum ff6d6d607e77 invoke Greet
+//luaweave:sum 2542d62254c4 run Write
+//luaweave:sum 190f0915f912 interface Shouter
 //luaweave:native

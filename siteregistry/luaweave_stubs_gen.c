@@ -71,7 +71,7 @@ static void stub_for_Greet(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
-// Go calls Lua: func(core.Reflected) error
+// Go calls Lua: func(convert.Reflected) error
 //   for Write
 static void stub_for_Write(luaweave_call *call) {
 	luaweave_push_value(call);
@@ -79,9 +79,19 @@ static void stub_for_Write(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
-// Go calls Lua: func(string) string
+// Lua calls Go: func(string) string
 //   for siteregistry_test.Shouter.Shout
 static void stub_for_siteregistry_test_Shouter_Shout(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_string(call);
+}
+
+// Go calls Lua: func(string) string
+//   for siteregistry_test.Shouter.Shout
+static void stub_for_siteregistry_test_Shouter_Shout_2(luaweave_call *call) {
 	luaweave_push_string(call);
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
@@ -90,8 +100,9 @@ static void stub_for_siteregistry_test_Shouter_Shout(luaweave_call *call) {
 
 static const luaweave_stub stubs[] = {
 	{"c7075261c782277147a1", stub_for_Greet},
-	{"7e9e2bd8de4583ffb71b", stub_for_Write},
-	{"42b724a1e20238b58438", stub_for_siteregistry_test_Shouter_Shout},
+	{"3a5cc5ea6850c22fe8c6", stub_for_Write},
+	{"0d6f519570304c858b6e", stub_for_siteregistry_test_Shouter_Shout},
+	{"42b724a1e20238b58438", stub_for_siteregistry_test_Shouter_Shout_2},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {

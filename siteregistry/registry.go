@@ -2,7 +2,7 @@
 //
 // A package that only declares functions and puts scripts beside them needs
 // nothing from here: it gets a private registry with the default [Options]. To
-// choose options, or to reload, patch or close, name a registry of your own:
+// choose options, or to fork, reload, patch or close, name a registry of your own:
 //
 //	//lua:registry
 //	var registry = siteregistry.New(siteregistry.Options{Timeout: time.Second})
@@ -12,81 +12,93 @@ package siteregistry
 
 import (
 	"context"
-	"io"
-	"io/fs"
-	"time"
 
-	"github.com/luaweave/luaweave/internal/core"
+	"github.com/luaweave/luaweave/internal/runtime/hotfix"
+	"github.com/luaweave/luaweave/internal/runtime/registry"
 )
 
-// Options set up a [Registry]. The zero value is right for most programs.
-type Options struct {
-	// Scripts is searched before the embedded scripts.
-	Scripts fs.FS
-	// VMs is how many Lua states run calls in parallel; 0 means 1. Each has its
-	// own module state, so a script that counts or caches needs exactly one.
-	VMs int
-	// Timeout bounds every call, waiting for a VM included; 0 means none.
-	Timeout time.Duration
-	// Trusted opens io, debug, the rest of os, and loading from disk.
-	Trusted bool
-	// Stdout is where print goes, one Write at a time; nil means os.Stdout.
-	Stdout io.Writer
-	// MaxMemory bounds each VM, in bytes; 0 means no bound. The default engine
-	// cannot enforce it, and so refuses it.
-	MaxMemory int64
-	// JIT turns on LuaJIT's compiler, whose loops no deadline can stop. The other
-	// engines have no compiler to turn on.
-	JIT bool
-}
+// A Registry has scripts, the VMs that run them, and the sites and exports of the
+// packages that name it with //lua:registry.
+type Registry registry.Registry
 
-// A Registry is one Lua world: its scripts, its VMs, and the sites and exports
-// of the packages that name it with //lua:registry.
-type Registry core.Registry
+func (r *Registry) inner() *registry.Registry { return (*registry.Registry)(r) }
 
 // New returns a registry, which makes its VMs as they are first needed. If the
 // options cannot be honoured, [Registry.Check] and every call say why.
-func New(options Options) *Registry { return (*Registry)(core.New(core.Options(options))) }
+func New(options Options) *Registry { return (*Registry)(registry.New(registry.Options(options))) }
+
+// Fork returns a registry with r's exports, embedded scripts and compiled code, and
+// with VMs, state and limits of its own. If change is not nil, it edits a copy of
+// r's options. A site runs on a fork if it is given one as its *Registry parameter.
+//
+// A fork is closed with its parent, and freed if nobody holds it.
+func (r *Registry) Fork(change func(*Options)) *Registry {
+	if change == nil {
+		return (*Registry)(r.inner().Fork(nil))
+	}
+	return (*Registry)(r.inner().Fork(func(o *registry.Options) { change((*Options)(o)) }))
+}
 
 // Check resolves every site now, on every VM, and reports all that fail. Sites
 // whose module is a parameter have nothing to resolve until they are called.
-func (r *Registry) Check(ctx context.Context) error { return (*core.Registry)(r).Check(ctx) }
+func (r *Registry) Check(ctx context.Context) error { return r.inner().Check(ctx) }
 
-// Reload reads every script that is in use again, resolves every site, and then
-// switches all VMs at once. If anything fails, the old version keeps serving.
-// Calls in flight finish on the version that they began with. Module state
-// starts afresh, and patches stay in force.
-func (r *Registry) Reload(ctx context.Context) error { return (*core.Registry)(r).Reload(ctx) }
+// Reload reads every script that is in use again, resolves every site and all that
+// has been called, and then switches all VMs at once. If anything fails, the old
+// version keeps serving. Calls in flight finish on the version that they began
+// with. Module state starts afresh, but for the tables of luaweave.keep, and
+// patches stay in force.
+//
+// It then moves each fork that shares r's Scripts. One that fails keeps its
+// version, and the error says so.
+func (r *Registry) Reload(ctx context.Context) error { return r.inner().Reload(ctx) }
+
+// Compile returns source of at most 16 MiB as a script, which messages know by name.
+// If it does not compile, the error is an [ErrSyntax].
+func (r *Registry) Compile(name, source string) (*Script, error) {
+	return r.inner().Compile(name, source)
+}
+
+// Eval runs source in the globals of the invoke sites, and returns what it returns.
+// It is an error with more than one VM.
+func (r *Registry) Eval(ctx context.Context, source string) ([]Value, error) {
+	return r.inner().Eval(ctx, source)
+}
 
 // Patch reads a module afresh and puts its functions in place of the
 // //lua:hotfix functions that they name: all of them, or none. A module that is
-// in force already is replaced.
+// in force already is replaced. A fork has no patches.
 func (r *Registry) Patch(ctx context.Context, module string) error {
-	return (*core.Registry)(r).Patch(ctx, module)
+	return hotfix.Patch(ctx, r.inner(), module)
 }
 
 // Unpatch gives a patch's targets their Go bodies back.
-func (r *Registry) Unpatch(module string) error { return (*core.Registry)(r).Unpatch(module) }
+func (r *Registry) Unpatch(module string) error { return hotfix.Unpatch(r.inner(), module) }
 
 // Patches returns the modules of the patches in force, sorted.
-func (r *Registry) Patches() []string { return (*core.Registry)(r).Patches() }
+func (r *Registry) Patches() []string { return hotfix.Patches(r.inner()) }
 
-// Close lifts the patches and frees the VMs. It does not wait for calls in
-// flight, which finish; later calls fail with [ErrClosed].
-func (r *Registry) Close() error { return (*core.Registry)(r).Close() }
+// Close closes the forks, lifts the patches and frees the VMs. It does not wait for
+// calls in flight, which finish; later calls fail with [ErrClosed].
+func (r *Registry) Close() error { return r.inner().Close() }
 
-// Load returns a module as a T, which must be an interface marked
-// //lua:interface. It reports every method that the module lacks. The value
-// follows [Registry.Reload].
-func Load[T any](ctx context.Context, r *Registry, module string) (T, error) {
-	return core.Load[T](ctx, (*core.Registry)(r), module)
+// Stats are a registry's figures at one moment. A fork has its own.
+type Stats struct {
+	VMs         int    // as many as Options.VMs says, or 0 once it is closed
+	Busy        int    // VMs that a call has
+	Waiting     int    // calls that are waiting for a VM
+	OldVersions int    // replaced versions whose VMs are still alive
+	Memory      int64  // about how many bytes its VMs have, those of old versions included
+	Calls       uint64 // calls into Lua since it was made
+	Failures    uint64 // those that failed
 }
 
-// An Object is a Go value that Lua reaches into by reflection. Its Value method
-// returns what was wrapped. It crosses as a parameter, a result, a field or in
-// an any.
-type Object = core.Reflected
+// Stats returns the registry's figures. It waits for no call.
+func (r *Registry) Stats() Stats { return Stats(r.inner().Stats()) }
 
-// Reflect hands Lua a value that has no generated binding: its exported fields
-// and methods, under the usual conversion rules. A pointer goes by reference.
-func Reflect(v any) Object { return core.Reflect(v) }
+// Load returns a module as a T, which must be an interface marked
+// //lua:interface. It reports every method that the module lacks. The value runs
+// on r, which may be a fork, and follows [Registry.Reload].
+func Load[T any](ctx context.Context, r *Registry, module string) (T, error) {
+	return registry.Load[T](ctx, r.inner(), module)
+}

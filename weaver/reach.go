@@ -204,6 +204,9 @@ func reached(d declaration) []types.Object {
 	}
 	for _, class := range graph.Classes {
 		addMembers(class.Fields, class.Methods)
+		for _, constant := range class.Constants {
+			objects = append(objects, constant)
+		}
 	}
 	return objects
 }

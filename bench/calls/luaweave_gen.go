@@ -9,7 +9,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "health.lua"
 //go:embed "sum.lua"
@@ -31,10 +31,14 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteRunSum,
 		&luaSiteRunHealth,
 	},
-	Hotfixes: []*bridge.Hotfix{
+	Exports: luaExports,
+})
+
+var _ = bridge.DeclareHotfixes(bridge.Hotfixes{
+	Package: &luaPackage,
+	Targets: []*bridge.Hotfix{
 		&luaHotfixDiscount,
 	},
-	Exports: luaExports,
 })
 
 type luaHolder struct{}
@@ -47,8 +51,19 @@ var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "work", Function: "ad
 //
 //go:linkname add github.com/luaweave/luaweave/bench/calls.add.lua
 //go:linkname luaAdd github.com/luaweave/luaweave/bench/calls.add.lua
-func luaAdd(a int, b int) (int, error) {
-	return luaCallIntIntToIntError(&luaSiteAdd, a, b)
+func luaAdd(a int, b int) (_ int, err error) {
+	call, err := luaSiteAdd.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &a))
+	c.Push(bridge.EncodeInt(c, &b))
+	call.Invoke(&luaSignatureAdd)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteOrder = bridge.Site{Package: &luaPackage, Module: "work", Function: "order"}
@@ -57,8 +72,18 @@ var luaSiteOrder = bridge.Site{Package: &luaPackage, Module: "work", Function: "
 //
 //go:linkname order github.com/luaweave/luaweave/bench/calls.order.lua
 //go:linkname luaOrder github.com/luaweave/luaweave/bench/calls.order.lua
-func luaOrder(o Order) (Quote, error) {
-	return luaCallOrderToQuoteError(&luaSiteOrder, o)
+func luaOrder(o Order) (_ Quote, err error) {
+	call, err := luaSiteOrder.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(luaEncodeOrder(c, &o))
+	call.Invoke(&luaSignatureOrder)
+	var result Quote
+	luaDecodeQuote(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteEcho = bridge.Site{Package: &luaPackage, Module: "work", Function: "echo"}
@@ -67,8 +92,18 @@ var luaSiteEcho = bridge.Site{Package: &luaPackage, Module: "work", Function: "e
 //
 //go:linkname echo github.com/luaweave/luaweave/bench/calls.echo.lua
 //go:linkname luaEcho github.com/luaweave/luaweave/bench/calls.echo.lua
-func luaEcho(items []Item) ([]Item, error) {
-	return luaCallItemSliceToItemSliceError(&luaSiteEcho, items)
+func luaEcho(items []Item) (_ []Item, err error) {
+	call, err := luaSiteEcho.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(luaEncodeItemSlice(c, &items))
+	call.Invoke(&luaSignatureEcho)
+	var result []Item
+	luaDecodeItemSlice(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteSumWithExport = bridge.Site{Package: &luaPackage, Module: "work", Function: "sum_with"}
@@ -77,8 +112,18 @@ var luaSiteSumWithExport = bridge.Site{Package: &luaPackage, Module: "work", Fun
 //
 //go:linkname sumWithExport github.com/luaweave/luaweave/bench/calls.sumWithExport.lua
 //go:linkname luaSumWithExport github.com/luaweave/luaweave/bench/calls.sumWithExport.lua
-func luaSumWithExport(n int) (int, error) {
-	return luaCallIntToIntError(&luaSiteSumWithExport, n)
+func luaSumWithExport(n int) (_ int, err error) {
+	call, err := luaSiteSumWithExport.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &n))
+	call.Invoke(&luaSignatureSumWithExport)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteRunSum = bridge.Site{Package: &luaPackage, Module: "sum", Run: true, Globals: bridge.Names{"a", "b"}}
@@ -87,8 +132,19 @@ var luaSiteRunSum = bridge.Site{Package: &luaPackage, Module: "sum", Run: true, 
 //
 //go:linkname runSum github.com/luaweave/luaweave/bench/calls.runSum.lua
 //go:linkname luaRunSum github.com/luaweave/luaweave/bench/calls.runSum.lua
-func luaRunSum(a int, b int) (int, error) {
-	return luaCallIntIntToIntError(&luaSiteRunSum, a, b)
+func luaRunSum(a int, b int) (_ int, err error) {
+	call, err := luaSiteRunSum.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &a))
+	c.Push(bridge.EncodeInt(c, &b))
+	call.Invoke(&luaSignatureRunSum)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteRunHealth = bridge.Site{Package: &luaPackage, Module: "health", Run: true, Globals: bridge.Names{"obj"}}
@@ -97,137 +153,81 @@ var luaSiteRunHealth = bridge.Site{Package: &luaPackage, Module: "health", Run: 
 //
 //go:linkname runHealth github.com/luaweave/luaweave/bench/calls.runHealth.lua
 //go:linkname luaRunHealth github.com/luaweave/luaweave/bench/calls.runHealth.lua
-func luaRunHealth(obj map[string]any) (string, error) {
-	return luaCallStringAnyMapToStringError(&luaSiteRunHealth, obj)
+func luaRunHealth(obj map[string]any) (_ string, err error) {
+	to := &bridge.Destination{Site: &luaSiteRunHealth}
+	if bridge.ValuesHeld() {
+		to.Near(obj)
+	}
+	call, err := to.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(luaEncodeStringAnyMap(c, &obj))
+	call.Invoke(&luaSignatureRunHealth)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaHotfixDiscount = bridge.Hotfix{Package: &luaPackage, Name: "calls.discount"}
 
 func luaExports() []bridge.Export {
 	return []bridge.Export{
-		{Package: "calls", Path: "github.com/luaweave/luaweave/bench/calls", Name: "Plus", Function: bridge.NewFunction("calls.Plus", &luaStubServeIntIntToInt, func(c *bridge.Call) {
-			luaServeIntIntToInt(c, Plus)
-		}, "a", "b")},
+		{Package: "calls", Path: "github.com/luaweave/luaweave/bench/calls", Name: "Plus", Function: bridge.NewFunction("calls.Plus", &bridge.Stub{Key: "4ca317674e9dc0d519a8"}, luaServePlus, "a", "b")},
 	}
 }
 
-func luaCallIntIntToIntError(target bridge.Target, a1 int, a2 int) (_ int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Push(bridge.EncodeInt(c, &a2))
-	c.Invoke(&luaStubIntIntToIntError)
-	c.Outcome(1)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1, nil
+// luaServePlus lets Lua call calls.Plus.
+func luaServePlus(c *bridge.Cursor) {
+	var a int
+	bridge.DecodeInt(c, c.Next(), &a)
+	var b int
+	bridge.DecodeInt(c, c.Next(), &b)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := Plus(a, b)
+	call.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaCallOrderToQuoteError(target bridge.Target, a1 Order) (_ Quote, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeOrder(c, &a1))
-	c.Invoke(&luaStubOrderToQuoteError)
-	c.Outcome(1)
-	var r1 Quote
-	luaDecodeQuote(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallItemSliceToItemSliceError(target bridge.Target, a1 []Item) (_ []Item, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeItemSlice(c, &a1))
-	c.Invoke(&luaStubItemSliceToItemSliceError)
-	c.Outcome(1)
-	var r1 []Item
-	luaDecodeItemSlice(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallIntToIntError(target bridge.Target, a1 int) (_ int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Invoke(&luaStubIntToIntError)
-	c.Outcome(1)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallStringAnyMapToStringError(target bridge.Target, a1 map[string]any) (_ string, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeStringAnyMap(c, &a1))
-	c.Invoke(&luaStubStringAnyMapToStringError)
-	c.Outcome(1)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaServeIntIntToInt(c *bridge.Call, f func(int, int) int) {
-	var a1 int
-	bridge.DecodeInt(c, c.Argument(0), &a1)
-	var a2 int
-	bridge.DecodeInt(c, c.Argument(1), &a2)
-	r1 := f(a1, a2)
-	c.Return(nil)
-	c.Push(bridge.EncodeInt(c, &r1))
-}
-
-func luaEncodeOrder(c *bridge.Call, p *Order) bridge.Value {
+func luaEncodeOrder(c *bridge.Cursor, p *Order) bridge.Value {
 	t := c.NewRecord(&luaFieldsOrder)
-	t.Field(0).Set(bridge.EncodeString(c, &p.Customer))
-	t.Field(1).Set(luaEncodeItemSlice(c, &p.Items))
+	t.Field("customer").Set(bridge.EncodeString(c, &p.Customer))
+	t.Field("items").Set(luaEncodeItemSlice(c, &p.Items))
 	return t.Done()
 }
 
-func luaDecodeQuote(c *bridge.Call, v bridge.Value, p *Quote) {
+func luaDecodeQuote(c *bridge.Cursor, v bridge.Value, p *Quote) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsQuote)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("subtotal"); ok {
 		bridge.DecodeInt(c, v, &p.Subtotal)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("discount"); ok {
 		bridge.DecodeInt(c, v, &p.Discount)
 	}
-	if v, ok := t.Field(2); ok {
+	if v, ok := t.Field("total"); ok {
 		bridge.DecodeInt(c, v, &p.Total)
 	}
-	if v, ok := t.Field(3); ok {
+	if v, ok := t.Field("note"); ok {
 		bridge.DecodeString(c, v, &p.Note)
 	}
 	t.Done()
 }
 
-func luaEncodeItemSlice(c *bridge.Call, p *[]Item) bridge.Value {
+func luaEncodeItemSlice(c *bridge.Cursor, p *[]Item) bridge.Value {
 	return bridge.EncodeList(c, *p, luaEncodeItem)
 }
 
-func luaDecodeItemSlice(c *bridge.Call, v bridge.Value, p *[]Item) {
+func luaDecodeItemSlice(c *bridge.Cursor, v bridge.Value, p *[]Item) {
 	bridge.DecodeSlice(c, v, p, luaDecodeItem)
 }
 
-func luaEncodeStringAnyMap(c *bridge.Call, p *map[string]any) bridge.Value {
+func luaEncodeStringAnyMap(c *bridge.Cursor, p *map[string]any) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeString, bridge.EncodeAny)
 }
 
@@ -235,26 +235,26 @@ var luaFieldsOrder = bridge.Struct{Names: bridge.Names{"customer", "items"}}
 
 var luaFieldsQuote = bridge.Struct{Names: bridge.Names{"subtotal", "discount", "total", "note"}}
 
-func luaEncodeItem(c *bridge.Call, p *Item) bridge.Value {
+func luaEncodeItem(c *bridge.Cursor, p *Item) bridge.Value {
 	t := c.NewRecord(&luaFieldsItem)
-	t.Field(0).Set(bridge.EncodeString(c, &p.SKU))
-	t.Field(1).Set(bridge.EncodeInt(c, &p.Qty))
-	t.Field(2).Set(bridge.EncodeInt(c, &p.Cents))
+	t.Field("sku").Set(bridge.EncodeString(c, &p.SKU))
+	t.Field("qty").Set(bridge.EncodeInt(c, &p.Qty))
+	t.Field("cents").Set(bridge.EncodeInt(c, &p.Cents))
 	return t.Done()
 }
 
-func luaDecodeItem(c *bridge.Call, v bridge.Value, p *Item) {
+func luaDecodeItem(c *bridge.Cursor, v bridge.Value, p *Item) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsItem)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("sku"); ok {
 		bridge.DecodeString(c, v, &p.SKU)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("qty"); ok {
 		bridge.DecodeInt(c, v, &p.Qty)
 	}
-	if v, ok := t.Field(2); ok {
+	if v, ok := t.Field("cents"); ok {
 		bridge.DecodeInt(c, v, &p.Cents)
 	}
 	t.Done()
@@ -262,17 +262,17 @@ func luaDecodeItem(c *bridge.Call, v bridge.Value, p *Item) {
 
 var luaFieldsItem = bridge.Struct{Names: bridge.Names{"sku", "qty", "cents"}}
 
-var luaStubIntIntToIntError = bridge.Stub{Key: "53cb86c04ca8c09ebbd9"}
+var luaSignatureAdd = bridge.Signature{Stub: &bridge.Stub{Key: "53cb86c04ca8c09ebbd9"}, Results: 1, Error: true}
 
-var luaStubOrderToQuoteError = bridge.Stub{Key: "c2f6fcc0cffc60fa43fc"}
+var luaSignatureOrder = bridge.Signature{Stub: &bridge.Stub{Key: "c2f6fcc0cffc60fa43fc"}, Results: 1, Error: true}
 
-var luaStubItemSliceToItemSliceError = bridge.Stub{Key: "7dfab73c1e50edd8289c"}
+var luaSignatureEcho = bridge.Signature{Stub: &bridge.Stub{Key: "7dfab73c1e50edd8289c"}, Results: 1, Error: true}
 
-var luaStubIntToIntError = bridge.Stub{Key: "0356d465cbc51204cce3"}
+var luaSignatureSumWithExport = bridge.Signature{Stub: &bridge.Stub{Key: "0356d465cbc51204cce3"}, Results: 1, Error: true}
 
-var luaStubStringAnyMapToStringError = bridge.Stub{Key: "3fa6e420077b90573499"}
+var luaSignatureRunSum = bridge.Signature{Stub: &bridge.Stub{Key: "53cb86c04ca8c09ebbd9"}, Results: 1, Error: true}
 
-var luaStubServeIntIntToInt = bridge.Stub{Key: "4ca317674e9dc0d519a8"}
+var luaSignatureRunHealth = bridge.Signature{Stub: &bridge.Stub{Key: "3fa6e420077b90573499"}, Results: 1, Error: true}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -313,12 +313,12 @@ var _ struct {
 //luaweave:sum - script "health.lua"
 //luaweave:sum - script "sum.lua"
 //luaweave:sum - script "work.lua"
-//luaweave:sum 86c38827f661 invoke add
-//luaweave:sum 04fe9e45574f invoke order
-//luaweave:sum b06a74b51e67 invoke echo
-//luaweave:sum 008068a0eec7 invoke sumWithExport
-//luaweave:sum f3ce885b085b run runSum
-//luaweave:sum 15b023d2c49c run runHealth
-//luaweave:sum 0c2586993e1b export calls.Plus
+//luaweave:sum b878d0638ae5 invoke add
+//luaweave:sum 1cb625c67c01 invoke order
+//luaweave:sum bab283346f34 invoke echo
+//luaweave:sum 96d9cd394f0f invoke sumWithExport
+//luaweave:sum 26e897451cff run runSum
+//luaweave:sum cca539d716d9 run runHealth
+//luaweave:sum d4bec35bd172 export calls.Plus
 //luaweave:sum 1778915bd010 hotfix calls.discount
 //luaweave:native

@@ -9,18 +9,20 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
+	"github.com/luaweave/luaweave/bridgecatalog"
 	"github.com/luaweave/luaweave/internal/tool/load"
 )
 
 // An entry is one line of luaweave list.
 type entry struct {
-	Kind      string `json:"kind"` // invoke, run, interface, export, hotfix or omitted
-	Package   string `json:"package"`
-	Name      string `json:"name"`
-	File      string `json:"file"`
-	Line      int    `json:"line"`
-	Column    int    `json:"column"`
-	Signature string `json:"signature,omitempty"` // a Go type
+	Kind      string   `json:"kind"` // invoke, run, config, interface, export, method, hotfix or omitted
+	Package   string   `json:"package"`
+	Name      string   `json:"name"`
+	File      string   `json:"file"`
+	Line      int      `json:"line"`
+	Column    int      `json:"column"`
+	Signature string   `json:"signature,omitempty"` // a Go type
+	Flags     []string `json:"flags,omitempty"`
 
 	Module     string `json:"module,omitempty"`
 	Function   string `json:"function,omitempty"`
@@ -54,7 +56,7 @@ func list(j *job) error {
 }
 
 func (e entry) String() string {
-	text := fmt.Sprintf("%s:%d:%d: %s %s", short(e.File), e.Line, e.Column, e.Kind, e.Name)
+	text := fmt.Sprintf("%s:%d:%d: %s %s", short(e.File), e.Line, e.Column, strings.Join(append([]string{e.Kind}, e.Flags...), " "), e.Name)
 	if e.Signature != "" {
 		text += " " + e.Signature
 	}
@@ -70,7 +72,8 @@ func (e entry) String() string {
 	return text
 }
 
-// entriesOf lists a package in source order. What an export leaves out follows it.
+// entriesOf lists a package in source order. A type is followed by its methods that
+// have flags, and by what it leaves out.
 func entriesOf(p *analysis.Package) []entry {
 	var entries []entry
 	add := func(kind, name string, pos token.Pos, t types.Type) *entry {
@@ -88,20 +91,30 @@ func entriesOf(p *analysis.Package) []entry {
 		return &entries[len(entries)-1]
 	}
 
+	addFlagged := func(owner string, pos token.Pos, methods []*bridgecatalog.Method) {
+		for _, m := range methods {
+			if m.Flags != 0 {
+				add("method", owner+"."+m.Func.Name(), pos, m.Func.Type()).Flags = m.Flags.Words()
+			}
+		}
+	}
+
 	for _, s := range p.Sites {
 		e := add(string(s.Kind), s.Func.Name(), s.Pos, s.Func.Type())
-		e.Module, e.Function, e.Script, e.ScriptLine = s.Module, s.Method, s.Script, s.Line
+		e.Module, e.Function, e.Script, e.ScriptLine, e.Flags = s.Module, s.Method, s.Script, s.Line, s.Flags
 	}
 	for _, i := range p.Interfaces {
 		add("interface", i.Name.Name(), i.Pos, nil)
+		addFlagged(i.Name.Name(), i.Pos, i.Type.Methods)
 	}
 	for _, x := range p.Exports {
 		name := "Go." + x.Package + "." + x.Name
 		if x.Class == nil {
-			add("export", name, x.Pos, x.Object.Type())
+			add("export", name, x.Pos, x.Object.Type()).Flags = x.Flags.Words()
 			continue
 		}
 		add("export", name, x.Pos, nil).Signature = "type"
+		addFlagged(name, x.Pos, x.Class.Methods)
 		for _, o := range x.Class.Omitted {
 			add("omitted", name+"."+o.Object.Name(), x.Pos, nil).Reason = o.Reason
 		}

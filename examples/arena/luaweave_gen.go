@@ -11,7 +11,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "bots/level.lua"
 //go:embed "bots/seeker.lua"
@@ -29,7 +29,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteCoins,
 	},
 	Interfaces: []bridge.Loader{
-		bridge.NewLoader(&luaInterfaceBot, luaAdaptBot),
+		bridge.NewLoader(&luaInterfaceBot, luaAdaptBot, luaEncodeBot, luaDecodeBot),
 	},
 	Exports: luaExports,
 })
@@ -45,7 +45,10 @@ var luaSiteCoins = bridge.Site{Package: &luaPackage, Module: "level", Function: 
 //go:linkname Coins github.com/luaweave/luaweave/examples/arena.Coins.lua
 //go:linkname luaCoins github.com/luaweave/luaweave/examples/arena.Coins.lua
 func luaCoins(width int) iter.Seq[int] {
-	return luaCallIntToIterSeqInt(&luaSiteCoins, width)
+	to := &bridge.Destination{Site: &luaSiteCoins}
+	return bridge.Seq[int](bridge.NoContext, to, luaStartCoins, luaSignatureCoins, bridge.DecodeInt, func(c *bridge.Cursor) {
+		c.Push(bridge.EncodeInt(c, &width))
+	})
 }
 
 func luaExports() []bridge.Export {
@@ -55,53 +58,26 @@ func luaExports() []bridge.Export {
 	}
 }
 
-func luaCallIntToIterSeqInt(target bridge.Target, a1 int) iter.Seq[int] {
-	return bridge.Seq[int](bridge.NoContext, target, &luaStubIntToIterSeqInt, &luaStubNextInt, bridge.DecodeInt, func(c *bridge.Call) {
-		c.Push(bridge.EncodeInt(c, &a1))
-	})
+// luaServeWorldOnTake lets Lua call main.World.OnTake.
+func luaServeWorldOnTake(c *bridge.Cursor) {
+	self := bridge.Self[World](c)
+	var watch func(int)
+	luaDecodeFunc(c, c.Next(), &watch)
+	call := bridge.GoCall(c)
+	call.Begin()
+	self.OnTake(watch)
+	call.End(nil)
 }
 
-func luaCallToString(target bridge.Target) string {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Invoke(&luaStubToString)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1
-}
-
-func luaCallPlayerPointerWorldPointerToError(ctx context.Context, target bridge.Target, a1 *Player, a2 *World) (err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeObject(c, &a1))
-	c.Push(bridge.EncodeObject(c, &a2))
-	c.Invoke(&luaStubPlayerPointerWorldPointerToError)
-	c.Outcome(0)
-	return nil
-}
-
-func luaServeFunc(c *bridge.Call, f func(func(int))) {
-	var a1 func(int)
-	luaDecodeFunc(c, c.Argument(0), &a1)
-	f(a1)
-	c.Return(nil)
-}
-
-func luaServePlayerPointerToError(c *bridge.Call, f func(*Player) error) {
-	var a1 *Player
-	luaDecodePlayerPointer(c, c.Argument(0), &a1)
-	err := f(a1)
-	c.Return(err)
-}
-
-func luaCallInt(target bridge.Target, a1 int) {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Invoke(&luaStubInt)
+// luaServeWorldTake lets Lua call main.World.Take.
+func luaServeWorldTake(c *bridge.Cursor) {
+	self := bridge.Self[World](c)
+	var p *Player
+	luaDecodePlayerPointer(c, c.Next(), &p)
+	call := bridge.GoCall(c)
+	call.Begin()
+	err := self.Take(p)
+	call.End(err)
 }
 
 var luaInterfaceBot = bridge.Interface{Name: "main.Bot", Methods: []bridge.Site{
@@ -111,34 +87,93 @@ var luaInterfaceBot = bridge.Interface{Name: "main.Bot", Methods: []bridge.Site{
 
 func luaAdaptBot(t *bridge.Implementation) Bot { return luaTableBot{t} }
 
+func luaEncodeBot(c *bridge.Cursor, p *Bot) bridge.Value {
+	value := *p
+	if value == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeInterface(c, value, &luaInterfaceBot, func() []*bridge.Function {
+		return []*bridge.Function{
+			bridge.NewMethod("main.Bot.Name", luaStubBotName, func(c *bridge.Cursor) {
+				call := bridge.GoCall(c)
+				call.Begin()
+				result := value.Name()
+				call.End(nil)
+				c.Push(bridge.EncodeString(c, &result))
+			}),
+			bridge.NewMethod("main.Bot.Turn", luaStubBotTurn, func(c *bridge.Cursor) {
+				var me *Player
+				luaDecodePlayerPointer(c, c.Next(), &me)
+				var world *World
+				luaDecodeWorldPointer(c, c.Next(), &world)
+				call := bridge.GoCall(c)
+				ctx := call.Context()
+				call.Begin()
+				err := value.Turn(ctx, me, world)
+				call.End(err)
+			}),
+		}
+	})
+}
+
+func luaDecodeBot(c *bridge.Cursor, v bridge.Value, p *Bot) {
+	bridge.DecodeInterface(c, v, p, &luaInterfaceBot, luaAdaptBot)
+}
+
 // luaTableBot is a Lua table that implements Bot.
 type luaTableBot struct{ table *bridge.Implementation }
 
-func (t luaTableBot) Name() string {
-	return luaCallToString(t.table.Method(0))
+func (t luaTableBot) Name() (_ string) {
+	call := bridge.Must(t.table.Method("Name").Begin(bridge.NoContext))
+	if call == nil {
+		return
+	}
+	defer call.End(nil)
+	c := call.Values()
+	call.Invoke(&luaSignatureBotName)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result
 }
 
-func (t luaTableBot) Turn(ctx context.Context, a1 *Player, a2 *World) error {
-	return luaCallPlayerPointerWorldPointerToError(ctx, t.table.Method(1), a1, a2)
+func (t luaTableBot) Turn(ctx context.Context, me *Player, world *World) (err error) {
+	call, err := t.table.Method("Turn").Begin(ctx)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeObject(c, &me))
+	c.Push(bridge.EncodeObject(c, &world))
+	call.Invoke(&luaSignatureBotTurn)
+	return nil
 }
 
-func luaDecodePlayer(c *bridge.Call, v bridge.Value, p *Player) {
+func luaDecodePlayerPointer(c *bridge.Cursor, v bridge.Value, p **Player) {
+	bridge.DecodeObject(c, v, p, luaDecodePlayer)
+}
+
+func luaDecodeWorldPointer(c *bridge.Cursor, v bridge.Value, p **World) {
+	bridge.DecodeObject(c, v, p, luaDecodeWorld)
+}
+
+func luaDecodePlayer(c *bridge.Cursor, v bridge.Value, p *Player) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsPlayer)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("at"); ok {
 		bridge.DecodeInt(c, v, &p.At)
 	}
 	t.Done()
 }
 
-func luaDecodeWorld(c *bridge.Call, v bridge.Value, p *World) {
+func luaDecodeWorld(c *bridge.Cursor, v bridge.Value, p *World) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsWorld)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("coins"); ok {
 		luaDecodeIntSlice(c, v, &p.Coins)
 	}
 	t.Done()
@@ -148,84 +183,85 @@ var luaFieldsPlayer = bridge.Struct{Names: bridge.Names{"at"}}
 
 var luaFieldsWorld = bridge.Struct{Names: bridge.Names{"coins"}}
 
-func luaDecodeIntSlice(c *bridge.Call, v bridge.Value, p *[]int) {
+func luaDecodeIntSlice(c *bridge.Cursor, v bridge.Value, p *[]int) {
 	bridge.DecodeSlice(c, v, p, bridge.DecodeInt)
 }
 
-func luaEncodeIntSlice(c *bridge.Call, p *[]int) bridge.Value {
+func luaEncodeIntSlice(c *bridge.Cursor, p *[]int) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeInt)
 }
 
-func luaDecodeFunc(c *bridge.Call, v bridge.Value, p *func(int)) {
-	if target := c.ReadFunction(v); target != nil {
-		*p = func(a1 int) {
-			luaCallInt(target, a1)
+func luaDecodeFunc(c *bridge.Cursor, v bridge.Value, p *func(int)) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(int) {
+		return func(arg int) {
+			call := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call == nil {
+				return
+			}
+			defer call.End(nil)
+			c := call.Values()
+			c.Push(bridge.EncodeInt(c, &arg))
+			call.Invoke(&luaSignatureFunc)
 		}
-	}
-}
-
-func luaDecodePlayerPointer(c *bridge.Call, v bridge.Value, p **Player) {
-	bridge.DecodeObject(c, v, p, luaDecodePlayer)
+	})
 }
 
 func luaClassPlayer() *bridge.Type {
-	t := bridge.Describe[Player]("main.Player", bridge.EncodeObjectValue, luaDecodePlayer, &luaStubStorePlayer)
-	t.Class = true
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("at", bridge.Bind[int](luaTypeInt), func(p *Player) bridge.Address { return &p.At }, nil),
+	return &bridge.Type{
+		Name:   "main.Player",
+		Class:  true,
+		Codec:  bridge.Codec[Player](bridge.EncodeObjectValue, luaDecodePlayer),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "at", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *Player) bridge.Address { return &p.At })},
+		},
 	}
-	return t
 }
 
 func luaClassWorld() *bridge.Type {
-	t := bridge.Describe[World]("main.World", bridge.EncodeObjectValue, luaDecodeWorld, &luaStubStoreWorld)
-	t.Class = true
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("coins", bridge.Bind[[]int](luaTypeIntSlice), func(p *World) bridge.Address { return &p.Coins }, nil),
+	return &bridge.Type{
+		Name:   "main.World",
+		Class:  true,
+		Codec:  bridge.Codec[World](bridge.EncodeObjectValue, luaDecodeWorld),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "coins", Type: bridge.Bind[[]int](luaTypeIntSlice), Address: bridge.AddressOf(func(p *World) bridge.Address { return &p.Coins })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("main.World.OnTake", &bridge.Stub{Key: "e7a592867e7221c1d8af"}, luaServeWorldOnTake, "watch"),
+			bridge.NewFunction("main.World.Take", &bridge.Stub{Key: "4ada591acf24cc0ec30b"}, luaServeWorldTake, "p"),
+		},
 	}
-	t.Methods = []*bridge.Function{
-		bridge.NewFunction("main.World.OnTake", &luaStubMethodFunc, func(c *bridge.Call) {
-			luaServeFunc(c, bridge.Self[World](c).OnTake)
-		}, "watch"),
-		bridge.NewFunction("main.World.Take", &luaStubMethodPlayerPointerToError, func(c *bridge.Call) {
-			luaServePlayerPointerToError(c, bridge.Self[World](c).Take)
-		}, "p"),
-	}
-	return t
 }
 
 func luaTypeInt() *bridge.Type {
-	t := bridge.Describe[int]("int", bridge.EncodeInt, bridge.DecodeInt, nil)
-	return t
+	return &bridge.Type{
+		Name:  "int",
+		Codec: bridge.Codec[int](bridge.EncodeInt, bridge.DecodeInt),
+	}
 }
 
 func luaTypeIntSlice() *bridge.Type {
-	t := bridge.Describe[[]int]("[]int", luaEncodeIntSlice, luaDecodeIntSlice, &luaStubStoreIntSlice)
-	bridge.DescribeSlice[[]int](t, bridge.Bind[int](luaTypeInt))
-	return t
+	return &bridge.Type{
+		Name:  "[]int",
+		Codec: bridge.Codec[[]int](luaEncodeIntSlice, luaDecodeIntSlice),
+		Elem:  bridge.Bind[int](luaTypeInt),
+	}
 }
 
-var luaStubIntToIterSeqInt = bridge.Stub{Key: "629502f99e46a132a81a"}
+var luaStartCoins = &bridge.Stub{Key: "629502f99e46a132a81a"}
 
-var luaStubNextInt = bridge.Stub{Key: "31eb8107352f35f0cf86"}
+var luaSignatureCoins = bridge.Signature{Stub: &bridge.Stub{Key: "31eb8107352f35f0cf86"}, Results: 1, Error: true}
 
-var luaStubToString = bridge.Stub{Key: "c64d00d2719c87ac1100"}
+var luaStubBotName = &bridge.Stub{Key: "d8195e71fc04aea1ff10"}
 
-var luaStubPlayerPointerWorldPointerToError = bridge.Stub{Key: "f8406df13b21d98bc310"}
+var luaStubBotTurn = &bridge.Stub{Key: "8dff9610c1cdbd6c1f44"}
 
-var luaStubStorePlayer = bridge.Stub{Key: "bbecc8287151e84b0fe7"}
+var luaSignatureBotName = bridge.Signature{Stub: &bridge.Stub{Key: "c64d00d2719c87ac1100"}}
 
-var luaStubStoreWorld = bridge.Stub{Key: "b576f44138298ba70182"}
+var luaSignatureBotTurn = bridge.Signature{Stub: &bridge.Stub{Key: "f8406df13b21d98bc310"}, Results: 0, Error: true}
 
-var luaStubMethodFunc = bridge.Stub{Key: "e7a592867e7221c1d8af"}
-
-var luaStubMethodPlayerPointerToError = bridge.Stub{Key: "4ada591acf24cc0ec30b"}
-
-var luaStubStoreIntSlice = bridge.Stub{Key: "225ca9bb03250aeedafe"}
-
-var luaStubInt = bridge.Stub{Key: "a3be7b36ed3acc9e6825"}
+var luaSignatureFunc = bridge.Signature{Stub: &bridge.Stub{Key: "a3be7b36ed3acc9e6825"}}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -248,8 +284,8 @@ var _ struct {
 //luaweave:sum - script "bots/level.lua"
 //luaweave:sum - script "bots/seeker.lua"
 //luaweave:sum - script "bots/walker.lua"
-//luaweave:sum 4d5325e444e3 invoke Coins
-//luaweave:sum 70b59be9184f interface Bot
-//luaweave:sum 384cad5a63c7 export main.Player
-//luaweave:sum d01987a4e95a export main.World
+//luaweave:sum e79101ec3352 invoke Coins
+//luaweave:sum 891ad74dca79 interface Bot
+//luaweave:sum 3675fa69f650 export main.Player
+//luaweave:sum 3978189e8b12 export main.World
 //luaweave:native

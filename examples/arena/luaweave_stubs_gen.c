@@ -167,6 +167,15 @@ static void stub_for_main_Bot_Name(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func() string
+//   for main.Bot.Name
+static void stub_for_main_Bot_Name_2(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_string(call);
+}
+
 // Lua calls Go: func(*Player) error
 //   for main.World.Take
 static void stub_for_main_World_Take(luaweave_call *call) {
@@ -176,9 +185,19 @@ static void stub_for_main_World_Take(luaweave_call *call) {
 	luaweave_call_go(call);
 }
 
-// Go calls Lua: func(context.Context, *Player, *World) error
+// Lua calls Go: func(context.Context, *Player, *World) error
 //   for main.Bot.Turn
 static void stub_for_main_Bot_Turn(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_at);
+	luaweave_take(call, &shape_record_coins);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Go calls Lua: func(context.Context, *Player, *World) error
+//   for main.Bot.Turn
+static void stub_for_main_Bot_Turn_2(luaweave_call *call) {
 	luaweave_push_value(call);
 	luaweave_push_value(call);
 	luaweave_call_lua(call);
@@ -216,54 +235,23 @@ static void stub_for_Coins(luaweave_call *call) {
 }
 
 // Go calls Lua: next() (bool, int)
-//   for iterators of int
-static void stub_for_iterators_of_int(luaweave_call *call) {
+//   for Coins
+static void stub_for_Coins_2(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
 }
 
-// Lua calls Go: object[key] = Player
-//   for stores of Player
-static void stub_for_stores_of_Player(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_at);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = World
-//   for stores of World
-static void stub_for_stores_of_World(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_coins);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = []int
-//   for stores of []int
-static void stub_for_stores_of_int(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_list);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
 static const luaweave_stub stubs[] = {
 	{"c64d00d2719c87ac1100", stub_for_main_Bot_Name},
+	{"d8195e71fc04aea1ff10", stub_for_main_Bot_Name_2},
 	{"4ada591acf24cc0ec30b", stub_for_main_World_Take},
-	{"f8406df13b21d98bc310", stub_for_main_Bot_Turn},
+	{"8dff9610c1cdbd6c1f44", stub_for_main_Bot_Turn},
+	{"f8406df13b21d98bc310", stub_for_main_Bot_Turn_2},
 	{"e7a592867e7221c1d8af", stub_for_main_World_OnTake},
 	{"629502f99e46a132a81a", stub_for_Coins},
-	{"31eb8107352f35f0cf86", stub_for_iterators_of_int},
-	{"bbecc8287151e84b0fe7", stub_for_stores_of_Player},
-	{"b576f44138298ba70182", stub_for_stores_of_World},
-	{"225ca9bb03250aeedafe", stub_for_stores_of_int},
+	{"31eb8107352f35f0cf86", stub_for_Coins_2},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {

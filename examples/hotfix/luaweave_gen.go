@@ -8,7 +8,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "patches/total.lua"
 var luaScripts embed.FS
@@ -19,8 +19,11 @@ var luaPackage = bridge.Package{
 	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
-var _ = luaPackage.Declare(bridge.Declarations{
-	Hotfixes: []*bridge.Hotfix{
+var _ = luaPackage.Declare(bridge.Declarations{})
+
+var _ = bridge.DeclareHotfixes(bridge.Hotfixes{
+	Package: &luaPackage,
+	Targets: []*bridge.Hotfix{
 		&luaHotfixCartTotal,
 	},
 })

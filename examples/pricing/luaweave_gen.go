@@ -10,7 +10,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "pricing.lua"
 var luaScripts embed.FS
@@ -32,36 +32,32 @@ var luaSiteDiscount = bridge.Site{Package: &luaPackage, Module: "pricing", Funct
 //
 //go:linkname Discount github.com/luaweave/luaweave/examples/pricing.Discount.lua
 //go:linkname luaDiscount github.com/luaweave/luaweave/examples/pricing.Discount.lua
-func luaDiscount(ctx context.Context, o Order) (Quote, error) {
-	return luaCallOrderToQuoteError(ctx, &luaSiteDiscount, o)
-}
-
-func luaCallOrderToQuoteError(ctx context.Context, target bridge.Target, a1 Order) (_ Quote, err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
+func luaDiscount(ctx context.Context, o Order) (_ Quote, err error) {
+	call, err := luaSiteDiscount.Begin(ctx)
+	if call == nil {
 		return
 	}
-	defer c.End(&err)
-	c.Push(luaEncodeOrder(c, &a1))
-	c.Invoke(&luaStubOrderToQuoteError)
-	c.Outcome(1)
-	var r1 Quote
-	luaDecodeQuote(c, c.Result(0), &r1)
-	return r1, nil
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(luaEncodeOrder(c, &o))
+	call.Invoke(&luaSignatureDiscount)
+	var result Quote
+	luaDecodeQuote(c, c.Next(), &result)
+	return result, nil
 }
 
-func luaEncodeOrder(c *bridge.Call, p *Order) bridge.Value {
+func luaEncodeOrder(c *bridge.Cursor, p *Order) bridge.Value {
 	t := c.NewRecord(&luaFieldsOrder)
-	t.Field(0).Set(bridge.EncodeInt(c, &p.Cents))
+	t.Field("cents").Set(bridge.EncodeInt(c, &p.Cents))
 	return t.Done()
 }
 
-func luaDecodeQuote(c *bridge.Call, v bridge.Value, p *Quote) {
+func luaDecodeQuote(c *bridge.Cursor, v bridge.Value, p *Quote) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsQuote)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("cents"); ok {
 		bridge.DecodeInt(c, v, &p.Cents)
 	}
 	t.Done()
@@ -71,7 +67,7 @@ var luaFieldsOrder = bridge.Struct{Names: bridge.Names{"cents"}}
 
 var luaFieldsQuote = bridge.Struct{Names: bridge.Names{"cents"}}
 
-var luaStubOrderToQuoteError = bridge.Stub{Key: "dee36758d0b22209858d"}
+var luaSignatureDiscount = bridge.Signature{Stub: &bridge.Stub{Key: "dee36758d0b22209858d"}, Results: 1, Error: true}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -89,5 +85,5 @@ var _ struct {
 //
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "pricing.lua"
-//luaweave:sum 6f63c6899175 invoke Discount
+//luaweave:sum 4625a32bd06d invoke Discount
 //luaweave:native

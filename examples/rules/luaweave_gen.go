@@ -10,7 +10,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "rules/admin.lua"
 var luaScripts embed.FS
@@ -37,39 +37,36 @@ var luaSiteDecide = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge
 //
 //go:linkname Decide github.com/luaweave/luaweave/examples/rules.Decide.lua
 //go:linkname luaDecide github.com/luaweave/luaweave/examples/rules.Decide.lua
-func luaDecide(ctx context.Context, rule string, req Request) (Verdict, error) {
-	return luaCallRequestToVerdictError(ctx, bridge.In(&luaSiteDecide, rule), req)
-}
-
-func luaCallRequestToVerdictError(ctx context.Context, target bridge.Target, a1 Request) (_ Verdict, err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
+func luaDecide(ctx context.Context, rule string, req Request) (_ Verdict, err error) {
+	to := &bridge.Destination{Site: &luaSiteDecide, Module: bridge.Name(rule)}
+	call, err := to.Begin(ctx)
+	if call == nil {
 		return
 	}
-	defer c.End(&err)
-	c.Push(luaEncodeRequest(c, &a1))
-	c.Invoke(&luaStubRequestToVerdictError)
-	c.Outcome(1)
-	var r1 Verdict
-	luaDecodeVerdict(c, c.Result(0), &r1)
-	return r1, nil
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(luaEncodeRequest(c, &req))
+	call.Invoke(&luaSignatureDecide)
+	var result Verdict
+	luaDecodeVerdict(c, c.Next(), &result)
+	return result, nil
 }
 
-func luaEncodeRequest(c *bridge.Call, p *Request) bridge.Value {
+func luaEncodeRequest(c *bridge.Cursor, p *Request) bridge.Value {
 	t := c.NewRecord(&luaFieldsRequest)
-	t.Field(0).Set(bridge.EncodeString(c, &p.Method))
-	t.Field(1).Set(bridge.EncodeString(c, &p.Path))
-	t.Field(2).Set(luaEncodeStringStringSliceMap(c, &p.Headers))
+	t.Field("method").Set(bridge.EncodeString(c, &p.Method))
+	t.Field("path").Set(bridge.EncodeString(c, &p.Path))
+	t.Field("headers").Set(luaEncodeStringStringSliceMap(c, &p.Headers))
 	return t.Done()
 }
 
-func luaDecodeVerdict(c *bridge.Call, v bridge.Value, p *Verdict) {
+func luaDecodeVerdict(c *bridge.Cursor, v bridge.Value, p *Verdict) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsVerdict)
 	if !ok {
 		return
 	}
-	bridge.DecodeInt(c, t.Required(0), &p.Status)
-	if v, ok := t.Field(1); ok {
+	bridge.DecodeInt(c, t.Required("status"), &p.Status)
+	if v, ok := t.Field("body"); ok {
 		bridge.DecodeString(c, v, &p.Body)
 	}
 	t.Done()
@@ -77,17 +74,17 @@ func luaDecodeVerdict(c *bridge.Call, v bridge.Value, p *Verdict) {
 
 var luaFieldsRequest = bridge.Struct{Names: bridge.Names{"method", "path", "headers"}}
 
-func luaEncodeStringStringSliceMap(c *bridge.Call, p *map[string][]string) bridge.Value {
+func luaEncodeStringStringSliceMap(c *bridge.Cursor, p *map[string][]string) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodeStringSlice)
 }
 
 var luaFieldsVerdict = bridge.Struct{Names: bridge.Names{"status", "body"}}
 
-func luaEncodeStringSlice(c *bridge.Call, p *[]string) bridge.Value {
+func luaEncodeStringSlice(c *bridge.Cursor, p *[]string) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeString)
 }
 
-var luaStubRequestToVerdictError = bridge.Stub{Key: "293cd908ebdc41959ac4"}
+var luaSignatureDecide = bridge.Signature{Stub: &bridge.Stub{Key: "293cd908ebdc41959ac4"}, Results: 1, Error: true}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -109,5 +106,5 @@ var _ struct {
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "rules/admin.lua"
-//luaweave:sum afda0db60fd4 run Decide
+//luaweave:sum 4c969a71be10 run Decide
 //luaweave:native

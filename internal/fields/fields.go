@@ -22,18 +22,26 @@ type Field struct {
 	Index     []int  // the path through embedded structs, as for reflect.Value.FieldByIndex
 	OmitEmpty bool
 	Required  bool
+	Embedded  bool // it is a struct whose own fields are there too
 	tagged    bool
 }
 
 // Visible returns the fields of root that Lua sees, in declaration order.
 // Embedded structs are flattened and name clashes settled as in encoding/json.
 func Visible[T comparable](root T, declared func(T) []Declared[T]) []Field {
+	return slices.DeleteFunc(Reachable(root, declared), func(f Field) bool { return f.Embedded })
+}
+
+// Reachable is like Visible, for an object. It also has each embedded struct under
+// its own name, as Go has, unless a field has that name.
+func Reachable[T comparable](root T, declared func(T) []Declared[T]) []Field {
 	type embedding struct {
 		typ   T
 		index []int
 	}
 	var (
 		visible []Field
+		structs []Field
 		none    T
 		taken   = map[string]bool{}
 		walked  = map[T]bool{}
@@ -49,7 +57,10 @@ func Visible[T comparable](root T, declared func(T) []Declared[T]) []Field {
 				case !ok:
 				case d.Embeds != none && !f.tagged:
 					next = append(next, embedding{d.Embeds, f.Index})
-				case d.Exported && !taken[f.Name]:
+					if f.Embedded = true; d.Exported {
+						structs = append(structs, f)
+					}
+				case (d.Exported || d.Embeds != none) && !taken[f.Name]:
 					rivals[f.Name] = append(rivals[f.Name], f)
 				}
 			}
@@ -65,6 +76,11 @@ func Visible[T comparable](root T, declared func(T) []Declared[T]) []Field {
 			}
 		}
 		level = slices.DeleteFunc(next, func(e embedding) bool { return walked[e.typ] })
+	}
+	for _, f := range structs { // the shallowest first
+		if !taken[f.Name] {
+			visible, taken[f.Name] = append(visible, f), true
+		}
 	}
 	slices.SortFunc(visible, func(a, b Field) int { return slices.Compare(a.Index, b.Index) })
 	return visible

@@ -86,7 +86,7 @@ func TestDeadlineEndsTheWaitForAVM(t *testing.T) {
 }
 
 func TestDeadlineReachesNestedCalls(t *testing.T) {
-	function(t, `if v then pcall(v) return "swallowed" end while true do end`)
+	function(t, `if v then pcall(v) end while true do end`)
 	for _, inner := range []any{
 		func() (any, error) { return call() },
 		func() (any, error) { return callWith(t.Context()) },
@@ -96,6 +96,7 @@ func TestDeadlineReachesNestedCalls(t *testing.T) {
 		wraps(t, err, context.DeadlineExceeded)
 	}
 	// A nested call's own deadline is only its own.
+	function(t, `if v then pcall(v) return "swallowed" end while true do end`)
 	got(callWith(t.Context(), func() (any, error) { return callWith(soon(t)) })).is(t, "swallowed")
 }
 

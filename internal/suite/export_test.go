@@ -61,7 +61,7 @@ func TestGoErrorsPassThroughLua(t *testing.T) {
 		function(t, body)
 		err := onlyError()
 		wraps(t, err, shop.ErrSoldOut)
-		equal(t, err.Error(), "m.f: tea: sold out")
+		equal(t, err.Error(), "m.f: shop.Reserve: tea: sold out")
 	}
 }
 
@@ -84,9 +84,10 @@ func TestGoAndLuaNest(t *testing.T) {
 }
 
 func TestExportsReachOnlyTheirRegistry(t *testing.T) {
-	function(t, `return v.Owner or Go.shop.Tax`)
+	function(t, `return v and lw.typeof(v).name or Go.shop.Tax`)
 	shop.Registry = siteregistry.New(siteregistry.Options{})
-	got(call(&shop.Item{})).fails(t, `Go has no package "shop"`)
+	got(call()).fails(t, `Go has no package "shop": github.com/luaweave/luaweave/internal/suite/shop exports it to another registry; to share one`)
+	got(call(&shop.Item{})).is(t, "shop.Item") // an exported type goes by reference on every registry
 }
 
 func TestPackagesThatClash(t *testing.T) {

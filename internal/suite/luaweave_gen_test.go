@@ -11,12 +11,12 @@ import (
 	"time"
 	_ "unsafe"
 
-	"github.com/luaweave/luaweave/internal/core"
+	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/suite/shop"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite",
@@ -79,7 +79,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteToNested,
 	},
 	Interfaces: []bridge.Loader{
-		bridge.NewLoader(&luaInterfacePlugin, luaAdaptPlugin),
+		bridge.NewLoader(&luaInterfacePlugin, luaAdaptPlugin, luaEncodePlugin, luaDecodePlugin),
 	},
 	Exports: luaExports,
 })
@@ -94,8 +94,18 @@ var luaSiteCallNumber = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //
 //go:linkname callNumber github.com/luaweave/luaweave/internal/suite.callNumber.lua
 //go:linkname luaCallNumber github.com/luaweave/luaweave/internal/suite.callNumber.lua
-func luaCallNumber(arg1 json.Number) (json.Number, error) {
-	return luaCallJsonNumberToJsonNumberError(&luaSiteCallNumber, arg1)
+func luaCallNumber(arg1 json.Number) (_ json.Number, err error) {
+	call_, err := luaSiteCallNumber.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeNumber(c, &arg1))
+	call_.Invoke(&luaSignatureCallNumber)
+	var result json.Number
+	bridge.DecodeNumber(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToEvent = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -104,8 +114,18 @@ var luaSiteToEvent = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname toEvent github.com/luaweave/luaweave/internal/suite.toEvent.lua
 //go:linkname luaToEvent github.com/luaweave/luaweave/internal/suite.toEvent.lua
-func luaToEvent(v event) (event, error) {
-	return luaCallEventToEventError(&luaSiteToEvent, v)
+func luaToEvent(v event) (_ event, err error) {
+	call_, err := luaSiteToEvent.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeEvent(c, &v))
+	call_.Invoke(&luaSignatureToEvent)
+	var result event
+	luaDecodeEvent(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteVariadic = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -114,8 +134,21 @@ var luaSiteVariadic = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname variadic github.com/luaweave/luaweave/internal/suite.variadic.lua
 //go:linkname luaVariadic github.com/luaweave/luaweave/internal/suite.variadic.lua
-func luaVariadic(first string, rest ...*int) (int, string, error) {
-	return luaCallStringIntPointerSliceToIntStringError(&luaSiteVariadic, first, rest...)
+func luaVariadic(first string, rest ...*int) (_ int, _ string, err error) {
+	call_, err := luaSiteVariadic.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeString(c, &first))
+	bridge.PushRest(c, rest, luaEncodeIntPointer)
+	call_.Invoke(&luaSignatureVariadic)
+	var result1 int
+	bridge.DecodeInt(c, c.Next(), &result1)
+	var result2 string
+	bridge.DecodeString(c, c.Next(), &result2)
+	return result1, result2, nil
 }
 
 var luaSiteToStep = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -124,8 +157,18 @@ var luaSiteToStep = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //
 //go:linkname toStep github.com/luaweave/luaweave/internal/suite.toStep.lua
 //go:linkname luaToStep github.com/luaweave/luaweave/internal/suite.toStep.lua
-func luaToStep(inner func(int) int) (step, error) {
-	return luaCallFuncToStepError(&luaSiteToStep, inner)
+func luaToStep(inner func(int) int) (_ step, err error) {
+	call_, err := luaSiteToStep.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeFunc(c, &inner))
+	call_.Invoke(&luaSignatureToStep)
+	var result step
+	luaDecodeStep(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToRunner = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -134,8 +177,17 @@ var luaSiteToRunner = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname toRunner github.com/luaweave/luaweave/internal/suite.toRunner.lua
 //go:linkname luaToRunner github.com/luaweave/luaweave/internal/suite.toRunner.lua
-func luaToRunner() (func(func()) int, error) {
-	return luaCallToFuncError(&luaSiteToRunner)
+func luaToRunner() (_ func(func()) int, err error) {
+	call_, err := luaSiteToRunner.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureToRunner)
+	var result func(func()) int
+	luaDecodeFunc(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteNewCaller = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -144,8 +196,17 @@ var luaSiteNewCaller = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //
 //go:linkname newCaller github.com/luaweave/luaweave/internal/suite.newCaller.lua
 //go:linkname luaNewCaller github.com/luaweave/luaweave/internal/suite.newCaller.lua
-func luaNewCaller() (caller, error) {
-	return luaCallToCallerError(&luaSiteNewCaller)
+func luaNewCaller() (_ caller, err error) {
+	call_, err := luaSiteNewCaller.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureNewCaller)
+	var result caller
+	luaDecodeCaller(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteCallWith = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -154,8 +215,22 @@ var luaSiteCallWith = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname callWith github.com/luaweave/luaweave/internal/suite.callWith.lua
 //go:linkname luaCallWith github.com/luaweave/luaweave/internal/suite.callWith.lua
-func luaCallWith(ctx context.Context, args ...any) (any, error) {
-	return luaCallAnySliceToAnyError(ctx, &luaSiteCallWith, args...)
+func luaCallWith(ctx context.Context, args ...any) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteCallWith}
+	if bridge.ValuesHeld() {
+		to.Near(args)
+	}
+	call_, err := to.Begin(ctx)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	bridge.PushRest(c, args, bridge.EncodeAny)
+	call_.Invoke(&luaSignatureCallWith)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteOnlyError = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -164,8 +239,14 @@ var luaSiteOnlyError = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //
 //go:linkname onlyError github.com/luaweave/luaweave/internal/suite.onlyError.lua
 //go:linkname luaOnlyError github.com/luaweave/luaweave/internal/suite.onlyError.lua
-func luaOnlyError() error {
-	return luaCallToError(&luaSiteOnlyError)
+func luaOnlyError() (err error) {
+	call_, err := luaSiteOnlyError.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	call_.Invoke(&luaSignatureOnlyError)
+	return nil
 }
 
 var luaSiteTwoInts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -174,8 +255,19 @@ var luaSiteTwoInts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname twoInts github.com/luaweave/luaweave/internal/suite.twoInts.lua
 //go:linkname luaTwoInts github.com/luaweave/luaweave/internal/suite.twoInts.lua
-func luaTwoInts() (int, int, error) {
-	return luaCallToIntIntError(&luaSiteTwoInts)
+func luaTwoInts() (_ int, _ int, err error) {
+	call_, err := luaSiteTwoInts.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureTwoInts)
+	var result1 int
+	bridge.DecodeInt(c, c.Next(), &result1)
+	var result2 int
+	bridge.DecodeInt(c, c.Next(), &result2)
+	return result1, result2, nil
 }
 
 var luaSiteVerdict = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -184,8 +276,19 @@ var luaSiteVerdict = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname verdict github.com/luaweave/luaweave/internal/suite.verdict.lua
 //go:linkname luaVerdict github.com/luaweave/luaweave/internal/suite.verdict.lua
-func luaVerdict() (bool, string, error) {
-	return luaCallToBoolStringError(&luaSiteVerdict)
+func luaVerdict() (_ bool, _ string, err error) {
+	call_, err := luaSiteVerdict.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureVerdict)
+	var result1 bool
+	bridge.DecodeBool(c, c.Next(), &result1)
+	var result2 string
+	bridge.DecodeString(c, c.Next(), &result2)
+	return result1, result2, nil
 }
 
 var luaSiteToPlugin = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -194,8 +297,18 @@ var luaSiteToPlugin = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname toPlugin github.com/luaweave/luaweave/internal/suite.toPlugin.lua
 //go:linkname luaToPlugin github.com/luaweave/luaweave/internal/suite.toPlugin.lua
-func luaToPlugin(p plugin) (plugin, error) {
-	return luaCallPluginToPluginError(&luaSiteToPlugin, p)
+func luaToPlugin(p plugin) (_ plugin, err error) {
+	call_, err := luaSiteToPlugin.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodePlugin(c, &p))
+	call_.Invoke(&luaSignatureToPlugin)
+	var result plugin
+	luaDecodePlugin(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteUpTo = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -205,7 +318,10 @@ var luaSiteUpTo = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname upTo github.com/luaweave/luaweave/internal/suite.upTo.lua
 //go:linkname luaUpTo github.com/luaweave/luaweave/internal/suite.upTo.lua
 func luaUpTo(n int) iter.Seq[int] {
-	return luaCallIntToIterSeqInt(&luaSiteUpTo, n)
+	to := &bridge.Destination{Site: &luaSiteUpTo}
+	return bridge.Seq[int](bridge.NoContext, to, luaStartUpTo, luaSignatureUpTo, bridge.DecodeInt, func(c *bridge.Cursor) {
+		c.Push(bridge.EncodeInt(c, &n))
+	})
 }
 
 var luaSiteLines = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -215,7 +331,9 @@ var luaSiteLines = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname lines github.com/luaweave/luaweave/internal/suite.lines.lua
 //go:linkname luaLines github.com/luaweave/luaweave/internal/suite.lines.lua
 func luaLines(ctx context.Context) iter.Seq2[line, error] {
-	return luaCallToIterSeq2LineError(ctx, &luaSiteLines)
+	to := &bridge.Destination{Site: &luaSiteLines}
+	return bridge.Seq2[line](ctx, to, luaStartLines, luaSignatureLines, luaDecodeLine, func(c *bridge.Cursor) {
+	})
 }
 
 var luaSiteRunWords = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.Names{"word"}}
@@ -225,7 +343,10 @@ var luaSiteRunWords = bridge.Site{Package: &luaPackage, Run: true, Globals: brid
 //go:linkname runWords github.com/luaweave/luaweave/internal/suite.runWords.lua
 //go:linkname luaRunWords github.com/luaweave/luaweave/internal/suite.runWords.lua
 func luaRunWords(name string, word string) iter.Seq[string] {
-	return luaCallStringToIterSeqString(bridge.In(&luaSiteRunWords, name), word)
+	to := &bridge.Destination{Site: &luaSiteRunWords, Module: bridge.Name(name)}
+	return bridge.Seq[string](bridge.NoContext, to, luaStartRunWords, luaSignatureRunWords, bridge.DecodeString, func(c *bridge.Cursor) {
+		c.Push(bridge.EncodeString(c, &word))
+	})
 }
 
 var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -234,8 +355,19 @@ var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //
 //go:linkname add github.com/luaweave/luaweave/internal/suite.add.lua
 //go:linkname luaAdd github.com/luaweave/luaweave/internal/suite.add.lua
-func luaAdd(a int, b int) int {
-	return luaCallIntIntToInt(&luaSiteAdd, a, b)
+func luaAdd(a int, b int) (_ int) {
+	call_ := bridge.Must(luaSiteAdd.Begin(bridge.NoContext))
+	if call_ == nil {
+		return
+	}
+	defer call_.End(nil)
+	c := call_.Values()
+	c.Push(bridge.EncodeInt(c, &a))
+	c.Push(bridge.EncodeInt(c, &b))
+	call_.Invoke(&luaSignatureAdd)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result
 }
 
 var luaSiteSparse = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -244,8 +376,18 @@ var luaSiteSparse = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //
 //go:linkname sparse github.com/luaweave/luaweave/internal/suite.sparse.lua
 //go:linkname luaSparse github.com/luaweave/luaweave/internal/suite.sparse.lua
-func luaSparse(m map[int]string) (map[int]string, error) {
-	return luaCallIntStringMapToIntStringMapError(&luaSiteSparse, m)
+func luaSparse(m map[int]string) (_ map[int]string, err error) {
+	call_, err := luaSiteSparse.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeIntStringMap(c, &m))
+	call_.Invoke(&luaSignatureSparse)
+	var result map[int]string
+	luaDecodeIntStringMap(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteNestedFunction = bridge.Site{Package: &luaPackage, Module: "m", Function: "a.b.f"}
@@ -254,8 +396,17 @@ var luaSiteNestedFunction = bridge.Site{Package: &luaPackage, Module: "m", Funct
 //
 //go:linkname nestedFunction github.com/luaweave/luaweave/internal/suite.nestedFunction.lua
 //go:linkname luaNestedFunction github.com/luaweave/luaweave/internal/suite.nestedFunction.lua
-func luaNestedFunction() (string, error) {
-	return luaCallToStringError(&luaSiteNestedFunction)
+func luaNestedFunction() (_ string, err error) {
+	call_, err := luaSiteNestedFunction.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureNestedFunction)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteSelfFunction = bridge.Site{Package: &luaPackage, Module: "m", Function: ":f"}
@@ -264,8 +415,18 @@ var luaSiteSelfFunction = bridge.Site{Package: &luaPackage, Module: "m", Functio
 //
 //go:linkname selfFunction github.com/luaweave/luaweave/internal/suite.selfFunction.lua
 //go:linkname luaSelfFunction github.com/luaweave/luaweave/internal/suite.selfFunction.lua
-func luaSelfFunction(n int) (int, error) {
-	return luaCallIntToIntError(&luaSiteSelfFunction, n)
+func luaSelfFunction(n int) (_ int, err error) {
+	call_, err := luaSiteSelfFunction.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeInt(c, &n))
+	call_.Invoke(&luaSignatureSelfFunction)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteNestedSelf = bridge.Site{Package: &luaPackage, Module: "m", Function: "a:f"}
@@ -274,8 +435,17 @@ var luaSiteNestedSelf = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //
 //go:linkname nestedSelf github.com/luaweave/luaweave/internal/suite.nestedSelf.lua
 //go:linkname luaNestedSelf github.com/luaweave/luaweave/internal/suite.nestedSelf.lua
-func luaNestedSelf() (string, error) {
-	return luaCallToStringError(&luaSiteNestedSelf)
+func luaNestedSelf() (_ string, err error) {
+	call_, err := luaSiteNestedSelf.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureNestedSelf)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteByPath = bridge.Site{Package: &luaPackage, Module: "m.lua", Function: "f"}
@@ -284,8 +454,17 @@ var luaSiteByPath = bridge.Site{Package: &luaPackage, Module: "m.lua", Function:
 //
 //go:linkname byPath github.com/luaweave/luaweave/internal/suite.byPath.lua
 //go:linkname luaByPath github.com/luaweave/luaweave/internal/suite.byPath.lua
-func luaByPath() (int, error) {
-	return luaCallToIntError(&luaSiteByPath)
+func luaByPath() (_ int, err error) {
+	call_, err := luaSiteByPath.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureByPath)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteInvokeIn = bridge.Site{Package: &luaPackage, Function: "f"}
@@ -294,8 +473,22 @@ var luaSiteInvokeIn = bridge.Site{Package: &luaPackage, Function: "f"}
 //
 //go:linkname invokeIn github.com/luaweave/luaweave/internal/suite.invokeIn.lua
 //go:linkname luaInvokeIn github.com/luaweave/luaweave/internal/suite.invokeIn.lua
-func luaInvokeIn(name string, args ...any) (any, error) {
-	return luaCallAnySliceToAnyError2(bridge.In(&luaSiteInvokeIn, name), args...)
+func luaInvokeIn(name string, args ...any) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteInvokeIn, Module: bridge.Name(name)}
+	if bridge.ValuesHeld() {
+		to.Near(args)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	bridge.PushRest(c, args, bridge.EncodeAny)
+	call_.Invoke(&luaSignatureInvokeIn)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteGameIn = bridge.Site{Package: &luaPackage, Function: "Game.f"}
@@ -304,8 +497,18 @@ var luaSiteGameIn = bridge.Site{Package: &luaPackage, Function: "Game.f"}
 //
 //go:linkname gameIn github.com/luaweave/luaweave/internal/suite.gameIn.lua
 //go:linkname luaGameIn github.com/luaweave/luaweave/internal/suite.gameIn.lua
-func luaGameIn(name string) (string, error) {
-	return luaCallToStringError(bridge.In(&luaSiteGameIn, name))
+func luaGameIn(name string) (_ string, err error) {
+	to := &bridge.Destination{Site: &luaSiteGameIn, Module: bridge.Name(name)}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureGameIn)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteWithCart = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -314,8 +517,19 @@ var luaSiteWithCart = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname withCart github.com/luaweave/luaweave/internal/suite.withCart.lua
 //go:linkname luaWithCart github.com/luaweave/luaweave/internal/suite.withCart.lua
-func luaWithCart(a *shop.Cart, b *shop.Cart) (*shop.Cart, error) {
-	return luaCallShopCartPointerShopCartPointerToShopCartPointerError(&luaSiteWithCart, a, b)
+func luaWithCart(a *shop.Cart, b *shop.Cart) (_ *shop.Cart, err error) {
+	call_, err := luaSiteWithCart.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeObject(c, &a))
+	c.Push(bridge.EncodeObject(c, &b))
+	call_.Invoke(&luaSignatureWithCart)
+	var result *shop.Cart
+	luaDecodeShopCartPointer(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteWithItem = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -324,8 +538,18 @@ var luaSiteWithItem = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname withItem github.com/luaweave/luaweave/internal/suite.withItem.lua
 //go:linkname luaWithItem github.com/luaweave/luaweave/internal/suite.withItem.lua
-func luaWithItem(item shop.Item) (shop.Item, error) {
-	return luaCallShopItemToShopItemError(&luaSiteWithItem, item)
+func luaWithItem(item shop.Item) (_ shop.Item, err error) {
+	call_, err := luaSiteWithItem.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeObjectValue(c, &item))
+	call_.Invoke(&luaSignatureWithItem)
+	var result shop.Item
+	luaDecodeShopItem(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteMeasure = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -334,8 +558,22 @@ var luaSiteMeasure = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname measure github.com/luaweave/luaweave/internal/suite.measure.lua
 //go:linkname luaMeasure github.com/luaweave/luaweave/internal/suite.measure.lua
-func luaMeasure(doc core.Reflected) (meters, label, json.RawMessage, error) {
-	return luaCallCoreReflectedToMetersLabelJsonRawMessageError(&luaSiteMeasure, doc)
+func luaMeasure(doc convert.Reflected) (_ meters, _ label, _ json.RawMessage, err error) {
+	call_, err := luaSiteMeasure.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeReflected(c, &doc))
+	call_.Invoke(&luaSignatureMeasure)
+	var result1 meters
+	bridge.DecodeInt(c, c.Next(), &result1)
+	var result2 label
+	bridge.DecodeText(c, c.Next(), &result2)
+	var result3 json.RawMessage
+	bridge.DecodeJSON(c, c.Next(), &result3)
+	return result1, result2, result3, nil
 }
 
 var luaSiteToEverything = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -344,8 +582,18 @@ var luaSiteToEverything = bridge.Site{Package: &luaPackage, Module: "m", Functio
 //
 //go:linkname toEverything github.com/luaweave/luaweave/internal/suite.toEverything.lua
 //go:linkname luaToEverything github.com/luaweave/luaweave/internal/suite.toEverything.lua
-func luaToEverything(v everything) (everything, error) {
-	return luaCallEverythingToEverythingError(&luaSiteToEverything, v)
+func luaToEverything(v everything) (_ everything, err error) {
+	call_, err := luaSiteToEverything.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeEverything(c, &v))
+	call_.Invoke(&luaSignatureToEverything)
+	var result everything
+	luaDecodeEverything(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteWithObject = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -354,8 +602,18 @@ var luaSiteWithObject = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //
 //go:linkname withObject github.com/luaweave/luaweave/internal/suite.withObject.lua
 //go:linkname luaWithObject github.com/luaweave/luaweave/internal/suite.withObject.lua
-func luaWithObject(o core.Reflected) (core.Reflected, error) {
-	return luaCallCoreReflectedToCoreReflectedError(&luaSiteWithObject, o)
+func luaWithObject(o convert.Reflected) (_ convert.Reflected, err error) {
+	call_, err := luaSiteWithObject.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeReflected(c, &o))
+	call_.Invoke(&luaSignatureWithObject)
+	var result convert.Reflected
+	bridge.DecodeReflected(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteRun = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.Names{"obj"}}
@@ -364,8 +622,22 @@ var luaSiteRun = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.Na
 //
 //go:linkname run github.com/luaweave/luaweave/internal/suite.run.lua
 //go:linkname luaRun github.com/luaweave/luaweave/internal/suite.run.lua
-func luaRun(name string, obj any) (any, error) {
-	return luaCallAnyToAnyError(bridge.In(&luaSiteRun, name), obj)
+func luaRun(name string, obj any) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteRun, Module: bridge.Name(name)}
+	if bridge.ValuesHeld() {
+		to.Near(obj)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeAny(c, &obj))
+	call_.Invoke(&luaSignatureRun)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteRunCheck = bridge.Site{Package: &luaPackage, Function: "check", Run: true}
@@ -374,8 +646,19 @@ var luaSiteRunCheck = bridge.Site{Package: &luaPackage, Function: "check", Run: 
 //
 //go:linkname runCheck github.com/luaweave/luaweave/internal/suite.runCheck.lua
 //go:linkname luaRunCheck github.com/luaweave/luaweave/internal/suite.runCheck.lua
-func luaRunCheck(ctx context.Context, name string, n int) (int, error) {
-	return luaCallIntToIntError2(ctx, bridge.In(&luaSiteRunCheck, name), n)
+func luaRunCheck(ctx context.Context, name string, n int) (_ int, err error) {
+	to := &bridge.Destination{Site: &luaSiteRunCheck, Module: bridge.Name(name)}
+	call_, err := to.Begin(ctx)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeInt(c, &n))
+	call_.Invoke(&luaSignatureRunCheck)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteRunFixed = bridge.Site{Package: &luaPackage, Module: "m", Function: "f", Run: true}
@@ -384,8 +667,17 @@ var luaSiteRunFixed = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname runFixed github.com/luaweave/luaweave/internal/suite.runFixed.lua
 //go:linkname luaRunFixed github.com/luaweave/luaweave/internal/suite.runFixed.lua
-func luaRunFixed() (string, error) {
-	return luaCallToStringError(&luaSiteRunFixed)
+func luaRunFixed() (_ string, err error) {
+	call_, err := luaSiteRunFixed.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureRunFixed)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteRunPlugin = bridge.Site{Package: &luaPackage, Run: true}
@@ -394,8 +686,18 @@ var luaSiteRunPlugin = bridge.Site{Package: &luaPackage, Run: true}
 //
 //go:linkname runPlugin github.com/luaweave/luaweave/internal/suite.runPlugin.lua
 //go:linkname luaRunPlugin github.com/luaweave/luaweave/internal/suite.runPlugin.lua
-func luaRunPlugin(name string) (plugin, error) {
-	return luaCallToPluginError(bridge.In(&luaSiteRunPlugin, name))
+func luaRunPlugin(name string) (_ plugin, err error) {
+	to := &bridge.Destination{Site: &luaSiteRunPlugin, Module: bridge.Name(name)}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureRunPlugin)
+	var result plugin
+	luaDecodePlugin(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToInt = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -404,8 +706,18 @@ var luaSiteToInt = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //
 //go:linkname toInt github.com/luaweave/luaweave/internal/suite.toInt.lua
 //go:linkname luaToInt github.com/luaweave/luaweave/internal/suite.toInt.lua
-func luaToInt(v int) (int, error) {
-	return luaCallIntToIntError(&luaSiteToInt, v)
+func luaToInt(v int) (_ int, err error) {
+	call_, err := luaSiteToInt.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeInt(c, &v))
+	call_.Invoke(&luaSignatureToInt)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToInt64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -414,8 +726,18 @@ var luaSiteToInt64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname toInt64 github.com/luaweave/luaweave/internal/suite.toInt64.lua
 //go:linkname luaToInt64 github.com/luaweave/luaweave/internal/suite.toInt64.lua
-func luaToInt64(v int64) (int64, error) {
-	return luaCallInt64ToInt64Error(&luaSiteToInt64, v)
+func luaToInt64(v int64) (_ int64, err error) {
+	call_, err := luaSiteToInt64.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeInt(c, &v))
+	call_.Invoke(&luaSignatureToInt64)
+	var result int64
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToUint64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -424,8 +746,18 @@ var luaSiteToUint64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname toUint64 github.com/luaweave/luaweave/internal/suite.toUint64.lua
 //go:linkname luaToUint64 github.com/luaweave/luaweave/internal/suite.toUint64.lua
-func luaToUint64(v uint64) (uint64, error) {
-	return luaCallUint64ToUint64Error(&luaSiteToUint64, v)
+func luaToUint64(v uint64) (_ uint64, err error) {
+	call_, err := luaSiteToUint64.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeUint(c, &v))
+	call_.Invoke(&luaSignatureToUint64)
+	var result uint64
+	bridge.DecodeUint(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToUint8 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -434,8 +766,17 @@ var luaSiteToUint8 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname toUint8 github.com/luaweave/luaweave/internal/suite.toUint8.lua
 //go:linkname luaToUint8 github.com/luaweave/luaweave/internal/suite.toUint8.lua
-func luaToUint8() (uint8, error) {
-	return luaCallToUint8Error(&luaSiteToUint8)
+func luaToUint8() (_ uint8, err error) {
+	call_, err := luaSiteToUint8.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureToUint8)
+	var result uint8
+	bridge.DecodeUint(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToFloat32 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -444,8 +785,17 @@ var luaSiteToFloat32 = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //
 //go:linkname toFloat32 github.com/luaweave/luaweave/internal/suite.toFloat32.lua
 //go:linkname luaToFloat32 github.com/luaweave/luaweave/internal/suite.toFloat32.lua
-func luaToFloat32() (float32, error) {
-	return luaCallToFloat32Error(&luaSiteToFloat32)
+func luaToFloat32() (_ float32, err error) {
+	call_, err := luaSiteToFloat32.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureToFloat32)
+	var result float32
+	bridge.DecodeFloat(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToFloat64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -454,8 +804,18 @@ var luaSiteToFloat64 = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //
 //go:linkname toFloat64 github.com/luaweave/luaweave/internal/suite.toFloat64.lua
 //go:linkname luaToFloat64 github.com/luaweave/luaweave/internal/suite.toFloat64.lua
-func luaToFloat64(v float64) (float64, error) {
-	return luaCallFloat64ToFloat64Error(&luaSiteToFloat64, v)
+func luaToFloat64(v float64) (_ float64, err error) {
+	call_, err := luaSiteToFloat64.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeFloat(c, &v))
+	call_.Invoke(&luaSignatureToFloat64)
+	var result float64
+	bridge.DecodeFloat(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToBool = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -464,8 +824,18 @@ var luaSiteToBool = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //
 //go:linkname toBool github.com/luaweave/luaweave/internal/suite.toBool.lua
 //go:linkname luaToBool github.com/luaweave/luaweave/internal/suite.toBool.lua
-func luaToBool(v bool) (bool, error) {
-	return luaCallBoolToBoolError(&luaSiteToBool, v)
+func luaToBool(v bool) (_ bool, err error) {
+	call_, err := luaSiteToBool.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeBool(c, &v))
+	call_.Invoke(&luaSignatureToBool)
+	var result bool
+	bridge.DecodeBool(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToString = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -474,8 +844,18 @@ var luaSiteToString = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname toString github.com/luaweave/luaweave/internal/suite.toString.lua
 //go:linkname luaToString github.com/luaweave/luaweave/internal/suite.toString.lua
-func luaToString(v string) (string, error) {
-	return luaCallStringToStringError(&luaSiteToString, v)
+func luaToString(v string) (_ string, err error) {
+	call_, err := luaSiteToString.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeString(c, &v))
+	call_.Invoke(&luaSignatureToString)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToBytes = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -484,8 +864,18 @@ var luaSiteToBytes = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname toBytes github.com/luaweave/luaweave/internal/suite.toBytes.lua
 //go:linkname luaToBytes github.com/luaweave/luaweave/internal/suite.toBytes.lua
-func luaToBytes(v []byte) ([]byte, error) {
-	return luaCallByteSliceToByteSliceError(&luaSiteToBytes, v)
+func luaToBytes(v []byte) (_ []byte, err error) {
+	call_, err := luaSiteToBytes.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeBytes(c, &v))
+	call_.Invoke(&luaSignatureToBytes)
+	var result []byte
+	bridge.DecodeBytes(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteCall = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -494,8 +884,22 @@ var luaSiteCall = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //
 //go:linkname call github.com/luaweave/luaweave/internal/suite.call.lua
 //go:linkname luaCall github.com/luaweave/luaweave/internal/suite.call.lua
-func luaCall(args ...any) (any, error) {
-	return luaCallAnySliceToAnyError2(&luaSiteCall, args...)
+func luaCall(args ...any) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteCall}
+	if bridge.ValuesHeld() {
+		to.Near(args)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	bridge.PushRest(c, args, bridge.EncodeAny)
+	call_.Invoke(&luaSignatureCall)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToInts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -504,8 +908,18 @@ var luaSiteToInts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //
 //go:linkname toInts github.com/luaweave/luaweave/internal/suite.toInts.lua
 //go:linkname luaToInts github.com/luaweave/luaweave/internal/suite.toInts.lua
-func luaToInts(v []int) ([]int, error) {
-	return luaCallIntSliceToIntSliceError(&luaSiteToInts, v)
+func luaToInts(v []int) (_ []int, err error) {
+	call_, err := luaSiteToInts.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeIntSlice(c, &v))
+	call_.Invoke(&luaSignatureToInts)
+	var result []int
+	luaDecodeIntSlice(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToPointers = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -514,8 +928,18 @@ var luaSiteToPointers = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //
 //go:linkname toPointers github.com/luaweave/luaweave/internal/suite.toPointers.lua
 //go:linkname luaToPointers github.com/luaweave/luaweave/internal/suite.toPointers.lua
-func luaToPointers(v []*int) ([]*int, error) {
-	return luaCallIntPointerSliceToIntPointerSliceError(&luaSiteToPointers, v)
+func luaToPointers(v []*int) (_ []*int, err error) {
+	call_, err := luaSiteToPointers.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeIntPointerSlice(c, &v))
+	call_.Invoke(&luaSignatureToPointers)
+	var result []*int
+	luaDecodeIntPointerSlice(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToArray = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -524,8 +948,18 @@ var luaSiteToArray = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname toArray github.com/luaweave/luaweave/internal/suite.toArray.lua
 //go:linkname luaToArray github.com/luaweave/luaweave/internal/suite.toArray.lua
-func luaToArray(v [2]string) ([2]string, error) {
-	return luaCallStringArrayToStringArrayError(&luaSiteToArray, v)
+func luaToArray(v [2]string) (_ [2]string, err error) {
+	call_, err := luaSiteToArray.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeStringArray(c, &v))
+	call_.Invoke(&luaSignatureToArray)
+	var result [2]string
+	luaDecodeStringArray(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToMap = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -534,8 +968,18 @@ var luaSiteToMap = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //
 //go:linkname toMap github.com/luaweave/luaweave/internal/suite.toMap.lua
 //go:linkname luaToMap github.com/luaweave/luaweave/internal/suite.toMap.lua
-func luaToMap(v map[string]*int) (map[string]*int, error) {
-	return luaCallStringIntPointerMapToStringIntPointerMapError(&luaSiteToMap, v)
+func luaToMap(v map[string]*int) (_ map[string]*int, err error) {
+	call_, err := luaSiteToMap.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeStringIntPointerMap(c, &v))
+	call_.Invoke(&luaSignatureToMap)
+	var result map[string]*int
+	luaDecodeStringIntPointerMap(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToHosts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -544,8 +988,18 @@ var luaSiteToHosts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname toHosts github.com/luaweave/luaweave/internal/suite.toHosts.lua
 //go:linkname luaToHosts github.com/luaweave/luaweave/internal/suite.toHosts.lua
-func luaToHosts(v map[netip.Addr]int64) (map[netip.Addr]int64, error) {
-	return luaCallNetipAddrInt64MapToNetipAddrInt64MapError(&luaSiteToHosts, v)
+func luaToHosts(v map[netip.Addr]int64) (_ map[netip.Addr]int64, err error) {
+	call_, err := luaSiteToHosts.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeNetipAddrInt64Map(c, &v))
+	call_.Invoke(&luaSignatureToHosts)
+	var result map[netip.Addr]int64
+	luaDecodeNetipAddrInt64Map(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteByID = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -554,8 +1008,18 @@ var luaSiteByID = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //
 //go:linkname byID github.com/luaweave/luaweave/internal/suite.byID.lua
 //go:linkname luaByID github.com/luaweave/luaweave/internal/suite.byID.lua
-func luaByID(v map[uint64]bool) (map[uint64]bool, error) {
-	return luaCallUint64BoolMapToUint64BoolMapError(&luaSiteByID, v)
+func luaByID(v map[uint64]bool) (_ map[uint64]bool, err error) {
+	call_, err := luaSiteByID.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeUint64BoolMap(c, &v))
+	call_.Invoke(&luaSignatureByID)
+	var result map[uint64]bool
+	luaDecodeUint64BoolMap(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToRecord = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -564,8 +1028,18 @@ var luaSiteToRecord = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname toRecord github.com/luaweave/luaweave/internal/suite.toRecord.lua
 //go:linkname luaToRecord github.com/luaweave/luaweave/internal/suite.toRecord.lua
-func luaToRecord(v record) (record, error) {
-	return luaCallRecordToRecordError(&luaSiteToRecord, v)
+func luaToRecord(v record) (_ record, err error) {
+	call_, err := luaSiteToRecord.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeRecord(c, &v))
+	call_.Invoke(&luaSignatureToRecord)
+	var result record
+	luaDecodeRecord(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteKeysOf = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -574,8 +1048,18 @@ var luaSiteKeysOf = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //
 //go:linkname keysOf github.com/luaweave/luaweave/internal/suite.keysOf.lua
 //go:linkname luaKeysOf github.com/luaweave/luaweave/internal/suite.keysOf.lua
-func luaKeysOf(v record) (string, error) {
-	return luaCallRecordToStringError(&luaSiteKeysOf, v)
+func luaKeysOf(v record) (_ string, err error) {
+	call_, err := luaSiteKeysOf.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeRecord(c, &v))
+	call_.Invoke(&luaSignatureKeysOf)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToStrict = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -584,8 +1068,17 @@ var luaSiteToStrict = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname toStrict github.com/luaweave/luaweave/internal/suite.toStrict.lua
 //go:linkname luaToStrict github.com/luaweave/luaweave/internal/suite.toStrict.lua
-func luaToStrict() (*strict, error) {
-	return luaCallToStrictPointerError(&luaSiteToStrict)
+func luaToStrict() (_ *strict, err error) {
+	call_, err := luaSiteToStrict.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureToStrict)
+	var result *strict
+	luaDecodeStrictPointer(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToTree = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -594,8 +1087,18 @@ var luaSiteToTree = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //
 //go:linkname toTree github.com/luaweave/luaweave/internal/suite.toTree.lua
 //go:linkname luaToTree github.com/luaweave/luaweave/internal/suite.toTree.lua
-func luaToTree(v *tree[cents]) (*tree[cents], error) {
-	return luaCallTreeCentsPointerToTreeCentsPointerError(&luaSiteToTree, v)
+func luaToTree(v *tree[cents]) (_ *tree[cents], err error) {
+	call_, err := luaSiteToTree.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeTreeCentsPointer(c, &v))
+	call_.Invoke(&luaSignatureToTree)
+	var result *tree[cents]
+	luaDecodeTreeCentsPointer(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToNested = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -604,8 +1107,18 @@ var luaSiteToNested = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //
 //go:linkname toNested github.com/luaweave/luaweave/internal/suite.toNested.lua
 //go:linkname luaToNested github.com/luaweave/luaweave/internal/suite.toNested.lua
-func luaToNested(v nested) (nested, error) {
-	return luaCallNestedToNestedError(&luaSiteToNested, v)
+func luaToNested(v nested) (_ nested, err error) {
+	call_, err := luaSiteToNested.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeNested(c, &v))
+	call_.Invoke(&luaSignatureToNested)
+	var result nested
+	luaDecodeNested(c, c.Next(), &result)
+	return result, nil
 }
 
 func luaExports() []bridge.Export {
@@ -617,725 +1130,25 @@ func luaExports() []bridge.Export {
 	}
 }
 
-func luaCallJsonNumberToJsonNumberError(target bridge.Target, a1 json.Number) (_ json.Number, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeNumber(c, &a1))
-	c.Invoke(&luaStubJsonNumberToJsonNumberError)
-	c.Outcome(1)
-	var r1 json.Number
-	bridge.DecodeNumber(c, c.Result(0), &r1)
-	return r1, nil
+// luaServeRefusalError lets Lua call suite.refusal.Error.
+func luaServeRefusalError(c *bridge.Cursor) {
+	self := bridge.Self[refusal](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Error()
+	call_.End(nil)
+	c.Push(bridge.EncodeString(c, &result))
 }
 
-func luaCallEventToEventError(target bridge.Target, a1 event) (_ event, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeEvent(c, &a1))
-	c.Invoke(&luaStubEventToEventError)
-	c.Outcome(1)
-	var r1 event
-	luaDecodeEvent(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallStringIntPointerSliceToIntStringError(target bridge.Target, a1 string, a2 ...*int) (_ int, _ string, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeString(c, &a1))
-	bridge.PushRest(c, a2, luaEncodeIntPointer)
-	c.Invoke(&luaStubStringIntPointerSliceToIntStringError)
-	c.Outcome(2)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	var r2 string
-	bridge.DecodeString(c, c.Result(1), &r2)
-	return r1, r2, nil
-}
-
-func luaCallFuncToStepError(target bridge.Target, a1 func(int) int) (_ step, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeFunc(c, &a1))
-	c.Invoke(&luaStubFuncToStepError)
-	c.Outcome(1)
-	var r1 step
-	luaDecodeStep(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToFuncError(target bridge.Target) (_ func(func()) int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToFuncError)
-	c.Outcome(1)
-	var r1 func(func()) int
-	luaDecodeFunc(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToCallerError(target bridge.Target) (_ caller, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToCallerError)
-	c.Outcome(1)
-	var r1 caller
-	luaDecodeCaller(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallAnySliceToAnyError(ctx context.Context, target bridge.Target, a1 ...any) (_ any, err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	bridge.PushRest(c, a1, bridge.EncodeAny)
-	c.Invoke(&luaStubAnySliceToAnyError)
-	c.Outcome(1)
-	var r1 any
-	bridge.DecodeAny(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToError(target bridge.Target) (err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToError)
-	c.Outcome(0)
-	return nil
-}
-
-func luaCallToIntIntError(target bridge.Target) (_ int, _ int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToIntIntError)
-	c.Outcome(2)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	var r2 int
-	bridge.DecodeInt(c, c.Result(1), &r2)
-	return r1, r2, nil
-}
-
-func luaCallToBoolStringError(target bridge.Target) (_ bool, _ string, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToBoolStringError)
-	c.Outcome(2)
-	var r1 bool
-	bridge.DecodeBool(c, c.Result(0), &r1)
-	var r2 string
-	bridge.DecodeString(c, c.Result(1), &r2)
-	return r1, r2, nil
-}
-
-func luaCallPluginToPluginError(target bridge.Target, a1 plugin) (_ plugin, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodePlugin(c, &a1))
-	c.Invoke(&luaStubPluginToPluginError)
-	c.Outcome(1)
-	var r1 plugin
-	luaDecodePlugin(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallIntToIterSeqInt(target bridge.Target, a1 int) iter.Seq[int] {
-	return bridge.Seq[int](bridge.NoContext, target, &luaStubIntToIterSeqInt, &luaStubNextInt, bridge.DecodeInt, func(c *bridge.Call) {
-		c.Push(bridge.EncodeInt(c, &a1))
-	})
-}
-
-func luaCallToIterSeq2LineError(ctx context.Context, target bridge.Target) iter.Seq2[line, error] {
-	return bridge.Seq2[line](ctx, target, &luaStubToIterSeq2LineError, &luaStubNextLine, luaDecodeLine, func(c *bridge.Call) {
-	})
-}
-
-func luaCallStringToIterSeqString(target bridge.Target, a1 string) iter.Seq[string] {
-	return bridge.Seq[string](bridge.NoContext, target, &luaStubStringToIterSeqString, &luaStubNextString, bridge.DecodeString, func(c *bridge.Call) {
-		c.Push(bridge.EncodeString(c, &a1))
-	})
-}
-
-func luaCallIntIntToInt(target bridge.Target, a1 int, a2 int) int {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Push(bridge.EncodeInt(c, &a2))
-	c.Invoke(&luaStubIntIntToInt)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1
-}
-
-func luaCallIntStringMapToIntStringMapError(target bridge.Target, a1 map[int]string) (_ map[int]string, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeIntStringMap(c, &a1))
-	c.Invoke(&luaStubIntStringMapToIntStringMapError)
-	c.Outcome(1)
-	var r1 map[int]string
-	luaDecodeIntStringMap(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToStringError(target bridge.Target) (_ string, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToStringError)
-	c.Outcome(1)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallIntToIntError(target bridge.Target, a1 int) (_ int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Invoke(&luaStubIntToIntError)
-	c.Outcome(1)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToIntError(target bridge.Target) (_ int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToIntError)
-	c.Outcome(1)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallAnySliceToAnyError2(target bridge.Target, a1 ...any) (_ any, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	bridge.PushRest(c, a1, bridge.EncodeAny)
-	c.Invoke(&luaStubAnySliceToAnyError2)
-	c.Outcome(1)
-	var r1 any
-	bridge.DecodeAny(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallShopCartPointerShopCartPointerToShopCartPointerError(target bridge.Target, a1 *shop.Cart, a2 *shop.Cart) (_ *shop.Cart, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeObject(c, &a1))
-	c.Push(bridge.EncodeObject(c, &a2))
-	c.Invoke(&luaStubShopCartPointerShopCartPointerToShopCartPointerError)
-	c.Outcome(1)
-	var r1 *shop.Cart
-	luaDecodeShopCartPointer(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallShopItemToShopItemError(target bridge.Target, a1 shop.Item) (_ shop.Item, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeObjectValue(c, &a1))
-	c.Invoke(&luaStubShopItemToShopItemError)
-	c.Outcome(1)
-	var r1 shop.Item
-	luaDecodeShopItem(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallCoreReflectedToMetersLabelJsonRawMessageError(target bridge.Target, a1 core.Reflected) (_ meters, _ label, _ json.RawMessage, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeReflected(c, &a1))
-	c.Invoke(&luaStubCoreReflectedToMetersLabelJsonRawMessageError)
-	c.Outcome(3)
-	var r1 meters
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	var r2 label
-	bridge.DecodeText(c, c.Result(1), &r2)
-	var r3 json.RawMessage
-	bridge.DecodeJSON(c, c.Result(2), &r3)
-	return r1, r2, r3, nil
-}
-
-func luaCallEverythingToEverythingError(target bridge.Target, a1 everything) (_ everything, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeEverything(c, &a1))
-	c.Invoke(&luaStubEverythingToEverythingError)
-	c.Outcome(1)
-	var r1 everything
-	luaDecodeEverything(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallCoreReflectedToCoreReflectedError(target bridge.Target, a1 core.Reflected) (_ core.Reflected, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeReflected(c, &a1))
-	c.Invoke(&luaStubCoreReflectedToCoreReflectedError)
-	c.Outcome(1)
-	var r1 core.Reflected
-	bridge.DecodeReflected(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallAnyToAnyError(target bridge.Target, a1 any) (_ any, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeAny(c, &a1))
-	c.Invoke(&luaStubAnyToAnyError)
-	c.Outcome(1)
-	var r1 any
-	bridge.DecodeAny(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallIntToIntError2(ctx context.Context, target bridge.Target, a1 int) (_ int, err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Invoke(&luaStubIntToIntError2)
-	c.Outcome(1)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToPluginError(target bridge.Target) (_ plugin, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToPluginError)
-	c.Outcome(1)
-	var r1 plugin
-	luaDecodePlugin(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallInt64ToInt64Error(target bridge.Target, a1 int64) (_ int64, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Invoke(&luaStubInt64ToInt64Error)
-	c.Outcome(1)
-	var r1 int64
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallUint64ToUint64Error(target bridge.Target, a1 uint64) (_ uint64, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeUint(c, &a1))
-	c.Invoke(&luaStubUint64ToUint64Error)
-	c.Outcome(1)
-	var r1 uint64
-	bridge.DecodeUint(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToUint8Error(target bridge.Target) (_ uint8, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToUint8Error)
-	c.Outcome(1)
-	var r1 uint8
-	bridge.DecodeUint(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToFloat32Error(target bridge.Target) (_ float32, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToFloat32Error)
-	c.Outcome(1)
-	var r1 float32
-	bridge.DecodeFloat(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallFloat64ToFloat64Error(target bridge.Target, a1 float64) (_ float64, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeFloat(c, &a1))
-	c.Invoke(&luaStubFloat64ToFloat64Error)
-	c.Outcome(1)
-	var r1 float64
-	bridge.DecodeFloat(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallBoolToBoolError(target bridge.Target, a1 bool) (_ bool, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeBool(c, &a1))
-	c.Invoke(&luaStubBoolToBoolError)
-	c.Outcome(1)
-	var r1 bool
-	bridge.DecodeBool(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallStringToStringError(target bridge.Target, a1 string) (_ string, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeString(c, &a1))
-	c.Invoke(&luaStubStringToStringError)
-	c.Outcome(1)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallByteSliceToByteSliceError(target bridge.Target, a1 []byte) (_ []byte, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeBytes(c, &a1))
-	c.Invoke(&luaStubByteSliceToByteSliceError)
-	c.Outcome(1)
-	var r1 []byte
-	bridge.DecodeBytes(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallIntSliceToIntSliceError(target bridge.Target, a1 []int) (_ []int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeIntSlice(c, &a1))
-	c.Invoke(&luaStubIntSliceToIntSliceError)
-	c.Outcome(1)
-	var r1 []int
-	luaDecodeIntSlice(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallIntPointerSliceToIntPointerSliceError(target bridge.Target, a1 []*int) (_ []*int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeIntPointerSlice(c, &a1))
-	c.Invoke(&luaStubIntPointerSliceToIntPointerSliceError)
-	c.Outcome(1)
-	var r1 []*int
-	luaDecodeIntPointerSlice(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallStringArrayToStringArrayError(target bridge.Target, a1 [2]string) (_ [2]string, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeStringArray(c, &a1))
-	c.Invoke(&luaStubStringArrayToStringArrayError)
-	c.Outcome(1)
-	var r1 [2]string
-	luaDecodeStringArray(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallStringIntPointerMapToStringIntPointerMapError(target bridge.Target, a1 map[string]*int) (_ map[string]*int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeStringIntPointerMap(c, &a1))
-	c.Invoke(&luaStubStringIntPointerMapToStringIntPointerMapError)
-	c.Outcome(1)
-	var r1 map[string]*int
-	luaDecodeStringIntPointerMap(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallNetipAddrInt64MapToNetipAddrInt64MapError(target bridge.Target, a1 map[netip.Addr]int64) (_ map[netip.Addr]int64, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeNetipAddrInt64Map(c, &a1))
-	c.Invoke(&luaStubNetipAddrInt64MapToNetipAddrInt64MapError)
-	c.Outcome(1)
-	var r1 map[netip.Addr]int64
-	luaDecodeNetipAddrInt64Map(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallUint64BoolMapToUint64BoolMapError(target bridge.Target, a1 map[uint64]bool) (_ map[uint64]bool, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeUint64BoolMap(c, &a1))
-	c.Invoke(&luaStubUint64BoolMapToUint64BoolMapError)
-	c.Outcome(1)
-	var r1 map[uint64]bool
-	luaDecodeUint64BoolMap(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallRecordToRecordError(target bridge.Target, a1 record) (_ record, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeRecord(c, &a1))
-	c.Invoke(&luaStubRecordToRecordError)
-	c.Outcome(1)
-	var r1 record
-	luaDecodeRecord(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallRecordToStringError(target bridge.Target, a1 record) (_ string, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeRecord(c, &a1))
-	c.Invoke(&luaStubRecordToStringError)
-	c.Outcome(1)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToStrictPointerError(target bridge.Target) (_ *strict, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToStrictPointerError)
-	c.Outcome(1)
-	var r1 *strict
-	luaDecodeStrictPointer(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallTreeCentsPointerToTreeCentsPointerError(target bridge.Target, a1 *tree[cents]) (_ *tree[cents], err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeTreeCentsPointer(c, &a1))
-	c.Invoke(&luaStubTreeCentsPointerToTreeCentsPointerError)
-	c.Outcome(1)
-	var r1 *tree[cents]
-	luaDecodeTreeCentsPointer(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallNestedToNestedError(target bridge.Target, a1 nested) (_ nested, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeNested(c, &a1))
-	c.Invoke(&luaStubNestedToNestedError)
-	c.Outcome(1)
-	var r1 nested
-	luaDecodeNested(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToString(target bridge.Target) string {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Invoke(&luaStubToString)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1
-}
-
-func luaCallIntToStringError(ctx context.Context, target bridge.Target, a1 int) (_ string, err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Invoke(&luaStubIntToStringError)
-	c.Outcome(1)
-	var r1 string
-	bridge.DecodeString(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaServeToString(c *bridge.Call, f func() string) {
-	r1 := f()
-	c.Return(nil)
-	c.Push(bridge.EncodeString(c, &r1))
-}
-
-func luaServeByteSliceToError(c *bridge.Call, f func([]byte) error) {
-	var a1 []byte
-	bridge.DecodeBytes(c, c.Argument(0), &a1)
-	err := f(a1)
-	c.Return(err)
-}
-
-func luaServeIntToInt(c *bridge.Call, f func(int) int) {
-	var a1 int
-	bridge.DecodeInt(c, c.Argument(0), &a1)
-	r1 := f(a1)
-	c.Return(nil)
-	c.Push(bridge.EncodeInt(c, &r1))
-}
-
-func luaCallFuncToInt(target bridge.Target, a1 func()) int {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Push(luaEncodeFunc2(c, &a1))
-	c.Invoke(&luaStubFuncToInt)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1
-}
-
-func luaCallFuncToError(ctx context.Context, target bridge.Target, a1 func()) (err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(luaEncodeFunc2(c, &a1))
-	c.Invoke(&luaStubFuncToError)
-	c.Outcome(0)
-	return nil
-}
-
-func luaServeIntToStringError(c *bridge.Call, f func(context.Context, int) (string, error)) {
-	var a1 int
-	bridge.DecodeInt(c, c.Argument(0), &a1)
-	r1, err := f(c.Context(), a1)
-	c.Return(err)
-	c.Push(bridge.EncodeString(c, &r1))
-}
-
-func luaServeNothing(c *bridge.Call, f func()) {
-	f()
-	c.Return(nil)
-}
-
-func luaCallShopItem(target bridge.Target, a1 shop.Item) {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Push(bridge.EncodeObjectValue(c, &a1))
-	c.Invoke(&luaStubShopItem)
-}
-
-func luaCallNothing(target bridge.Target) {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Invoke(&luaStubNothing)
+// luaServeLabelUnmarshalText lets Lua call suite.label.UnmarshalText.
+func luaServeLabelUnmarshalText(c *bridge.Cursor) {
+	self := bridge.Self[label](c)
+	var text []byte
+	bridge.DecodeBytes(c, c.Next(), &text)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	err := self.UnmarshalText(text)
+	call_.End(err)
 }
 
 var luaInterfacePlugin = bridge.Interface{Name: "suite.plugin", Methods: []bridge.Site{
@@ -1345,409 +1158,460 @@ var luaInterfacePlugin = bridge.Interface{Name: "suite.plugin", Methods: []bridg
 
 func luaAdaptPlugin(t *bridge.Implementation) plugin { return luaTablePlugin{t} }
 
-// luaTablePlugin is a Lua table that implements Plugin.
-type luaTablePlugin struct{ table *bridge.Implementation }
-
-func (t luaTablePlugin) Name() string {
-	return luaCallToString(t.table.Method(0))
-}
-
-func (t luaTablePlugin) URLFor(ctx context.Context, a1 int) (string, error) {
-	return luaCallIntToStringError(ctx, t.table.Method(1), a1)
-}
-
-func luaEncodeEvent(c *bridge.Call, p *event) bridge.Value {
-	t := c.NewRecord(&luaFieldsEvent)
-	t.Field(0).Set(bridge.EncodeText(c, &p.When))
-	t.Field(1).Set(bridge.EncodeText(c, &p.From))
-	t.Field(2).Set(bridge.EncodeJSON(c, &p.Body))
-	t.Field(3).Set(luaEncodeBigIntPointer(c, &p.Big))
-	return t.Done()
-}
-
-func luaDecodeEvent(c *bridge.Call, v bridge.Value, p *event) {
-	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsEvent)
-	if !ok {
-		return
-	}
-	if v, ok := t.Field(0); ok {
-		bridge.DecodeText(c, v, &p.When)
-	}
-	if v, ok := t.Field(1); ok {
-		bridge.DecodeText(c, v, &p.From)
-	}
-	if v, ok := t.Field(2); ok {
-		bridge.DecodeJSON(c, v, &p.Body)
-	}
-	if v, ok := t.Field(3); ok {
-		luaDecodeBigIntPointer(c, v, &p.Big)
-	}
-	t.Done()
-}
-
-func luaEncodeIntPointer(c *bridge.Call, p **int) bridge.Value {
-	return bridge.EncodePointer(c, *p, bridge.EncodeInt)
-}
-
-func luaEncodeFunc(c *bridge.Call, p *func(int) int) bridge.Value {
-	f := *p
-	if f == nil {
-		return c.Nil()
-	}
-	return c.Function(bridge.NewCallback("func(int) int", &luaStubServeIntToInt, func(c *bridge.Call) {
-		luaServeIntToInt(c, f)
-	}))
-}
-
-func luaDecodeStep(c *bridge.Call, v bridge.Value, p *step) {
-	if target := c.ReadFunction(v); target != nil {
-		*p = func(ctx context.Context, a1 int) (int, error) {
-			return luaCallIntToIntError2(ctx, target, a1)
-		}
-	}
-}
-
-func luaDecodeFunc(c *bridge.Call, v bridge.Value, p *func(func()) int) {
-	if target := c.ReadFunction(v); target != nil {
-		*p = func(a1 func()) int {
-			return luaCallFuncToInt(target, a1)
-		}
-	}
-}
-
-func luaDecodeCaller(c *bridge.Call, v bridge.Value, p *caller) {
-	if target := c.ReadFunction(v); target != nil {
-		*p = func(ctx context.Context, a1 func()) error {
-			return luaCallFuncToError(ctx, target, a1)
-		}
-	}
-}
-
-func luaEncodePlugin(c *bridge.Call, p *plugin) bridge.Value {
+func luaEncodePlugin(c *bridge.Cursor, p *plugin) bridge.Value {
 	value := *p
 	if value == nil {
 		return c.Nil()
 	}
-	t, _ := value.(luaTablePlugin)
-	return c.Implementation(value, t.table, &luaInterfacePlugin, func() []*bridge.Function {
+	return bridge.EncodeInterface(c, value, &luaInterfacePlugin, func() []*bridge.Function {
 		return []*bridge.Function{
-			bridge.NewCallback("suite.plugin.Name", &luaStubMethodToString, func(c *bridge.Call) {
-				luaServeToString(c, bridge.Ignoring(c, value).Name)
+			bridge.NewMethod("suite.plugin.Name", luaStubPluginName, func(c *bridge.Cursor) {
+				call_ := bridge.GoCall(c)
+				call_.Begin()
+				result := value.Name()
+				call_.End(nil)
+				c.Push(bridge.EncodeString(c, &result))
 			}),
-			bridge.NewCallback("suite.plugin.URLFor", &luaStubMethodIntToStringError, func(c *bridge.Call) {
-				luaServeIntToStringError(c, bridge.Ignoring(c, value).URLFor)
+			bridge.NewMethod("suite.plugin.URLFor", luaStubPluginURLFor, func(c *bridge.Cursor) {
+				var id int
+				bridge.DecodeInt(c, c.Next(), &id)
+				call_ := bridge.GoCall(c)
+				ctx := call_.Context()
+				call_.Begin()
+				result, err := value.URLFor(ctx, id)
+				call_.End(err)
+				c.Push(bridge.EncodeString(c, &result))
 			}),
 		}
 	})
 }
 
-func luaDecodePlugin(c *bridge.Call, v bridge.Value, p *plugin) {
+func luaDecodePlugin(c *bridge.Cursor, v bridge.Value, p *plugin) {
 	bridge.DecodeInterface(c, v, p, &luaInterfacePlugin, luaAdaptPlugin)
 }
 
-func luaDecodeLine(c *bridge.Call, v bridge.Value, p *line) {
+func luaEncodeEvent(c *bridge.Cursor, p *event) bridge.Value {
+	t := c.NewRecord(&luaFieldsEvent)
+	t.Field("When").Set(bridge.EncodeText(c, &p.When))
+	t.Field("From").Set(bridge.EncodeText(c, &p.From))
+	t.Field("Body").Set(bridge.EncodeJSON(c, &p.Body))
+	t.Field("Big").Set(luaEncodeBigIntPointer(c, &p.Big))
+	return t.Done()
+}
+
+func luaDecodeEvent(c *bridge.Cursor, v bridge.Value, p *event) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsEvent)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("When"); ok {
+		bridge.DecodeText(c, v, &p.When)
+	}
+	if v, ok := t.Field("From"); ok {
+		bridge.DecodeText(c, v, &p.From)
+	}
+	if v, ok := t.Field("Body"); ok {
+		bridge.DecodeJSON(c, v, &p.Body)
+	}
+	if v, ok := t.Field("Big"); ok {
+		luaDecodeBigIntPointer(c, v, &p.Big)
+	}
+	t.Done()
+}
+
+func luaEncodeIntPointer(c *bridge.Cursor, p **int) bridge.Value {
+	return bridge.EncodePointer(c, *p, bridge.EncodeInt)
+}
+
+func luaEncodeFunc(c *bridge.Cursor, p *func(int) int) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func(int) int", luaStubFunc, func(c *bridge.Cursor) {
+		var arg1 int
+		bridge.DecodeInt(c, c.Next(), &arg1)
+		call_ := bridge.GoCall(c)
+		call_.Begin()
+		result := f(arg1)
+		call_.End(nil)
+		c.Push(bridge.EncodeInt(c, &result))
+	})
+}
+
+func luaDecodeStep(c *bridge.Cursor, v bridge.Value, p *step) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) step {
+		return func(arg1 context.Context, arg2 int) (_ int, err error) {
+			call_, err := bridge.To(f).Begin(arg1)
+			if call_ == nil {
+				return
+			}
+			defer call_.End(&err)
+			c := call_.Values()
+			c.Push(bridge.EncodeInt(c, &arg2))
+			call_.Invoke(&luaSignatureStep)
+			var result int
+			bridge.DecodeInt(c, c.Next(), &result)
+			return result, nil
+		}
+	})
+}
+
+func luaDecodeFunc(c *bridge.Cursor, v bridge.Value, p *func(func()) int) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(func()) int {
+		return func(arg func()) (_ int) {
+			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call_ == nil {
+				return
+			}
+			defer call_.End(nil)
+			c := call_.Values()
+			c.Push(luaEncodeFunc2(c, &arg))
+			call_.Invoke(&luaSignatureFunc)
+			var result int
+			bridge.DecodeInt(c, c.Next(), &result)
+			return result
+		}
+	})
+}
+
+func luaDecodeCaller(c *bridge.Cursor, v bridge.Value, p *caller) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) caller {
+		return func(arg1 context.Context, arg2 func()) (err error) {
+			call_, err := bridge.To(f).Begin(arg1)
+			if call_ == nil {
+				return
+			}
+			defer call_.End(&err)
+			c := call_.Values()
+			c.Push(luaEncodeFunc2(c, &arg2))
+			call_.Invoke(&luaSignatureCaller)
+			return nil
+		}
+	})
+}
+
+func luaDecodeLine(c *bridge.Cursor, v bridge.Value, p *line) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsLine)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("qty"); ok {
 		bridge.DecodeUint(c, v, &p.Qty)
 	}
 	t.Done()
 }
 
-func luaEncodeIntStringMap(c *bridge.Call, p *map[int]string) bridge.Value {
+func luaEncodeIntStringMap(c *bridge.Cursor, p *map[int]string) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeInt, bridge.EncodeString)
 }
 
-func luaDecodeIntStringMap(c *bridge.Call, v bridge.Value, p *map[int]string) {
+func luaDecodeIntStringMap(c *bridge.Cursor, v bridge.Value, p *map[int]string) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeInt, bridge.DecodeString)
 }
 
-func luaDecodeShopCartPointer(c *bridge.Call, v bridge.Value, p **shop.Cart) {
+func luaDecodeShopCartPointer(c *bridge.Cursor, v bridge.Value, p **shop.Cart) {
 	bridge.DecodeObject(c, v, p, luaDecodeShopCart)
 }
 
-func luaDecodeShopItem(c *bridge.Call, v bridge.Value, p *shop.Item) {
+func luaDecodeShopItem(c *bridge.Cursor, v bridge.Value, p *shop.Item) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsShopItem)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("name"); ok {
 		bridge.DecodeString(c, v, &p.Name)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("cents"); ok {
 		bridge.DecodeInt(c, v, &p.Cents)
 	}
 	t.Done()
 }
 
-func luaEncodeEverything(c *bridge.Call, p *everything) bridge.Value {
+func luaEncodeEverything(c *bridge.Cursor, p *everything) bridge.Value {
 	t := c.NewRecord(&luaFieldsEverything)
-	t.Field(0).Set(bridge.EncodeBool(c, &p.Bool))
-	t.Field(1).Set(bridge.EncodeInt(c, &p.Int8))
-	t.Field(2).Set(bridge.EncodeInt(c, &p.Int64))
-	t.Field(3).Set(bridge.EncodeUint(c, &p.Uint64))
-	t.Field(4).Set(bridge.EncodeFloat(c, &p.Float32))
-	t.Field(5).Set(bridge.EncodeFloat(c, &p.Float64))
-	t.Field(6).Set(bridge.EncodeBytes(c, &p.Bytes))
-	t.Field(7).Set(bridge.EncodeString(c, &p.Text))
-	t.Field(8).Set(luaEncodeUint16Array(c, &p.Array))
-	t.Field(9).Set(luaEncodeInt64SliceSlice(c, &p.Lists))
-	t.Field(10).Set(luaEncodeStringPointerSlice(c, &p.Holes))
-	t.Field(11).Set(luaEncodeStringLineMap(c, &p.ByName))
-	t.Field(12).Set(luaEncodeInt64StringMap(c, &p.ByID))
-	t.Field(13).Set(luaEncodeLinePointer(c, &p.Next))
+	t.Field("Bool").Set(bridge.EncodeBool(c, &p.Bool))
+	t.Field("Int8").Set(bridge.EncodeInt(c, &p.Int8))
+	t.Field("Int64").Set(bridge.EncodeInt(c, &p.Int64))
+	t.Field("Uint64").Set(bridge.EncodeUint(c, &p.Uint64))
+	t.Field("Float32").Set(bridge.EncodeFloat(c, &p.Float32))
+	t.Field("Float64").Set(bridge.EncodeFloat(c, &p.Float64))
+	t.Field("Bytes").Set(bridge.EncodeBytes(c, &p.Bytes))
+	t.Field("Text").Set(bridge.EncodeString(c, &p.Text))
+	t.Field("Array").Set(luaEncodeUint16Array(c, &p.Array))
+	t.Field("Lists").Set(luaEncodeInt64SliceSlice(c, &p.Lists))
+	t.Field("Holes").Set(luaEncodeStringPointerSlice(c, &p.Holes))
+	t.Field("ByName").Set(luaEncodeStringLineMap(c, &p.ByName))
+	t.Field("ByID").Set(luaEncodeInt64StringMap(c, &p.ByID))
+	t.Field("Next").Set(luaEncodeLinePointer(c, &p.Next))
 	return t.Done()
 }
 
-func luaDecodeEverything(c *bridge.Call, v bridge.Value, p *everything) {
+func luaDecodeEverything(c *bridge.Cursor, v bridge.Value, p *everything) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsEverything)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("Bool"); ok {
 		bridge.DecodeBool(c, v, &p.Bool)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("Int8"); ok {
 		bridge.DecodeInt(c, v, &p.Int8)
 	}
-	if v, ok := t.Field(2); ok {
+	if v, ok := t.Field("Int64"); ok {
 		bridge.DecodeInt(c, v, &p.Int64)
 	}
-	if v, ok := t.Field(3); ok {
+	if v, ok := t.Field("Uint64"); ok {
 		bridge.DecodeUint(c, v, &p.Uint64)
 	}
-	if v, ok := t.Field(4); ok {
+	if v, ok := t.Field("Float32"); ok {
 		bridge.DecodeFloat(c, v, &p.Float32)
 	}
-	if v, ok := t.Field(5); ok {
+	if v, ok := t.Field("Float64"); ok {
 		bridge.DecodeFloat(c, v, &p.Float64)
 	}
-	if v, ok := t.Field(6); ok {
+	if v, ok := t.Field("Bytes"); ok {
 		bridge.DecodeBytes(c, v, &p.Bytes)
 	}
-	if v, ok := t.Field(7); ok {
+	if v, ok := t.Field("Text"); ok {
 		bridge.DecodeString(c, v, &p.Text)
 	}
-	if v, ok := t.Field(8); ok {
+	if v, ok := t.Field("Array"); ok {
 		luaDecodeUint16Array(c, v, &p.Array)
 	}
-	if v, ok := t.Field(9); ok {
+	if v, ok := t.Field("Lists"); ok {
 		luaDecodeInt64SliceSlice(c, v, &p.Lists)
 	}
-	if v, ok := t.Field(10); ok {
+	if v, ok := t.Field("Holes"); ok {
 		luaDecodeStringPointerSlice(c, v, &p.Holes)
 	}
-	if v, ok := t.Field(11); ok {
+	if v, ok := t.Field("ByName"); ok {
 		luaDecodeStringLineMap(c, v, &p.ByName)
 	}
-	if v, ok := t.Field(12); ok {
+	if v, ok := t.Field("ByID"); ok {
 		luaDecodeInt64StringMap(c, v, &p.ByID)
 	}
-	if v, ok := t.Field(13); ok {
+	if v, ok := t.Field("Next"); ok {
 		luaDecodeLinePointer(c, v, &p.Next)
 	}
 	t.Done()
 }
 
-func luaEncodeIntSlice(c *bridge.Call, p *[]int) bridge.Value {
+func luaEncodeIntSlice(c *bridge.Cursor, p *[]int) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeInt)
 }
 
-func luaDecodeIntSlice(c *bridge.Call, v bridge.Value, p *[]int) {
+func luaDecodeIntSlice(c *bridge.Cursor, v bridge.Value, p *[]int) {
 	bridge.DecodeSlice(c, v, p, bridge.DecodeInt)
 }
 
-func luaEncodeIntPointerSlice(c *bridge.Call, p *[]*int) bridge.Value {
+func luaEncodeIntPointerSlice(c *bridge.Cursor, p *[]*int) bridge.Value {
 	return bridge.EncodeList(c, *p, luaEncodeIntPointer)
 }
 
-func luaDecodeIntPointerSlice(c *bridge.Call, v bridge.Value, p *[]*int) {
+func luaDecodeIntPointerSlice(c *bridge.Cursor, v bridge.Value, p *[]*int) {
 	bridge.DecodeSlice(c, v, p, luaDecodeIntPointer)
 }
 
-func luaEncodeStringArray(c *bridge.Call, p *[2]string) bridge.Value {
+func luaEncodeStringArray(c *bridge.Cursor, p *[2]string) bridge.Value {
 	return bridge.EncodeList(c, p[:], bridge.EncodeString)
 }
 
-func luaDecodeStringArray(c *bridge.Call, v bridge.Value, p *[2]string) {
+func luaDecodeStringArray(c *bridge.Cursor, v bridge.Value, p *[2]string) {
 	bridge.DecodeArray(c, v, p, p[:], bridge.DecodeString)
 }
 
-func luaEncodeStringIntPointerMap(c *bridge.Call, p *map[string]*int) bridge.Value {
+func luaEncodeStringIntPointerMap(c *bridge.Cursor, p *map[string]*int) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodeIntPointer)
 }
 
-func luaDecodeStringIntPointerMap(c *bridge.Call, v bridge.Value, p *map[string]*int) {
+func luaDecodeStringIntPointerMap(c *bridge.Cursor, v bridge.Value, p *map[string]*int) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeIntPointer)
 }
 
-func luaEncodeNetipAddrInt64Map(c *bridge.Call, p *map[netip.Addr]int64) bridge.Value {
+func luaEncodeNetipAddrInt64Map(c *bridge.Cursor, p *map[netip.Addr]int64) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeText, bridge.EncodeInt)
 }
 
-func luaDecodeNetipAddrInt64Map(c *bridge.Call, v bridge.Value, p *map[netip.Addr]int64) {
+func luaDecodeNetipAddrInt64Map(c *bridge.Cursor, v bridge.Value, p *map[netip.Addr]int64) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeText, bridge.DecodeInt)
 }
 
-func luaEncodeUint64BoolMap(c *bridge.Call, p *map[uint64]bool) bridge.Value {
+func luaEncodeUint64BoolMap(c *bridge.Cursor, p *map[uint64]bool) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeUint, bridge.EncodeBool)
 }
 
-func luaDecodeUint64BoolMap(c *bridge.Call, v bridge.Value, p *map[uint64]bool) {
+func luaDecodeUint64BoolMap(c *bridge.Cursor, v bridge.Value, p *map[uint64]bool) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeUint, bridge.DecodeBool)
 }
 
-func luaEncodeRecord(c *bridge.Call, p *record) bridge.Value {
+func luaEncodeRecord(c *bridge.Cursor, p *record) bridge.Value {
 	t := c.NewRecord(&luaFieldsRecord)
-	t.Field(0).Set(bridge.EncodeInt(c, &p.Base.ID))
+	t.Field("ID").Set(bridge.EncodeInt(c, &p.Base.ID))
 	if p.Extra != nil {
-		t.Field(1).Set(bridge.EncodeString(c, &p.Extra.Note))
+		t.Field("Note").Set(bridge.EncodeString(c, &p.Extra.Note))
 	}
-	t.Field(2).Set(bridge.EncodeString(c, &p.Shadowed))
-	t.Field(3).Set(bridge.EncodeString(c, &p.Lua))
-	t.Field(4).Set(bridge.EncodeString(c, &p.JSON))
+	t.Field("Shadowed").Set(bridge.EncodeString(c, &p.Shadowed))
+	t.Field("a").Set(bridge.EncodeString(c, &p.Lua))
+	t.Field("c").Set(bridge.EncodeString(c, &p.JSON))
 	if p.Sparse != 0 {
-		t.Field(5).Set(bridge.EncodeInt(c, &p.Sparse))
+		t.Field("sparse").Set(bridge.EncodeInt(c, &p.Sparse))
 	}
-	t.Field(6).Set(bridge.EncodeInt(c, &p.Größe))
-	t.Field(7).Set(bridge.EncodeInt(c, &p.Odd))
+	t.Field("Größe").Set(bridge.EncodeInt(c, &p.Größe))
+	t.Field("we\"ird */ %s").Set(bridge.EncodeInt(c, &p.Odd))
 	if bridge.HasItems(p.Items) {
-		t.Field(8).Set(luaEncodeLineSlice(c, &p.Items))
+		t.Field("items").Set(luaEncodeLineSlice(c, &p.Items))
 	}
 	return t.Done()
 }
 
-func luaDecodeRecord(c *bridge.Call, v bridge.Value, p *record) {
+func luaDecodeRecord(c *bridge.Cursor, v bridge.Value, p *record) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsRecord)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("ID"); ok {
 		bridge.DecodeInt(c, v, &p.Base.ID)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("Note"); ok {
 		bridge.Allocate(&p.Extra)
 		bridge.DecodeString(c, v, &p.Extra.Note)
 	}
-	if v, ok := t.Field(2); ok {
+	if v, ok := t.Field("Shadowed"); ok {
 		bridge.DecodeString(c, v, &p.Shadowed)
 	}
-	if v, ok := t.Field(3); ok {
+	if v, ok := t.Field("a"); ok {
 		bridge.DecodeString(c, v, &p.Lua)
 	}
-	if v, ok := t.Field(4); ok {
+	if v, ok := t.Field("c"); ok {
 		bridge.DecodeString(c, v, &p.JSON)
 	}
-	if v, ok := t.Field(5); ok {
+	if v, ok := t.Field("sparse"); ok {
 		bridge.DecodeInt(c, v, &p.Sparse)
 	}
-	if v, ok := t.Field(6); ok {
+	if v, ok := t.Field("Größe"); ok {
 		bridge.DecodeInt(c, v, &p.Größe)
 	}
-	if v, ok := t.Field(7); ok {
+	if v, ok := t.Field("we\"ird */ %s"); ok {
 		bridge.DecodeInt(c, v, &p.Odd)
 	}
-	if v, ok := t.Field(8); ok {
+	if v, ok := t.Field("items"); ok {
 		luaDecodeLineSlice(c, v, &p.Items)
 	}
 	t.Done()
 }
 
-func luaDecodeStrictPointer(c *bridge.Call, v bridge.Value, p **strict) {
+func luaDecodeStrictPointer(c *bridge.Cursor, v bridge.Value, p **strict) {
 	bridge.DecodePointer(c, v, p, luaDecodeStrict)
 }
 
-func luaEncodeTreeCentsPointer(c *bridge.Call, p **tree[cents]) bridge.Value {
+func luaEncodeTreeCentsPointer(c *bridge.Cursor, p **tree[cents]) bridge.Value {
 	return bridge.EncodePointer(c, *p, luaEncodeTreeCents)
 }
 
-func luaDecodeTreeCentsPointer(c *bridge.Call, v bridge.Value, p **tree[cents]) {
+func luaDecodeTreeCentsPointer(c *bridge.Cursor, v bridge.Value, p **tree[cents]) {
 	bridge.DecodePointer(c, v, p, luaDecodeTreeCents)
 }
 
-func luaEncodeNested(c *bridge.Call, p *nested) bridge.Value {
+func luaEncodeNested(c *bridge.Cursor, p *nested) bridge.Value {
 	return bridge.EncodeList(c, *p, luaEncodeNested)
 }
 
-func luaDecodeNested(c *bridge.Call, v bridge.Value, p *nested) {
+func luaDecodeNested(c *bridge.Cursor, v bridge.Value, p *nested) {
 	bridge.DecodeSlice(c, v, p, luaDecodeNested)
 }
 
-func luaDecodeRefusal(c *bridge.Call, v bridge.Value, p *refusal) {
-	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsRefusal)
-	if !ok {
+// luaTablePlugin is a Lua table that implements Plugin.
+type luaTablePlugin struct{ table *bridge.Implementation }
+
+func (t luaTablePlugin) Name() (_ string) {
+	call_ := bridge.Must(t.table.Method("Name").Begin(bridge.NoContext))
+	if call_ == nil {
 		return
 	}
-	if v, ok := t.Field(0); ok {
-		bridge.DecodeInt(c, v, &p.Code)
-	}
-	t.Done()
+	defer call_.End(nil)
+	c := call_.Values()
+	call_.Invoke(&luaSignaturePluginName)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result
 }
 
-func luaDecodeFolder(c *bridge.Call, v bridge.Value, p *folder) {
-	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsFolder)
-	if !ok {
+func (t luaTablePlugin) URLFor(ctx context.Context, id int) (_ string, err error) {
+	call_, err := t.table.Method("URLFor").Begin(ctx)
+	if call_ == nil {
 		return
 	}
-	if v, ok := t.Field(0); ok {
-		bridge.DecodeAny(c, v, &p.Data)
-	}
-	if v, ok := t.Field(1); ok {
-		luaDecodeStringAnyMap(c, v, &p.Labels)
-	}
-	if v, ok := t.Field(2); ok {
-		luaDecodeStringReadingMap(c, v, &p.Entries)
-	}
-	t.Done()
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeInt(c, &id))
+	call_.Invoke(&luaSignaturePluginURLFor)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaFieldsEvent = bridge.Struct{Names: bridge.Names{"When", "From", "Body", "Big"}}
 
-func luaEncodeBigIntPointer(c *bridge.Call, p **big.Int) bridge.Value {
+func luaEncodeBigIntPointer(c *bridge.Cursor, p **big.Int) bridge.Value {
 	return bridge.EncodePointer(c, *p, bridge.EncodeJSON)
 }
 
-func luaDecodeBigIntPointer(c *bridge.Call, v bridge.Value, p **big.Int) {
+func luaDecodeBigIntPointer(c *bridge.Cursor, v bridge.Value, p **big.Int) {
 	bridge.DecodePointer(c, v, p, bridge.DecodeJSON)
+}
+
+func luaEncodeFunc2(c *bridge.Cursor, p *func()) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func()", luaStubFunc2, func(c *bridge.Cursor) {
+		call_ := bridge.GoCall(c)
+		call_.Begin()
+		f()
+		call_.End(nil)
+	})
 }
 
 var luaFieldsLine = bridge.Struct{Names: bridge.Names{"qty"}}
 
-func luaDecodeShopCart(c *bridge.Call, v bridge.Value, p *shop.Cart) {
+func luaDecodeShopCart(c *bridge.Cursor, v bridge.Value, p *shop.Cart) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsShopCart)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("Audit"); ok {
+		luaDecodeShopAudit(c, v, &p.Audit)
+	}
+	if v, ok := t.Field("Touched"); ok {
 		bridge.DecodeInt(c, v, &p.Audit.Touched)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("Owner"); ok {
 		bridge.DecodeString(c, v, &p.Owner)
 	}
-	if v, ok := t.Field(2); ok {
+	if v, ok := t.Field("Pos"); ok {
 		luaDecodeShopPoint(c, v, &p.Pos)
 	}
-	if v, ok := t.Field(3); ok {
+	if v, ok := t.Field("Home"); ok {
 		luaDecodeShopPointPointer(c, v, &p.Home)
 	}
-	if v, ok := t.Field(4); ok {
+	if v, ok := t.Field("Items"); ok {
 		luaDecodeShopItemSlice(c, v, &p.Items)
 	}
-	if v, ok := t.Field(5); ok {
+	if v, ok := t.Field("Tags"); ok {
 		luaDecodeStringSlice(c, v, &p.Tags)
 	}
-	if v, ok := t.Field(6); ok {
+	if v, ok := t.Field("Corner"); ok {
 		luaDecodeIntArray(c, v, &p.Corner)
 	}
-	if v, ok := t.Field(7); ok {
+	if v, ok := t.Field("Stock"); ok {
 		luaDecodeStringShopItemMap(c, v, &p.Stock)
 	}
-	if v, ok := t.Field(8); ok {
+	if v, ok := t.Field("Next"); ok {
 		luaDecodeShopCartPointer(c, v, &p.Next)
 	}
-	if v, ok := t.Field(9); ok {
+	if v, ok := t.Field("OnAdd"); ok {
 		luaDecodeFunc2(c, v, &p.OnAdd)
 	}
 	t.Done()
@@ -1757,191 +1621,207 @@ var luaFieldsShopItem = bridge.Struct{Names: bridge.Names{"name", "cents"}}
 
 var luaFieldsEverything = bridge.Struct{Names: bridge.Names{"Bool", "Int8", "Int64", "Uint64", "Float32", "Float64", "Bytes", "Text", "Array", "Lists", "Holes", "ByName", "ByID", "Next"}}
 
-func luaEncodeUint16Array(c *bridge.Call, p *[2]uint16) bridge.Value {
+func luaEncodeUint16Array(c *bridge.Cursor, p *[2]uint16) bridge.Value {
 	return bridge.EncodeList(c, p[:], bridge.EncodeUint)
 }
 
-func luaEncodeInt64SliceSlice(c *bridge.Call, p *[][]int64) bridge.Value {
+func luaEncodeInt64SliceSlice(c *bridge.Cursor, p *[][]int64) bridge.Value {
 	return bridge.EncodeList(c, *p, luaEncodeInt64Slice)
 }
 
-func luaEncodeStringPointerSlice(c *bridge.Call, p *[]*string) bridge.Value {
+func luaEncodeStringPointerSlice(c *bridge.Cursor, p *[]*string) bridge.Value {
 	return bridge.EncodeList(c, *p, luaEncodeStringPointer)
 }
 
-func luaEncodeStringLineMap(c *bridge.Call, p *map[string]line) bridge.Value {
+func luaEncodeStringLineMap(c *bridge.Cursor, p *map[string]line) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodeLine)
 }
 
-func luaEncodeInt64StringMap(c *bridge.Call, p *map[int64]string) bridge.Value {
+func luaEncodeInt64StringMap(c *bridge.Cursor, p *map[int64]string) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeInt, bridge.EncodeString)
 }
 
-func luaEncodeLinePointer(c *bridge.Call, p **line) bridge.Value {
+func luaEncodeLinePointer(c *bridge.Cursor, p **line) bridge.Value {
 	return bridge.EncodePointer(c, *p, luaEncodeLine)
 }
 
-func luaDecodeUint16Array(c *bridge.Call, v bridge.Value, p *[2]uint16) {
+func luaDecodeUint16Array(c *bridge.Cursor, v bridge.Value, p *[2]uint16) {
 	bridge.DecodeArray(c, v, p, p[:], bridge.DecodeUint)
 }
 
-func luaDecodeInt64SliceSlice(c *bridge.Call, v bridge.Value, p *[][]int64) {
+func luaDecodeInt64SliceSlice(c *bridge.Cursor, v bridge.Value, p *[][]int64) {
 	bridge.DecodeSlice(c, v, p, luaDecodeInt64Slice)
 }
 
-func luaDecodeStringPointerSlice(c *bridge.Call, v bridge.Value, p *[]*string) {
+func luaDecodeStringPointerSlice(c *bridge.Cursor, v bridge.Value, p *[]*string) {
 	bridge.DecodeSlice(c, v, p, luaDecodeStringPointer)
 }
 
-func luaDecodeStringLineMap(c *bridge.Call, v bridge.Value, p *map[string]line) {
+func luaDecodeStringLineMap(c *bridge.Cursor, v bridge.Value, p *map[string]line) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeLine)
 }
 
-func luaDecodeInt64StringMap(c *bridge.Call, v bridge.Value, p *map[int64]string) {
+func luaDecodeInt64StringMap(c *bridge.Cursor, v bridge.Value, p *map[int64]string) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeInt, bridge.DecodeString)
 }
 
-func luaDecodeLinePointer(c *bridge.Call, v bridge.Value, p **line) {
+func luaDecodeLinePointer(c *bridge.Cursor, v bridge.Value, p **line) {
 	bridge.DecodePointer(c, v, p, luaDecodeLine)
 }
 
-func luaDecodeIntPointer(c *bridge.Call, v bridge.Value, p **int) {
+func luaDecodeIntPointer(c *bridge.Cursor, v bridge.Value, p **int) {
 	bridge.DecodePointer(c, v, p, bridge.DecodeInt)
 }
 
 var luaFieldsRecord = bridge.Struct{Names: bridge.Names{"ID", "Note", "Shadowed", "a", "c", "sparse", "Größe", "we\"ird */ %s", "items"}}
 
-func luaEncodeLineSlice(c *bridge.Call, p *[]line) bridge.Value {
+func luaEncodeLineSlice(c *bridge.Cursor, p *[]line) bridge.Value {
 	return bridge.EncodeList(c, *p, luaEncodeLine)
 }
 
-func luaDecodeLineSlice(c *bridge.Call, v bridge.Value, p *[]line) {
+func luaDecodeLineSlice(c *bridge.Cursor, v bridge.Value, p *[]line) {
 	bridge.DecodeSlice(c, v, p, luaDecodeLine)
 }
 
-func luaDecodeStrict(c *bridge.Call, v bridge.Value, p *strict) {
+func luaDecodeStrict(c *bridge.Cursor, v bridge.Value, p *strict) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsStrict)
 	if !ok {
 		return
 	}
-	bridge.DecodeString(c, t.Required(0), &p.Name)
+	bridge.DecodeString(c, t.Required("name"), &p.Name)
 	t.Done()
 }
 
-func luaEncodeTreeCents(c *bridge.Call, p *tree[cents]) bridge.Value {
+func luaEncodeTreeCents(c *bridge.Cursor, p *tree[cents]) bridge.Value {
 	t := c.NewRecord(&luaFieldsTreeCents)
-	t.Field(0).Set(bridge.EncodeInt(c, &p.Value))
-	t.Field(1).Set(luaEncodeTreeCentsPointerSlice(c, &p.Children))
+	t.Field("Value").Set(bridge.EncodeInt(c, &p.Value))
+	t.Field("Children").Set(luaEncodeTreeCentsPointerSlice(c, &p.Children))
 	return t.Done()
 }
 
-func luaDecodeTreeCents(c *bridge.Call, v bridge.Value, p *tree[cents]) {
+func luaDecodeTreeCents(c *bridge.Cursor, v bridge.Value, p *tree[cents]) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsTreeCents)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("Value"); ok {
 		bridge.DecodeInt(c, v, &p.Value)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("Children"); ok {
 		luaDecodeTreeCentsPointerSlice(c, v, &p.Children)
 	}
 	t.Done()
 }
 
-var luaFieldsRefusal = bridge.Struct{Names: bridge.Names{"Code"}}
-
-var luaFieldsFolder = bridge.Struct{Names: bridge.Names{"Data", "Labels", "Entries"}}
-
-func luaDecodeStringAnyMap(c *bridge.Call, v bridge.Value, p *map[string]any) {
-	bridge.DecodeMap(c, v, p, bridge.DecodeString, bridge.DecodeAny)
-}
-
-func luaDecodeStringReadingMap(c *bridge.Call, v bridge.Value, p *map[string]reading) {
-	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeReading)
-}
-
-func luaEncodeStringAnyMap(c *bridge.Call, p *map[string]any) bridge.Value {
-	return bridge.EncodeMap(c, *p, bridge.EncodeString, bridge.EncodeAny)
-}
-
-func luaEncodeStringReadingMap(c *bridge.Call, p *map[string]reading) bridge.Value {
-	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodeReading)
-}
-
-func luaEncodeFunc2(c *bridge.Call, p *func()) bridge.Value {
-	f := *p
-	if f == nil {
-		return c.Nil()
+func luaDecodeRefusal(c *bridge.Cursor, v bridge.Value, p *refusal) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsRefusal)
+	if !ok {
+		return
 	}
-	return c.Function(bridge.NewCallback("func()", &luaStubServeNothing, func(c *bridge.Call) {
-		luaServeNothing(c, f)
-	}))
+	if v, ok := t.Field("Code"); ok {
+		bridge.DecodeInt(c, v, &p.Code)
+	}
+	t.Done()
 }
 
-var luaFieldsShopCart = bridge.Struct{Names: bridge.Names{"Touched", "Owner", "Pos", "Home", "Items", "Tags", "Corner", "Stock", "Next", "OnAdd"}}
+func luaDecodeFolder(c *bridge.Cursor, v bridge.Value, p *folder) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsFolder)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Data"); ok {
+		bridge.DecodeAny(c, v, &p.Data)
+	}
+	if v, ok := t.Field("Labels"); ok {
+		luaDecodeStringAnyMap(c, v, &p.Labels)
+	}
+	if v, ok := t.Field("Entries"); ok {
+		luaDecodeStringReadingMap(c, v, &p.Entries)
+	}
+	t.Done()
+}
 
-func luaDecodeShopPoint(c *bridge.Call, v bridge.Value, p *shop.Point) {
+var luaFieldsShopCart = bridge.Struct{Names: bridge.Names{"Audit", "Touched", "Owner", "Pos", "Home", "Items", "Tags", "Corner", "Stock", "Next", "OnAdd"}}
+
+func luaDecodeShopAudit(c *bridge.Cursor, v bridge.Value, p *shop.Audit) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsShopAudit)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Touched"); ok {
+		bridge.DecodeInt(c, v, &p.Touched)
+	}
+	t.Done()
+}
+
+func luaDecodeShopPoint(c *bridge.Cursor, v bridge.Value, p *shop.Point) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsShopPoint)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("X"); ok {
 		bridge.DecodeInt(c, v, &p.X)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("Y"); ok {
 		bridge.DecodeInt(c, v, &p.Y)
 	}
 	t.Done()
 }
 
-func luaDecodeShopPointPointer(c *bridge.Call, v bridge.Value, p **shop.Point) {
+func luaDecodeShopPointPointer(c *bridge.Cursor, v bridge.Value, p **shop.Point) {
 	bridge.DecodePointer(c, v, p, luaDecodeShopPoint)
 }
 
-func luaDecodeShopItemSlice(c *bridge.Call, v bridge.Value, p *[]shop.Item) {
+func luaDecodeShopItemSlice(c *bridge.Cursor, v bridge.Value, p *[]shop.Item) {
 	bridge.DecodeSlice(c, v, p, luaDecodeShopItem)
 }
 
-func luaDecodeStringSlice(c *bridge.Call, v bridge.Value, p *[]string) {
+func luaDecodeStringSlice(c *bridge.Cursor, v bridge.Value, p *[]string) {
 	bridge.DecodeSlice(c, v, p, bridge.DecodeString)
 }
 
-func luaDecodeIntArray(c *bridge.Call, v bridge.Value, p *[2]int) {
+func luaDecodeIntArray(c *bridge.Cursor, v bridge.Value, p *[2]int) {
 	bridge.DecodeArray(c, v, p, p[:], bridge.DecodeInt)
 }
 
-func luaDecodeStringShopItemMap(c *bridge.Call, v bridge.Value, p *map[string]shop.Item) {
+func luaDecodeStringShopItemMap(c *bridge.Cursor, v bridge.Value, p *map[string]shop.Item) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeShopItem)
 }
 
-func luaDecodeFunc2(c *bridge.Call, v bridge.Value, p *func(shop.Item)) {
-	if target := c.ReadFunction(v); target != nil {
-		*p = func(a1 shop.Item) {
-			luaCallShopItem(target, a1)
+func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(shop.Item) {
+		return func(arg shop.Item) {
+			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call_ == nil {
+				return
+			}
+			defer call_.End(nil)
+			c := call_.Values()
+			c.Push(bridge.EncodeObjectValue(c, &arg))
+			call_.Invoke(&luaSignatureFunc2)
 		}
-	}
+	})
 }
 
-func luaEncodeInt64Slice(c *bridge.Call, p *[]int64) bridge.Value {
+func luaEncodeInt64Slice(c *bridge.Cursor, p *[]int64) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeInt)
 }
 
-func luaEncodeStringPointer(c *bridge.Call, p **string) bridge.Value {
+func luaEncodeStringPointer(c *bridge.Cursor, p **string) bridge.Value {
 	return bridge.EncodePointer(c, *p, bridge.EncodeString)
 }
 
-func luaEncodeLine(c *bridge.Call, p *line) bridge.Value {
+func luaEncodeLine(c *bridge.Cursor, p *line) bridge.Value {
 	t := c.NewRecord(&luaFieldsLine)
-	t.Field(0).Set(bridge.EncodeUint(c, &p.Qty))
+	t.Field("qty").Set(bridge.EncodeUint(c, &p.Qty))
 	return t.Done()
 }
 
-func luaDecodeInt64Slice(c *bridge.Call, v bridge.Value, p *[]int64) {
+func luaDecodeInt64Slice(c *bridge.Cursor, v bridge.Value, p *[]int64) {
 	bridge.DecodeSlice(c, v, p, bridge.DecodeInt)
 }
 
-func luaDecodeStringPointer(c *bridge.Call, v bridge.Value, p **string) {
+func luaDecodeStringPointer(c *bridge.Cursor, v bridge.Value, p **string) {
 	bridge.DecodePointer(c, v, p, bridge.DecodeString)
 }
 
@@ -1949,266 +1829,311 @@ var luaFieldsStrict = bridge.Struct{Names: bridge.Names{"name"}}
 
 var luaFieldsTreeCents = bridge.Struct{Names: bridge.Names{"Value", "Children"}}
 
-func luaEncodeTreeCentsPointerSlice(c *bridge.Call, p *[]*tree[cents]) bridge.Value {
+func luaEncodeTreeCentsPointerSlice(c *bridge.Cursor, p *[]*tree[cents]) bridge.Value {
 	return bridge.EncodeList(c, *p, luaEncodeTreeCentsPointer)
 }
 
-func luaDecodeTreeCentsPointerSlice(c *bridge.Call, v bridge.Value, p *[]*tree[cents]) {
+func luaDecodeTreeCentsPointerSlice(c *bridge.Cursor, v bridge.Value, p *[]*tree[cents]) {
 	bridge.DecodeSlice(c, v, p, luaDecodeTreeCentsPointer)
 }
 
-func luaDecodeReading(c *bridge.Call, v bridge.Value, p *reading) {
+var luaFieldsRefusal = bridge.Struct{Names: bridge.Names{"Code"}}
+
+var luaFieldsFolder = bridge.Struct{Names: bridge.Names{"Data", "Labels", "Entries"}}
+
+func luaDecodeStringAnyMap(c *bridge.Cursor, v bridge.Value, p *map[string]any) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeString, bridge.DecodeAny)
+}
+
+func luaDecodeStringReadingMap(c *bridge.Cursor, v bridge.Value, p *map[string]reading) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeReading)
+}
+
+func luaEncodeStringAnyMap(c *bridge.Cursor, p *map[string]any) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeString, bridge.EncodeAny)
+}
+
+func luaEncodeStringReadingMap(c *bridge.Cursor, p *map[string]reading) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodeReading)
+}
+
+var luaFieldsShopAudit = bridge.Struct{Names: bridge.Names{"Touched"}}
+
+var luaFieldsShopPoint = bridge.Struct{Names: bridge.Names{"X", "Y"}}
+
+func luaDecodeReading(c *bridge.Cursor, v bridge.Value, p *reading) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsReading)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("Value"); ok {
 		bridge.DecodeFloat(c, v, &p.Value)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("Round"); ok {
 		luaDecodeFunc3(c, v, &p.Round)
 	}
 	t.Done()
 }
 
-func luaEncodeReading(c *bridge.Call, p *reading) bridge.Value {
+func luaEncodeReading(c *bridge.Cursor, p *reading) bridge.Value {
 	t := c.NewRecord(&luaFieldsReading)
-	t.Field(0).Set(bridge.EncodeFloat(c, &p.Value))
-	t.Field(1).Set(luaEncodeFunc2(c, &p.Round))
+	t.Field("Value").Set(bridge.EncodeFloat(c, &p.Value))
+	t.Field("Round").Set(luaEncodeFunc2(c, &p.Round))
 	return t.Done()
 }
 
-var luaFieldsShopPoint = bridge.Struct{Names: bridge.Names{"X", "Y"}}
-
 var luaFieldsReading = bridge.Struct{Names: bridge.Names{"Value", "Round"}}
 
-func luaDecodeFunc3(c *bridge.Call, v bridge.Value, p *func()) {
-	if target := c.ReadFunction(v); target != nil {
-		*p = func() {
-			luaCallNothing(target)
+func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func()) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() {
+		return func() {
+			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call_ == nil {
+				return
+			}
+			defer call_.End(nil)
+			call_.Invoke(&luaSignatureFunc3)
 		}
-	}
+	})
 }
 
 func luaClassRefusal() *bridge.Type {
-	t := bridge.Describe[refusal]("suite.refusal", bridge.EncodeObjectValue, luaDecodeRefusal, &luaStubStoreRefusal)
-	t.Class = true
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("Code", bridge.Bind[int](luaTypeInt), func(p *refusal) bridge.Address { return &p.Code }, nil),
+	return &bridge.Type{
+		Name:   "suite.refusal",
+		Class:  true,
+		Codec:  bridge.Codec[refusal](bridge.EncodeObjectValue, luaDecodeRefusal),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Code", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *refusal) bridge.Address { return &p.Code })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.refusal.Error", &bridge.Stub{Key: "d8195e71fc04aea1ff10"}, luaServeRefusalError),
+		},
 	}
-	t.Methods = []*bridge.Function{
-		bridge.NewFunction("suite.refusal.Error", &luaStubMethodToString, func(c *bridge.Call) {
-			luaServeToString(c, bridge.Self[refusal](c).Error)
-		}),
-	}
-	return t
 }
 
 func luaClassMeters() *bridge.Type {
-	t := bridge.Describe[meters]("suite.meters", bridge.EncodeInt, bridge.DecodeInt, nil)
-	t.Class = true
-	return t
+	return &bridge.Type{
+		Name:  "suite.meters",
+		Class: true,
+		Codec: bridge.Codec[meters](bridge.EncodeInt, bridge.DecodeInt),
+	}
 }
 
 func luaClassLabel() *bridge.Type {
-	t := bridge.Describe[label]("suite.label", bridge.EncodeString, bridge.DecodeText, nil)
-	t.Class = true
-	t.Methods = []*bridge.Function{
-		bridge.NewFunction("suite.label.UnmarshalText", &luaStubMethodByteSliceToError, func(c *bridge.Call) {
-			luaServeByteSliceToError(c, bridge.Self[label](c).UnmarshalText)
-		}, "text"),
+	return &bridge.Type{
+		Name:  "suite.label",
+		Class: true,
+		Codec: bridge.Codec[label](bridge.EncodeString, bridge.DecodeText),
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.label.UnmarshalText", &bridge.Stub{Key: "ab1a428ac2d8c4a9985e"}, luaServeLabelUnmarshalText, "text"),
+		},
 	}
-	return t
 }
 
 func luaClassFolder() *bridge.Type {
-	t := bridge.Describe[folder]("suite.folder", bridge.EncodeObjectValue, luaDecodeFolder, &luaStubStoreFolder)
-	t.Class = true
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("Data", bridge.Bind[any](luaTypeAny), func(p *folder) bridge.Address { return &p.Data }, nil),
-		bridge.FieldOf("Labels", bridge.Bind[map[string]any](luaTypeStringAnyMap), func(p *folder) bridge.Address { return &p.Labels }, nil),
-		bridge.FieldOf("Entries", bridge.Bind[map[string]reading](luaTypeStringReadingMap), func(p *folder) bridge.Address { return &p.Entries }, nil),
+	return &bridge.Type{
+		Name:   "suite.folder",
+		Class:  true,
+		Codec:  bridge.Codec[folder](bridge.EncodeObjectValue, luaDecodeFolder),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Data", Type: bridge.Bind[any](luaTypeAny), Address: bridge.AddressOf(func(p *folder) bridge.Address { return &p.Data })},
+			{Name: "Labels", Type: bridge.Bind[map[string]any](luaTypeStringAnyMap), Address: bridge.AddressOf(func(p *folder) bridge.Address { return &p.Labels })},
+			{Name: "Entries", Type: bridge.Bind[map[string]reading](luaTypeStringReadingMap), Address: bridge.AddressOf(func(p *folder) bridge.Address { return &p.Entries })},
+		},
 	}
-	return t
 }
 
 func luaTypeInt() *bridge.Type {
-	t := bridge.Describe[int]("int", bridge.EncodeInt, bridge.DecodeInt, nil)
-	return t
+	return &bridge.Type{
+		Name:  "int",
+		Codec: bridge.Codec[int](bridge.EncodeInt, bridge.DecodeInt),
+	}
 }
 
 func luaTypeAny() *bridge.Type {
-	t := bridge.Describe[any]("any", bridge.EncodeAny, bridge.DecodeAny, &luaStubStoreAny)
-	return t
+	return &bridge.Type{
+		Name:  "any",
+		Codec: bridge.Codec[any](bridge.EncodeAny, bridge.DecodeAny),
+	}
 }
 
 func luaTypeStringAnyMap() *bridge.Type {
-	t := bridge.Describe[map[string]any]("map[string]any", luaEncodeStringAnyMap, luaDecodeStringAnyMap, &luaStubStoreStringAnyMap)
-	bridge.DescribeMap[map[string]any](t, bridge.Bind[any](luaTypeAny), bridge.EncodeString, bridge.DecodeString)
-	return t
+	return &bridge.Type{
+		Name:  "map[string]any",
+		Codec: bridge.Codec[map[string]any](luaEncodeStringAnyMap, luaDecodeStringAnyMap),
+		Elem:  bridge.Bind[any](luaTypeAny),
+		Key:   bridge.KeyCodec[map[string]any](bridge.EncodeString, bridge.DecodeString),
+	}
 }
 
 func luaTypeStringReadingMap() *bridge.Type {
-	t := bridge.Describe[map[string]reading]("map[string]suite.reading", luaEncodeStringReadingMap, luaDecodeStringReadingMap, &luaStubStoreStringReadingMap)
-	bridge.DescribeMap[map[string]reading](t, bridge.Bind[reading](luaTypeReading), bridge.EncodeString, bridge.DecodeString)
-	return t
+	return &bridge.Type{
+		Name:  "map[string]suite.reading",
+		Codec: bridge.Codec[map[string]reading](luaEncodeStringReadingMap, luaDecodeStringReadingMap),
+		Elem:  bridge.Bind[reading](luaTypeReading),
+		Key:   bridge.KeyCodec[map[string]reading](bridge.EncodeString, bridge.DecodeString),
+	}
 }
 
 func luaTypeReading() *bridge.Type {
-	t := bridge.Describe[reading]("suite.reading", luaEncodeReading, luaDecodeReading, &luaStubStoreReading)
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("Value", bridge.Bind[float64](luaTypeFloat64), func(p *reading) bridge.Address { return &p.Value }, nil),
-		bridge.FieldOf("Round", bridge.Bind[func()](luaTypeFunc), func(p *reading) bridge.Address { return &p.Round }, nil),
+	return &bridge.Type{
+		Name:   "suite.reading",
+		Codec:  bridge.Codec[reading](luaEncodeReading, luaDecodeReading),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Value", Type: bridge.Bind[float64](luaTypeFloat64), Address: bridge.AddressOf(func(p *reading) bridge.Address { return &p.Value })},
+			{Name: "Round", Type: bridge.Bind[func()](luaTypeFunc), Address: bridge.AddressOf(func(p *reading) bridge.Address { return &p.Round })},
+		},
 	}
-	return t
 }
 
 func luaTypeFloat64() *bridge.Type {
-	t := bridge.Describe[float64]("float64", bridge.EncodeFloat, bridge.DecodeFloat, nil)
-	return t
+	return &bridge.Type{
+		Name:  "float64",
+		Codec: bridge.Codec[float64](bridge.EncodeFloat, bridge.DecodeFloat),
+	}
 }
 
 func luaTypeFunc() *bridge.Type {
-	t := bridge.Describe[func()]("func()", luaEncodeFunc2, luaDecodeFunc3, nil)
-	return t
+	return &bridge.Type{
+		Name:  "func()",
+		Codec: bridge.Codec[func()](luaEncodeFunc2, luaDecodeFunc3),
+	}
 }
 
-var luaStubJsonNumberToJsonNumberError = bridge.Stub{Key: "6d74de03972335cb5240"}
+var luaSignatureCallNumber = bridge.Signature{Stub: &bridge.Stub{Key: "6d74de03972335cb5240"}, Results: 1, Error: true}
 
-var luaStubEventToEventError = bridge.Stub{Key: "9c0e5ae67572585fd8cc"}
+var luaSignatureToEvent = bridge.Signature{Stub: &bridge.Stub{Key: "9c0e5ae67572585fd8cc"}, Results: 1, Error: true}
 
-var luaStubStringIntPointerSliceToIntStringError = bridge.Stub{Key: "80b7cca5f8de7d94daaa"}
+var luaSignatureVariadic = bridge.Signature{Stub: &bridge.Stub{Key: "80b7cca5f8de7d94daaa"}, Results: 2, Error: true}
 
-var luaStubFuncToStepError = bridge.Stub{Key: "6bb349b606e2fc4b26b7"}
+var luaSignatureToStep = bridge.Signature{Stub: &bridge.Stub{Key: "6bb349b606e2fc4b26b7"}, Results: 1, Error: true}
 
-var luaStubToFuncError = bridge.Stub{Key: "e66ac4c489eb4e0e6f5d"}
+var luaSignatureToRunner = bridge.Signature{Stub: &bridge.Stub{Key: "e66ac4c489eb4e0e6f5d"}, Results: 1, Error: true}
 
-var luaStubToCallerError = bridge.Stub{Key: "0c0440b0ccb61ef5b065"}
+var luaSignatureNewCaller = bridge.Signature{Stub: &bridge.Stub{Key: "0c0440b0ccb61ef5b065"}, Results: 1, Error: true}
 
-var luaStubAnySliceToAnyError = bridge.Stub{Key: "ba8f07c2eb264e461a8c"}
+var luaSignatureCallWith = bridge.Signature{Stub: &bridge.Stub{Key: "ba8f07c2eb264e461a8c"}, Results: 1, Error: true}
 
-var luaStubToError = bridge.Stub{Key: "6dc45535717fd7930bce"}
+var luaSignatureOnlyError = bridge.Signature{Stub: &bridge.Stub{Key: "6dc45535717fd7930bce"}, Results: 0, Error: true}
 
-var luaStubToIntIntError = bridge.Stub{Key: "ffb9aaececd37f439f6d"}
+var luaSignatureTwoInts = bridge.Signature{Stub: &bridge.Stub{Key: "ffb9aaececd37f439f6d"}, Results: 2, Error: true}
 
-var luaStubToBoolStringError = bridge.Stub{Key: "f8152b934a8ca2eb8fdc"}
+var luaSignatureVerdict = bridge.Signature{Stub: &bridge.Stub{Key: "f8152b934a8ca2eb8fdc"}, Results: 2, Error: true}
 
-var luaStubPluginToPluginError = bridge.Stub{Key: "c87edd274454e1efaf8f"}
+var luaSignatureToPlugin = bridge.Signature{Stub: &bridge.Stub{Key: "c87edd274454e1efaf8f"}, Results: 1, Error: true}
 
-var luaStubIntToIterSeqInt = bridge.Stub{Key: "629502f99e46a132a81a"}
+var luaStartUpTo = &bridge.Stub{Key: "629502f99e46a132a81a"}
 
-var luaStubToIterSeq2LineError = bridge.Stub{Key: "121d317e3a3e1c2757ed"}
+var luaSignatureUpTo = bridge.Signature{Stub: &bridge.Stub{Key: "31eb8107352f35f0cf86"}, Results: 1, Error: true}
 
-var luaStubStringToIterSeqString = bridge.Stub{Key: "231faf83c29cc4109f09"}
+var luaStartLines = &bridge.Stub{Key: "121d317e3a3e1c2757ed"}
 
-var luaStubIntIntToInt = bridge.Stub{Key: "ae2f324a5cb8d9a7b186"}
+var luaSignatureLines = bridge.Signature{Stub: &bridge.Stub{Key: "17ae49c2ef654ff8684e"}, Results: 1, Error: true}
 
-var luaStubIntStringMapToIntStringMapError = bridge.Stub{Key: "c2c4cd4350a3315c7dee"}
+var luaStartRunWords = &bridge.Stub{Key: "231faf83c29cc4109f09"}
 
-var luaStubToStringError = bridge.Stub{Key: "1cd8761be654c712e160"}
+var luaSignatureRunWords = bridge.Signature{Stub: &bridge.Stub{Key: "e2b541f2d7c5c2e0347e"}, Results: 1, Error: true}
 
-var luaStubIntToIntError = bridge.Stub{Key: "0356d465cbc51204cce3"}
+var luaSignatureAdd = bridge.Signature{Stub: &bridge.Stub{Key: "ae2f324a5cb8d9a7b186"}}
 
-var luaStubToIntError = bridge.Stub{Key: "4575e614faa681257d8a"}
+var luaSignatureSparse = bridge.Signature{Stub: &bridge.Stub{Key: "c2c4cd4350a3315c7dee"}, Results: 1, Error: true}
 
-var luaStubAnySliceToAnyError2 = bridge.Stub{Key: "4fa4c20f4416496774dc"}
+var luaSignatureNestedFunction = bridge.Signature{Stub: &bridge.Stub{Key: "1cd8761be654c712e160"}, Results: 1, Error: true}
 
-var luaStubShopCartPointerShopCartPointerToShopCartPointerError = bridge.Stub{Key: "6f5b2e00c0a538612cdb"}
+var luaSignatureSelfFunction = bridge.Signature{Stub: &bridge.Stub{Key: "0356d465cbc51204cce3"}, Results: 1, Error: true}
 
-var luaStubShopItemToShopItemError = bridge.Stub{Key: "9b49ec682ac8e60757a7"}
+var luaSignatureNestedSelf = bridge.Signature{Stub: &bridge.Stub{Key: "1cd8761be654c712e160"}, Results: 1, Error: true}
 
-var luaStubCoreReflectedToMetersLabelJsonRawMessageError = bridge.Stub{Key: "0a522e97216b8c4ce847"}
+var luaSignatureByPath = bridge.Signature{Stub: &bridge.Stub{Key: "4575e614faa681257d8a"}, Results: 1, Error: true}
 
-var luaStubEverythingToEverythingError = bridge.Stub{Key: "683ae4a54f90efe5f958"}
+var luaSignatureInvokeIn = bridge.Signature{Stub: &bridge.Stub{Key: "4fa4c20f4416496774dc"}, Results: 1, Error: true}
 
-var luaStubCoreReflectedToCoreReflectedError = bridge.Stub{Key: "63da4bd0f4e7c92f8e58"}
+var luaSignatureGameIn = bridge.Signature{Stub: &bridge.Stub{Key: "1cd8761be654c712e160"}, Results: 1, Error: true}
 
-var luaStubAnyToAnyError = bridge.Stub{Key: "62f07cf2d69cb282bef3"}
+var luaSignatureWithCart = bridge.Signature{Stub: &bridge.Stub{Key: "3738528b2cd005ceaab2"}, Results: 1, Error: true}
 
-var luaStubIntToIntError2 = bridge.Stub{Key: "d379e83f04d829b3601a"}
+var luaSignatureWithItem = bridge.Signature{Stub: &bridge.Stub{Key: "9b49ec682ac8e60757a7"}, Results: 1, Error: true}
 
-var luaStubToPluginError = bridge.Stub{Key: "9e7ef9ce8d8cbe4f0d24"}
+var luaSignatureMeasure = bridge.Signature{Stub: &bridge.Stub{Key: "89c3c63b4c6a7d53a2fe"}, Results: 3, Error: true}
 
-var luaStubInt64ToInt64Error = bridge.Stub{Key: "b786ed8e1fe54d86cf6b"}
+var luaSignatureToEverything = bridge.Signature{Stub: &bridge.Stub{Key: "683ae4a54f90efe5f958"}, Results: 1, Error: true}
 
-var luaStubUint64ToUint64Error = bridge.Stub{Key: "bfd15fa7cd663096bf31"}
+var luaSignatureWithObject = bridge.Signature{Stub: &bridge.Stub{Key: "9a3cf4ded686ac495941"}, Results: 1, Error: true}
 
-var luaStubToUint8Error = bridge.Stub{Key: "fbd0b6230bd00bc9f46c"}
+var luaSignatureRun = bridge.Signature{Stub: &bridge.Stub{Key: "62f07cf2d69cb282bef3"}, Results: 1, Error: true}
 
-var luaStubToFloat32Error = bridge.Stub{Key: "540fe273ed9ff932ba48"}
+var luaSignatureRunCheck = bridge.Signature{Stub: &bridge.Stub{Key: "d379e83f04d829b3601a"}, Results: 1, Error: true}
 
-var luaStubFloat64ToFloat64Error = bridge.Stub{Key: "04c9c077f8f1015c3bba"}
+var luaSignatureRunFixed = bridge.Signature{Stub: &bridge.Stub{Key: "1cd8761be654c712e160"}, Results: 1, Error: true}
 
-var luaStubBoolToBoolError = bridge.Stub{Key: "5085e312ee0fdfa91eba"}
+var luaSignatureRunPlugin = bridge.Signature{Stub: &bridge.Stub{Key: "9e7ef9ce8d8cbe4f0d24"}, Results: 1, Error: true}
 
-var luaStubStringToStringError = bridge.Stub{Key: "c517c24744b594275124"}
+var luaSignatureToInt = bridge.Signature{Stub: &bridge.Stub{Key: "0356d465cbc51204cce3"}, Results: 1, Error: true}
 
-var luaStubByteSliceToByteSliceError = bridge.Stub{Key: "7b46cc5c6405abc6d7d4"}
+var luaSignatureToInt64 = bridge.Signature{Stub: &bridge.Stub{Key: "b786ed8e1fe54d86cf6b"}, Results: 1, Error: true}
 
-var luaStubIntSliceToIntSliceError = bridge.Stub{Key: "96c413f0e336784518f9"}
+var luaSignatureToUint64 = bridge.Signature{Stub: &bridge.Stub{Key: "bfd15fa7cd663096bf31"}, Results: 1, Error: true}
 
-var luaStubIntPointerSliceToIntPointerSliceError = bridge.Stub{Key: "3f588272aa97572dec21"}
+var luaSignatureToUint8 = bridge.Signature{Stub: &bridge.Stub{Key: "fbd0b6230bd00bc9f46c"}, Results: 1, Error: true}
 
-var luaStubStringArrayToStringArrayError = bridge.Stub{Key: "3f765bb469150106ff09"}
+var luaSignatureToFloat32 = bridge.Signature{Stub: &bridge.Stub{Key: "540fe273ed9ff932ba48"}, Results: 1, Error: true}
 
-var luaStubStringIntPointerMapToStringIntPointerMapError = bridge.Stub{Key: "7ce2ac5fdb47ad37e3f3"}
+var luaSignatureToFloat64 = bridge.Signature{Stub: &bridge.Stub{Key: "04c9c077f8f1015c3bba"}, Results: 1, Error: true}
 
-var luaStubNetipAddrInt64MapToNetipAddrInt64MapError = bridge.Stub{Key: "51f36815d79faaa2c0b5"}
+var luaSignatureToBool = bridge.Signature{Stub: &bridge.Stub{Key: "5085e312ee0fdfa91eba"}, Results: 1, Error: true}
 
-var luaStubUint64BoolMapToUint64BoolMapError = bridge.Stub{Key: "0954f99838418ffd2376"}
+var luaSignatureToString = bridge.Signature{Stub: &bridge.Stub{Key: "c517c24744b594275124"}, Results: 1, Error: true}
 
-var luaStubRecordToRecordError = bridge.Stub{Key: "2e307bd810d84f96084c"}
+var luaSignatureToBytes = bridge.Signature{Stub: &bridge.Stub{Key: "7b46cc5c6405abc6d7d4"}, Results: 1, Error: true}
 
-var luaStubRecordToStringError = bridge.Stub{Key: "48f17d212dd56a90d580"}
+var luaSignatureCall = bridge.Signature{Stub: &bridge.Stub{Key: "4fa4c20f4416496774dc"}, Results: 1, Error: true}
 
-var luaStubToStrictPointerError = bridge.Stub{Key: "23494da8111064849e52"}
+var luaSignatureToInts = bridge.Signature{Stub: &bridge.Stub{Key: "96c413f0e336784518f9"}, Results: 1, Error: true}
 
-var luaStubTreeCentsPointerToTreeCentsPointerError = bridge.Stub{Key: "fd841fed8247659d6dfe"}
+var luaSignatureToPointers = bridge.Signature{Stub: &bridge.Stub{Key: "3f588272aa97572dec21"}, Results: 1, Error: true}
 
-var luaStubNestedToNestedError = bridge.Stub{Key: "498983e1101958674d3c"}
+var luaSignatureToArray = bridge.Signature{Stub: &bridge.Stub{Key: "3f765bb469150106ff09"}, Results: 1, Error: true}
 
-var luaStubNextInt = bridge.Stub{Key: "31eb8107352f35f0cf86"}
+var luaSignatureToMap = bridge.Signature{Stub: &bridge.Stub{Key: "7ce2ac5fdb47ad37e3f3"}, Results: 1, Error: true}
 
-var luaStubNextLine = bridge.Stub{Key: "17ae49c2ef654ff8684e"}
+var luaSignatureToHosts = bridge.Signature{Stub: &bridge.Stub{Key: "51f36815d79faaa2c0b5"}, Results: 1, Error: true}
 
-var luaStubNextString = bridge.Stub{Key: "e2b541f2d7c5c2e0347e"}
+var luaSignatureByID = bridge.Signature{Stub: &bridge.Stub{Key: "0954f99838418ffd2376"}, Results: 1, Error: true}
 
-var luaStubToString = bridge.Stub{Key: "c64d00d2719c87ac1100"}
+var luaSignatureToRecord = bridge.Signature{Stub: &bridge.Stub{Key: "2e307bd810d84f96084c"}, Results: 1, Error: true}
 
-var luaStubIntToStringError = bridge.Stub{Key: "758ba0b1ff1224de126f"}
+var luaSignatureKeysOf = bridge.Signature{Stub: &bridge.Stub{Key: "48f17d212dd56a90d580"}, Results: 1, Error: true}
 
-var luaStubStoreRefusal = bridge.Stub{Key: "0e4c90a48b1a2509e1d0"}
+var luaSignatureToStrict = bridge.Signature{Stub: &bridge.Stub{Key: "23494da8111064849e52"}, Results: 1, Error: true}
 
-var luaStubMethodToString = bridge.Stub{Key: "d8195e71fc04aea1ff10"}
+var luaSignatureToTree = bridge.Signature{Stub: &bridge.Stub{Key: "fd841fed8247659d6dfe"}, Results: 1, Error: true}
 
-var luaStubMethodByteSliceToError = bridge.Stub{Key: "ab1a428ac2d8c4a9985e"}
+var luaSignatureToNested = bridge.Signature{Stub: &bridge.Stub{Key: "498983e1101958674d3c"}, Results: 1, Error: true}
 
-var luaStubStoreFolder = bridge.Stub{Key: "3842e48ff646df248680"}
+var luaStubPluginName = &bridge.Stub{Key: "d8195e71fc04aea1ff10"}
 
-var luaStubServeIntToInt = bridge.Stub{Key: "84614a4b0d46ac88d307"}
+var luaStubPluginURLFor = &bridge.Stub{Key: "c151d0fa0c8fcd0cb34b"}
 
-var luaStubFuncToInt = bridge.Stub{Key: "1f04baaa2d477813e400"}
+var luaStubFunc = &bridge.Stub{Key: "84614a4b0d46ac88d307"}
 
-var luaStubFuncToError = bridge.Stub{Key: "a9d1ca3139661a7900fd"}
+var luaSignatureStep = bridge.Signature{Stub: &bridge.Stub{Key: "d379e83f04d829b3601a"}, Results: 1, Error: true}
 
-var luaStubMethodIntToStringError = bridge.Stub{Key: "c151d0fa0c8fcd0cb34b"}
+var luaSignatureFunc = bridge.Signature{Stub: &bridge.Stub{Key: "1f04baaa2d477813e400"}}
 
-var luaStubStoreAny = bridge.Stub{Key: "a86f4dfb917d01887781"}
+var luaSignatureCaller = bridge.Signature{Stub: &bridge.Stub{Key: "a9d1ca3139661a7900fd"}, Results: 0, Error: true}
 
-var luaStubStoreStringAnyMap = bridge.Stub{Key: "e92e9afcc2f95ec73ad3"}
+var luaSignaturePluginName = bridge.Signature{Stub: &bridge.Stub{Key: "c64d00d2719c87ac1100"}}
 
-var luaStubStoreStringReadingMap = bridge.Stub{Key: "bb1a75f65e7f2332ce05"}
+var luaSignaturePluginURLFor = bridge.Signature{Stub: &bridge.Stub{Key: "758ba0b1ff1224de126f"}, Results: 1, Error: true}
 
-var luaStubStoreReading = bridge.Stub{Key: "6949960829a43a738bdf"}
+var luaStubFunc2 = &bridge.Stub{Key: "309eac7628e25e089cb0"}
 
-var luaStubServeNothing = bridge.Stub{Key: "309eac7628e25e089cb0"}
+var luaSignatureFunc2 = bridge.Signature{Stub: &bridge.Stub{Key: "d5f4f1952a590047af6c"}}
 
-var luaStubShopItem = bridge.Stub{Key: "d5f4f1952a590047af6c"}
-
-var luaStubNothing = bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}
+var luaSignatureFunc3 = bridge.Signature{Stub: &bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -2260,11 +2185,11 @@ var _ func(*shop.Cart, *shop.Cart) (*shop.Cart, error) = withCart
 
 var _ func(shop.Item) (shop.Item, error) = withItem
 
-var _ func(core.Reflected) (meters, label, json.RawMessage, error) = measure
+var _ func(convert.Reflected) (meters, label, json.RawMessage, error) = measure
 
 var _ func(everything) (everything, error) = toEverything
 
-var _ func(core.Reflected) (core.Reflected, error) = withObject
+var _ func(convert.Reflected) (convert.Reflected, error) = withObject
 
 var _ func(string, any) (any, error) = run
 
@@ -2384,11 +2309,6 @@ var _ struct {
 } = Extra{}
 
 var _ struct {
-	Value float64
-	Round func()
-} = reading{}
-
-var _ struct {
 	shop.Audit
 	Owner  string
 	Pos    shop.Point
@@ -2417,6 +2337,11 @@ var _ struct {
 } = tree[cents]{}
 
 var _ struct {
+	Value float64
+	Round func()
+} = reading{}
+
+var _ struct {
 	X int
 	Y int
 } = shop.Point{}
@@ -2425,61 +2350,61 @@ var _ struct {
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
-//luaweave:sum e4f5ac324223 invoke callNumber
-//luaweave:sum 6bdaffa0bb45 invoke toEvent
-//luaweave:sum e8dbc0062b44 invoke variadic
-//luaweave:sum e62d760adbd7 invoke toStep
-//luaweave:sum 941efccb6101 invoke toRunner
-//luaweave:sum 7c01c816a67b invoke newCaller
-//luaweave:sum 77803ec061d3 invoke callWith
-//luaweave:sum 887d5188fe61 invoke onlyError
-//luaweave:sum 3765e15517e9 invoke twoInts
-//luaweave:sum d0b8cf7b5c8e invoke verdict
-//luaweave:sum 5d9546e2a99d invoke toPlugin
-//luaweave:sum 20e3215a3456 invoke upTo
-//luaweave:sum 449c3e4cccab invoke lines
-//luaweave:sum 2e27a4df6ddd run runWords
-//luaweave:sum faea4b377c03 invoke add
-//luaweave:sum fbbb5f7041b7 invoke sparse
-//luaweave:sum 6357ebe96d08 invoke nestedFunction
-//luaweave:sum c7d2831adfa5 invoke selfFunction
-//luaweave:sum 321a64d00cab invoke nestedSelf
-//luaweave:sum 802892feee0a invoke byPath
-//luaweave:sum 942319fea81d invoke invokeIn
-//luaweave:sum 5771791d15b9 invoke gameIn
-//luaweave:sum ef6e19861056 invoke withCart
-//luaweave:sum 95613952cd0f invoke withItem
-//luaweave:sum 8ea11fd8f110 invoke measure
-//luaweave:sum 105df449eb51 invoke toEverything
-//luaweave:sum 85bf0d2790af invoke withObject
-//luaweave:sum 4c71b5ba411f run run
-//luaweave:sum a29255f4dde6 run runCheck
-//luaweave:sum 6a2be7f141f1 run runFixed
-//luaweave:sum f28c80e83f7a run runPlugin
-//luaweave:sum 8e4923c8c236 invoke toInt
-//luaweave:sum f60d1dce1fb1 invoke toInt64
-//luaweave:sum 3f04123a91a7 invoke toUint64
-//luaweave:sum ed3b358886df invoke toUint8
-//luaweave:sum 17e8a5239cd7 invoke toFloat32
-//luaweave:sum 9fa6c9c248a1 invoke toFloat64
-//luaweave:sum c2df0ad604bc invoke toBool
-//luaweave:sum 90f7072cf4a7 invoke toString
-//luaweave:sum 46d2381da01b invoke toBytes
-//luaweave:sum 67717d9785ce invoke call
-//luaweave:sum c1411e905bb5 invoke toInts
-//luaweave:sum 6af8672deaca invoke toPointers
-//luaweave:sum 80d76cbe6a4e invoke toArray
-//luaweave:sum e63308c1611c invoke toMap
-//luaweave:sum fd32bef858a0 invoke toHosts
-//luaweave:sum 7fd740e3c726 invoke byID
-//luaweave:sum beeb2432b2a3 invoke toRecord
-//luaweave:sum 496090f2701a invoke keysOf
-//luaweave:sum 662ba23d00aa invoke toStrict
-//luaweave:sum 6d6af8afb563 invoke toTree
-//luaweave:sum c153585a528b invoke toNested
-//luaweave:sum 784d4065c287 interface plugin
-//luaweave:sum 6de6f49d38f1 export suite.refusal
-//luaweave:sum 72c1f9d9cfe0 export suite.meters
-//luaweave:sum ede867ca48be export suite.label
-//luaweave:sum ab87a3fac387 export suite.folder
+//luaweave:sum 7b3d2502d8ec invoke callNumber
+//luaweave:sum 55e7934bf958 invoke toEvent
+//luaweave:sum c6c4163f2395 invoke variadic
+//luaweave:sum a92d1ec53570 invoke toStep
+//luaweave:sum 4661f0d942b3 invoke toRunner
+//luaweave:sum 83f2016b4f1c invoke newCaller
+//luaweave:sum cac661949f68 invoke callWith
+//luaweave:sum 9f2d90b1ebb8 invoke onlyError
+//luaweave:sum ff82f94dfe85 invoke twoInts
+//luaweave:sum 560b9a8873f8 invoke verdict
+//luaweave:sum f1380dc90636 invoke toPlugin
+//luaweave:sum 5d9bacc2cbf8 invoke upTo
+//luaweave:sum d5611d33e58f invoke lines
+//luaweave:sum 106115a16a13 run runWords
+//luaweave:sum cd066cf1bd1a invoke add
+//luaweave:sum 1aaa3f2689a3 invoke sparse
+//luaweave:sum 280781caf12a invoke nestedFunction
+//luaweave:sum 9a49832f3faa invoke selfFunction
+//luaweave:sum 22581a9c3564 invoke nestedSelf
+//luaweave:sum 386394d39c44 invoke byPath
+//luaweave:sum 9a30abd53a50 invoke invokeIn
+//luaweave:sum 93e3962a162a invoke gameIn
+//luaweave:sum fc8ee4a97490 invoke withCart
+//luaweave:sum 4fd4fa6a3e8d invoke withItem
+//luaweave:sum c94858475513 invoke measure
+//luaweave:sum 5227b3cad9f5 invoke toEverything
+//luaweave:sum d4da788a0d09 invoke withObject
+//luaweave:sum 749d9873ecfd run run
+//luaweave:sum 3746e9361aeb run runCheck
+//luaweave:sum ad729e628b59 run runFixed
+//luaweave:sum dd6c52417a9b run runPlugin
+//luaweave:sum a84e02e50db6 invoke toInt
+//luaweave:sum a4e3444a4244 invoke toInt64
+//luaweave:sum 477cae5a7463 invoke toUint64
+//luaweave:sum 6ce34e6f8ca0 invoke toUint8
+//luaweave:sum 3bdb4a36814b invoke toFloat32
+//luaweave:sum b06730271b47 invoke toFloat64
+//luaweave:sum 5022445fa942 invoke toBool
+//luaweave:sum a980d94a75e1 invoke toString
+//luaweave:sum c075d9e5abd4 invoke toBytes
+//luaweave:sum f62dd05a8ec3 invoke call
+//luaweave:sum 87f7ee9441d8 invoke toInts
+//luaweave:sum 884b3f725b0e invoke toPointers
+//luaweave:sum 11fd34c500af invoke toArray
+//luaweave:sum 3caf58bc0bfc invoke toMap
+//luaweave:sum cee9b2eaf536 invoke toHosts
+//luaweave:sum 2ca217bb215c invoke byID
+//luaweave:sum 1f4363111609 invoke toRecord
+//luaweave:sum 3ff1d75ad9e1 invoke keysOf
+//luaweave:sum 72850e4ff543 invoke toStrict
+//luaweave:sum 9f5842af4792 invoke toTree
+//luaweave:sum 309348ce7c09 invoke toNested
+//luaweave:sum 2d5a8b44a284 interface plugin
+//luaweave:sum d63cc204ae38 export suite.refusal
+//luaweave:sum f15abe191c30 export suite.meters
+//luaweave:sum a70de9ee0f67 export suite.label
+//luaweave:sum 28744d714a3e export suite.folder
 //luaweave:native

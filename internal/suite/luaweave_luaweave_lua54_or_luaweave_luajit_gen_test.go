@@ -11,7 +11,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
@@ -26,8 +26,23 @@ var luaSiteForwardLuaweaveLua54OrLuaweaveLuajitTest = bridge.Site{Package: &luaP
 //
 //go:linkname forward github.com/luaweave/luaweave/internal/suite.forward.lua
 //go:linkname luaForwardLuaweaveLua54OrLuaweaveLuajitTest github.com/luaweave/luaweave/internal/suite.forward.lua
-func luaForwardLuaweaveLua54OrLuaweaveLuajitTest(p parcel, copies int) (parcel, error) {
-	return luaCallParcelIntToParcelErrorLuaweaveLua54OrLuaweaveLuajitTest(&luaSiteForwardLuaweaveLua54OrLuaweaveLuajitTest, p, copies)
+func luaForwardLuaweaveLua54OrLuaweaveLuajitTest(p parcel, copies int) (_ parcel, err error) {
+	to := &bridge.Destination{Site: &luaSiteForwardLuaweaveLua54OrLuaweaveLuajitTest}
+	if bridge.ValuesHeld() {
+		to.Near(p)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c, &p))
+	c.Push(bridge.EncodeInt(c, &copies))
+	call_.Invoke(&luaSignatureForwardLuaweaveLua54OrLuaweaveLuajitTest)
+	var result parcel
+	luaDecodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -36,56 +51,36 @@ var luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest = bridge.Site{Package: &lu
 //
 //go:linkname callUntil github.com/luaweave/luaweave/internal/suite.callUntil.lua
 //go:linkname luaCallUntilLuaweaveLua54OrLuaweaveLuajitTest github.com/luaweave/luaweave/internal/suite.callUntil.lua
-func luaCallUntilLuaweaveLua54OrLuaweaveLuajitTest(ctx context.Context) error {
-	return luaCallToErrorLuaweaveLua54OrLuaweaveLuajitTest(ctx, &luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest)
-}
-
-func luaCallParcelIntToParcelErrorLuaweaveLua54OrLuaweaveLuajitTest(target bridge.Target, a1 parcel, a2 int) (_ parcel, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
+func luaCallUntilLuaweaveLua54OrLuaweaveLuajitTest(ctx context.Context) (err error) {
+	call_, err := luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest.Begin(ctx)
+	if call_ == nil {
 		return
 	}
-	defer c.End(&err)
-	c.Push(luaEncodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c, &a1))
-	c.Push(bridge.EncodeInt(c, &a2))
-	c.Invoke(&luaStubParcelIntToParcelErrorLuaweaveLua54OrLuaweaveLuajitTest)
-	c.Outcome(1)
-	var r1 parcel
-	luaDecodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c, c.Result(0), &r1)
-	return r1, nil
-}
-
-func luaCallToErrorLuaweaveLua54OrLuaweaveLuajitTest(ctx context.Context, target bridge.Target) (err error) {
-	c, err := bridge.Begin(ctx, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Invoke(&luaStubToErrorLuaweaveLua54OrLuaweaveLuajitTest)
-	c.Outcome(0)
+	defer call_.End(&err)
+	call_.Invoke(&luaSignatureCallUntilLuaweaveLua54OrLuaweaveLuajitTest)
 	return nil
 }
 
-func luaEncodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, p *parcel) bridge.Value {
+func luaEncodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Cursor, p *parcel) bridge.Value {
 	t := c.NewRecord(&luaFieldsParcelLuaweaveLua54OrLuaweaveLuajitTest)
-	t.Field(0).Set(bridge.EncodeString(c, &p.Label))
-	t.Field(1).Set(luaEncodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c, &p.Contents))
-	t.Field(2).Set(luaEncodeStringAnyMap(c, &p.Notes))
+	t.Field("label").Set(bridge.EncodeString(c, &p.Label))
+	t.Field("contents").Set(luaEncodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c, &p.Contents))
+	t.Field("notes").Set(luaEncodeStringAnyMap(c, &p.Notes))
 	return t.Done()
 }
 
-func luaDecodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, v bridge.Value, p *parcel) {
+func luaDecodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Cursor, v bridge.Value, p *parcel) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsParcelLuaweaveLua54OrLuaweaveLuajitTest)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("label"); ok {
 		bridge.DecodeString(c, v, &p.Label)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("contents"); ok {
 		luaDecodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c, v, &p.Contents)
 	}
-	if v, ok := t.Field(2); ok {
+	if v, ok := t.Field("notes"); ok {
 		luaDecodeStringAnyMap(c, v, &p.Notes)
 	}
 	t.Done()
@@ -93,17 +88,17 @@ func luaDecodeParcelLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, v bridge.V
 
 var luaFieldsParcelLuaweaveLua54OrLuaweaveLuajitTest = bridge.Struct{Names: bridge.Names{"label", "contents", "notes"}}
 
-func luaEncodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, p *[]parcel) bridge.Value {
+func luaEncodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Cursor, p *[]parcel) bridge.Value {
 	return bridge.EncodeList(c, *p, luaEncodeParcelLuaweaveLua54OrLuaweaveLuajitTest)
 }
 
-func luaDecodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Call, v bridge.Value, p *[]parcel) {
+func luaDecodeParcelSliceLuaweaveLua54OrLuaweaveLuajitTest(c *bridge.Cursor, v bridge.Value, p *[]parcel) {
 	bridge.DecodeSlice(c, v, p, luaDecodeParcelLuaweaveLua54OrLuaweaveLuajitTest)
 }
 
-var luaStubParcelIntToParcelErrorLuaweaveLua54OrLuaweaveLuajitTest = bridge.Stub{Key: "018f615066ce6f246bf1"}
+var luaSignatureForwardLuaweaveLua54OrLuaweaveLuajitTest = bridge.Signature{Stub: &bridge.Stub{Key: "018f615066ce6f246bf1"}, Results: 1, Error: true}
 
-var luaStubToErrorLuaweaveLua54OrLuaweaveLuajitTest = bridge.Stub{Key: "d1ca5434f320a5ae0c9d"}
+var luaSignatureCallUntilLuaweaveLua54OrLuaweaveLuajitTest = bridge.Signature{Stub: &bridge.Stub{Key: "d1ca5434f320a5ae0c9d"}, Results: 0, Error: true}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -119,5 +114,5 @@ var _ struct {
 
 // What this file was made from, for the analyzer to compare with the source.
 //
-//luaweave:sum 3153295960b6 invoke forward
-//luaweave:sum e4af1ef31936 invoke callUntil
+//luaweave:sum 2b8b1b637fa0 invoke forward
+//luaweave:sum b3955df2c942 invoke callUntil

@@ -138,7 +138,7 @@ static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar 
 	return 1;
 }
 
-static const luaweave_shape shape_record_Touched_Owner;
+static const luaweave_shape shape_record_Audit_Touched;
 static const luaweave_shape shape_record_Value_Children;
 static const luaweave_shape shape_list_of_list_of_list;
 static const luaweave_shape shape_record_label_contents;
@@ -148,6 +148,14 @@ static const luaweave_shape shape_record_name = {
 	.count = 1,
 	.fields = (const luaweave_field[]){
 		LUAWEAVE_FIELD("name", 0),
+	},
+};
+
+static const luaweave_shape shape_record_Touched = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 1,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("Touched", 0),
 	},
 };
 
@@ -184,10 +192,11 @@ static const luaweave_shape shape_map_of_record_name_cents = {
 	.elem = &shape_record_name_cents,
 };
 
-static const luaweave_shape shape_record_Touched_Owner = {
+static const luaweave_shape shape_record_Audit_Touched = {
 	.kind = LUAWEAVE_RECORD,
-	.count = 10,
+	.count = 11,
 	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("Audit", &shape_record_Touched),
 		LUAWEAVE_FIELD("Touched", 0),
 		LUAWEAVE_FIELD("Owner", 0),
 		LUAWEAVE_FIELD("Pos", &shape_record_X_Y),
@@ -196,7 +205,7 @@ static const luaweave_shape shape_record_Touched_Owner = {
 		LUAWEAVE_FIELD("Tags", &shape_list),
 		LUAWEAVE_FIELD("Corner", &shape_list),
 		LUAWEAVE_FIELD("Stock", &shape_map_of_record_name_cents),
-		LUAWEAVE_FIELD("Next", &shape_record_Touched_Owner),
+		LUAWEAVE_FIELD("Next", &shape_record_Audit_Touched),
 		LUAWEAVE_FIELD("OnAdd", 0),
 	},
 };
@@ -319,38 +328,6 @@ static const luaweave_shape shape_record_ID_Note = {
 		LUAWEAVE_FIELD("items", &shape_list_of_record_qty),
 	},
 	.folds = (const unsigned[]){0xf6, 0xd6, 0x1e9e, 0xdf, 0x0},
-};
-
-static const luaweave_shape shape_record_Value_Round = {
-	.kind = LUAWEAVE_RECORD,
-	.count = 2,
-	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("Value", 0),
-		LUAWEAVE_FIELD("Round", 0),
-	},
-};
-
-static const luaweave_shape shape_map_of_record_Value_Round = {
-	.kind = LUAWEAVE_MAP,
-	.elem = &shape_record_Value_Round,
-};
-
-static const luaweave_shape shape_record_Data_Labels = {
-	.kind = LUAWEAVE_RECORD,
-	.count = 3,
-	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("Data", &shape_any),
-		LUAWEAVE_FIELD("Labels", &shape_map_of_any),
-		LUAWEAVE_FIELD("Entries", &shape_map_of_record_Value_Round),
-	},
-};
-
-static const luaweave_shape shape_record_Code = {
-	.kind = LUAWEAVE_RECORD,
-	.count = 1,
-	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("Code", 0),
-	},
 };
 
 // Lua calls Go: func()
@@ -497,7 +474,7 @@ static void stub_for_withCart(luaweave_call *call) {
 	luaweave_push_value(call);
 	luaweave_push_value(call);
 	luaweave_call_lua(call);
-	luaweave_take(call, &shape_record_Touched_Owner);
+	luaweave_take(call, &shape_record_Audit_Touched);
 	luaweave_take_rest(call, 0);
 }
 
@@ -652,7 +629,7 @@ static void stub_for_suite_plugin_URLFor_2(luaweave_call *call) {
 	luaweave_push_string(call);
 }
 
-// Go calls Lua: func(core.Reflected) (core.Reflected, error)
+// Go calls Lua: func(convert.Reflected) (convert.Reflected, error)
 //   for withObject
 static void stub_for_withObject(luaweave_call *call) {
 	luaweave_push_value(call);
@@ -661,7 +638,7 @@ static void stub_for_withObject(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
-// Go calls Lua: func(core.Reflected) (meters, label, json.RawMessage, error)
+// Go calls Lua: func(convert.Reflected) (meters, label, json.RawMessage, error)
 //   for measure
 static void stub_for_measure(luaweave_call *call) {
 	luaweave_push_value(call);
@@ -922,8 +899,8 @@ static int stub_for_toUint64(lua_State *L, const luaweave_scalar *arguments, lua
 }
 
 // Go calls Lua: next() (bool, int)
-//   for iterators of int
-static void stub_for_iterators_of_int(luaweave_call *call) {
+//   for upTo
+static void stub_for_upTo_2(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take(call, 0);
@@ -931,8 +908,8 @@ static void stub_for_iterators_of_int(luaweave_call *call) {
 }
 
 // Go calls Lua: next() (bool, line)
-//   for iterators of line
-static void stub_for_iterators_of_line(luaweave_call *call) {
+//   for lines
+static void stub_for_lines_2(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take(call, &shape_record_qty);
@@ -940,72 +917,12 @@ static void stub_for_iterators_of_line(luaweave_call *call) {
 }
 
 // Go calls Lua: next() (bool, string)
-//   for iterators of string
-static void stub_for_iterators_of_string(luaweave_call *call) {
+//   for runWords
+static void stub_for_runWords_2(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
-}
-
-// Lua calls Go: object[key] = any
-//   for stores of any
-static void stub_for_stores_of_any(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_any);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = folder
-//   for stores of folder
-static void stub_for_stores_of_folder(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_Data_Labels);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = map[string]any
-//   for stores of map[string]any
-static void stub_for_stores_of_map_string_any(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_map_of_any);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = map[string]reading
-//   for stores of map[string]reading
-static void stub_for_stores_of_map_string_reading(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_map_of_record_Value_Round);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = reading
-//   for stores of reading
-static void stub_for_stores_of_reading(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_Value_Round);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = refusal
-//   for stores of refusal
-static void stub_for_stores_of_refusal(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_Code);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
 }
 
 static const luaweave_stub stubs[] = {
@@ -1017,7 +934,7 @@ static const luaweave_stub stubs[] = {
 	{"1cd8761be654c712e160", stub_for_gameIn},
 	{"c64d00d2719c87ac1100", stub_for_suite_plugin_Name},
 	{"d8195e71fc04aea1ff10", stub_for_suite_plugin_Name_2},
-	{"6f5b2e00c0a538612cdb", stub_for_withCart},
+	{"3738528b2cd005ceaab2", stub_for_withCart},
 	{"fd841fed8247659d6dfe", stub_for_toTree},
 	{"4fa4c20f4416496774dc", stub_for_call},
 	{"3f765bb469150106ff09", stub_for_toArray},
@@ -1031,8 +948,8 @@ static const luaweave_stub stubs[] = {
 	{"a9d1ca3139661a7900fd", stub_for_suite_caller},
 	{"758ba0b1ff1224de126f", stub_for_suite_plugin_URLFor},
 	{"c151d0fa0c8fcd0cb34b", stub_for_suite_plugin_URLFor_2},
-	{"63da4bd0f4e7c92f8e58", stub_for_withObject},
-	{"0a522e97216b8c4ce847", stub_for_measure},
+	{"9a3cf4ded686ac495941", stub_for_withObject},
+	{"89c3c63b4c6a7d53a2fe", stub_for_measure},
 	{"9c0e5ae67572585fd8cc", stub_for_toEvent},
 	{"683ae4a54f90efe5f958", stub_for_toEverything},
 	{"1f04baaa2d477813e400", stub_for_func_func_int},
@@ -1053,15 +970,9 @@ static const luaweave_stub stubs[] = {
 	{"c517c24744b594275124", stub_for_toString},
 	{"231faf83c29cc4109f09", stub_for_runWords},
 	{"80b7cca5f8de7d94daaa", stub_for_variadic},
-	{"31eb8107352f35f0cf86", stub_for_iterators_of_int},
-	{"17ae49c2ef654ff8684e", stub_for_iterators_of_line},
-	{"e2b541f2d7c5c2e0347e", stub_for_iterators_of_string},
-	{"a86f4dfb917d01887781", stub_for_stores_of_any},
-	{"3842e48ff646df248680", stub_for_stores_of_folder},
-	{"e92e9afcc2f95ec73ad3", stub_for_stores_of_map_string_any},
-	{"bb1a75f65e7f2332ce05", stub_for_stores_of_map_string_reading},
-	{"6949960829a43a738bdf", stub_for_stores_of_reading},
-	{"0e4c90a48b1a2509e1d0", stub_for_stores_of_refusal},
+	{"31eb8107352f35f0cf86", stub_for_upTo_2},
+	{"17ae49c2ef654ff8684e", stub_for_lines_2},
+	{"e2b541f2d7c5c2e0347e", stub_for_runWords_2},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {

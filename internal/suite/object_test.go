@@ -25,10 +25,12 @@ func changes(t *testing.T, cart *shop.Cart, body string) *shop.Cart {
 }
 
 func TestConstruction(t *testing.T) {
-	function(t, `return Go.shop.Cart { Owner = "x", Pos = { X = 1 }, Items = { { name = "tea" } }, Secret = "no" }`)
+	function(t, `return Go.shop.Cart { Owner = "x", Pos = { X = 1 }, Items = { { name = "tea" } } }`)
 	got(withCart(nil, nil)).is(t, &shop.Cart{Owner: "x", Pos: shop.Point{X: 1}, Items: []shop.Item{{Name: "tea"}}})
 	evaluates(t, `local b = Go.strings.Builder() b:WriteString("a") b:WriteByte(98) return tostring(b)`, "ab")
 	evaluates(t, `local s = Go.shop.Stack { 1 } s:Push(2) s[3] = #s return s`, &shop.Stack{1, 2, 2})
+	raises(t, `Go.shop.Cart { Onwer = "x" }`, `shop.Cart: the key "Onwer" matches no field; did you mean "Owner"?`)
+	raises(t, `Go.shop.Cart { Secret = "no" }`, `the key "Secret" matches no field`)
 	raises(t, `Go.shop.Cart { Owner = 1 }`, "shop.Cart: Owner: got number, want string")
 	raises(t, `Go.shop.Cart()()`, "attempt to call a shop.Cart value")
 }

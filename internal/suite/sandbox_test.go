@@ -18,7 +18,7 @@ func TestLibrariesAreClosedByDefault(t *testing.T) {
 		evaluates(t, `return type(`+name+`)`, "function")
 	}
 	for _, name := range []string{"ffi", "io", "jit", "dkjson"} {
-		raises(t, `require "`+name+`"`, "not found among the scripts")
+		raises(t, `require "`+name+`"`, "not found:\n\tno field package.preload['"+name+"']\n\tno script '"+name+".lua'")
 	}
 	evaluates(t, `return (loadstring or load)("\27Lua") == nil and (loadstring or load)("\27LJ") == nil`, true)
 }

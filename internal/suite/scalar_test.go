@@ -68,16 +68,16 @@ func TestLargeIntegersAreNeverRounded(t *testing.T) {
 	got(toUint64(0)).fails(t, "-9007199254740993 overflows uint64")
 }
 
-func TestInt64IsAnOpaqueID(t *testing.T) {
+func TestInt64IsAnExactID(t *testing.T) {
 	const big = int64(1<<53 + 1)
 	evaluates(t, `return tostring(v) .. " " .. v`, "9007199254740993 9007199254740993", big)
 	evaluates(t, `local a, b = ... return a == b and a == lw.int64("9007199254740993")`, true, big, big)
 	evaluates(t, `local a, b = ... return a < b and a <= b and b > a and a ~= b`, true, -big, uint64(math.MaxUint64))
 	evaluates(t, `local a, b = ... return ({ [a] = "found" })[b]`, "found", big, big)
-	evaluates(t, `return lw.int64("123") < v`, true, big)
-	evaluates(t, `return lw.typeof(lw.int64("123"))`, "luaweave.int64")
+	evaluates(t, `return lw.int64("9007199254740992") < v`, true, big)
+	evaluates(t, `return lw.typeof(lw.int64("123"))`, "number")
 	evaluates(t, `return v`, big, big)
-	raises(t, `return v + 1`, "m.lua:1: attempt to perform arithmetic on a luaweave.int64 value", uint64(math.MaxUint64))
+	raises(t, `return v + 1`, "m.lua:1: the result 18446744073709551616 overflows luaweave.int64", uint64(math.MaxUint64))
 	raises(t, `local id = lw.int64("12x") return id`, `"12x" is not a 64-bit integer`)
 }
 

@@ -56,7 +56,7 @@ func TestArrays(t *testing.T) {
 
 func TestMaps(t *testing.T) {
 	function(t, `assert(type(v) == "table" and v.none == nil) return v`)
-	got(toMap(map[string]*int{"a": new(1), "none": nil})).is(t, map[string]*int{"a": new(1)})
+	got(toMap(map[string]*int{"a": new(1), "none": nil})).is(t, map[string]*int{"a": new(1), "none": nil})
 	got(toMap(nil)).is(t, map[string]*int{})
 	ids := map[uint64]bool{1: true, 1<<63 + 1: true, 1<<53 + 1: false}
 	got(byID(ids)).is(t, ids)

@@ -41,7 +41,7 @@ func TestViewsWriteThrough(t *testing.T) {
 	raises(t, `v.Tags[5] = "x"`, "index 5 is out of range for []string of length 1", cart)
 	raises(t, `v.Tags[2] = 1`, "[]string: [2]: got number, want string", cart)
 	equal(t, cart.Tags, []string{"a"})
-	raises(t, `local last = v.Items[3] v.Items = {} return last.name`, "this shop.Item is no longer in its []shop.Item", cart)
+	evaluates(t, `local last = v.Items[3] v.Items = {} return last.name`, "moved", cart)
 }
 
 func TestViewsIterateAndCopy(t *testing.T) {
@@ -66,8 +66,8 @@ func TestViewsCanBeSwapped(t *testing.T) {
 		`for i = 1, 2 do t[i], t[i + 1] = t[i + 1], t[i] end`:                               {b, c, a},
 		`t[1] = t[2] t[3] = t[1]`:                                                           {b, b, b},
 		`local last = t[3] t[3] = nil t[1] = last`:                                          {c, b},
-		`local first = t[1] t[1] = t[2] first.name = "c" t[2] = first`:                      {c, c, c},
-		`local first = t[1] t[1] = t[2] first.name = "c"`:                                   {c, b, c},
+		`local first = t[1] t[1] = t[2] first.name = "c" t[2] = first`:                      {b, c, c},
+		`local first = t[1] t[1] = t[2] first.name = "c"`:                                   {b, b, c},
 		`local o = Go.shop.Cart() o.Items, v.Items = v.Items, o.Items v.Items = o.Items`:    {a, b, c},
 		`local s = v.Stock s.x, s.y = t[1], t[2] s.x, s.y = s.y, s.x t[1], t[2] = s.x, s.y`: {b, a, c},
 	} {
@@ -114,7 +114,7 @@ func TestWhatAnAnyHoldsIsAViewToo(t *testing.T) {
 	equal(t, []any{f.Data, f.Labels["spec"], *point, f.Labels["copy"]}, []any{
 		[]any{[]int{2}, []int{1}}, map[string]any{"replicas": "three", "ports": []any{80, "http"}}, shop.Point{X: 4}, shop.Point{Y: 5},
 	})
-	raises(t, `local list = v.Data v.Data = 1 return #list`, "this []any is no longer in its any", f)
+	evaluates(t, `local list = v.Data v.Data = 1 return #list`, 2.0, f)
 	f.Data = &f.Data
 	raises(t, `return lw.copy(v)`, "has a cycle", f)
 }
@@ -136,5 +136,5 @@ func TestReturnedViewsLeaveMemoryFlat(t *testing.T) {
 
 func TestNoTableStandsForAStructThatHidesEverything(t *testing.T) {
 	evaluates(t, `return Go.strings.Builder {}:Len()`, 0.0)
-	raises(t, `Go.strings.Builder { buf = "text" }`, "got table, want strings.Builder")
+	raises(t, `Go.strings.Builder { buf = "text" }`, `the key "buf" matches no field`)
 }

@@ -6,89 +6,133 @@ package bridge
 import (
 	"context"
 
-	"github.com/luaweave/luaweave/internal/core"
+	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/runtime/engine"
+	"github.com/luaweave/luaweave/internal/runtime/hotfix"
+	"github.com/luaweave/luaweave/internal/runtime/registry"
+	"github.com/luaweave/luaweave/siteregistry"
 )
 
 // Each generated file assigns a message to a variable of these types. When one
 // is not a string, the compiler refuses the file and quotes the message.
 type (
-	// Format1 is a string for as long as files of the first format work.
-	Format1 = string
+	// Format1 is the format of files that must be generated again.
+	Format1 = struct{}
+	// Format2 is a string for as long as files of the second format work.
+	Format2 = string
 	// WithoutStubs is a string on an engine that needs no C stubs.
 	WithoutStubs = engine.WithoutStubs
 )
 
 // The static descriptions of a package's declarations.
 type (
-	Package      = core.Package
-	Folder       = core.Folder
-	Variable     = core.Variable
-	Registry     = core.Registry
-	Declarations = core.Declarations
-	Site         = core.Site
-	Interface    = core.Interface
-	Loader       = core.Loader
-	Export       = core.Export
-	Hotfix       = core.Hotfix
-	Struct       = core.Struct
-	Stub         = core.Stub
+	Package      = registry.Package
+	Folder       = registry.Folder
+	Variable     = registry.Variable
+	Registry     = registry.Registry
+	Declarations = registry.Declarations
+	Site         = registry.Site
+	Interface    = registry.Interface
+	Loader       = registry.Loader
+	Export       = registry.Export
+	Signature    = convert.Signature
+	Struct       = convert.Struct
+	Stub         = convert.Stub
 	Names        = []string
 )
 
-// What bridges and codecs work with.
+// What calls and codecs work with.
 type (
-	Call           = core.Call
-	Value          = core.Value
-	Target         = core.Target
-	Function       = core.Function
-	Implementation = core.Implementation
+	Cursor         = convert.Cursor
+	Value          = convert.Value
+	Function       = convert.Function
+	Callback       = convert.Callback
+	Destination    = registry.Destination
+	Implementation = registry.Implementation
 )
+
+// The flags of directives.
+const (
+	Async         = convert.Async
+	ReturnsErrors = convert.ReturnsErrors
+	Strict        = convert.Strict
+	Config        = convert.Strict | convert.Config
+)
+
+// What patches work with.
+type (
+	Hotfix    = hotfix.Target
+	Hotfixes  = hotfix.Declarations
+	Body      = hotfix.Body
+	Variables = hotfix.Variables
+)
+
+// DeclareHotfixes makes a file's targets known.
+func DeclareHotfixes(d Hotfixes) struct{} { return hotfix.Declare(d) }
 
 // NoContext is the context of a function that takes none. Unlike
 // context.Background, it lets a nested call have that of the call around it.
 var NoContext context.Context
 
-// Begin opens a call, which the bridge ends by deferring its End.
-func Begin(ctx context.Context, target Target) (*Call, error) { return core.Begin(ctx, target) }
-
-// MustBegin is Begin for a function that has no error result.
-func MustBegin(ctx context.Context, target Target) *Call {
-	c, err := core.Begin(ctx, target)
+// Must follows Begin in a function that has no error result. It returns nil if the
+// function is to do nothing.
+func Must(call *registry.Invocation, err error) *registry.Invocation {
 	if err != nil {
-		panic(err)
+		convert.Must(err)
 	}
-	return c
+	return call
 }
 
-// In returns a site as it is for the module that a parameter names.
-func In[S ~string](site *Site, module S) Target { return site.In(string(module)) }
+// Name returns a parameter that names a module or a function.
+func Name[S ~string](name S) string { return string(name) }
+
+// To returns the destination of a Lua function that Go holds.
+func To(f *Callback) *Destination { return registry.To(f) }
+
+// ValuesHeld reports whether an argument could have a siteregistry.Value in it.
+func ValuesHeld() bool { return registry.ValuesHeld() }
+
+// GoCall returns the call from Lua that a cursor is for.
+func GoCall(c *Cursor) *registry.GoCall { return registry.Of(c) }
+
+// Caller returns the registry whose script is calling.
+func Caller(call *registry.GoCall) *siteregistry.Registry {
+	return (*siteregistry.Registry)(call.Registry())
+}
 
 // NewFunction returns an exported function or method.
-func NewFunction(name string, stub *Stub, run func(*Call), params ...string) *Function {
-	return core.NewFunction(name, stub, run, params...)
+func NewFunction(name string, stub *Stub, run func(*Cursor), params ...string) *Function {
+	return convert.NewFunction(name, stub, run, params...)
 }
 
-// NewCallback returns the function for a func value.
-func NewCallback(name string, stub *Stub, run func(*Call)) *Function {
-	return core.NewCallback(name, stub, run)
+// NewMethod returns the function for a method of one value of an interface. Lua
+// calls it with a table as self.
+func NewMethod(name string, stub *Stub, run func(*Cursor)) *Function {
+	return convert.NewTransient(name, stub, func(c *Cursor) {
+		c.Next()
+		c.Uncount()
+		run(c)
+	})
 }
 
 // PushRest pushes variadic arguments.
-func PushRest[T any](c *Call, rest []T, encode Encoder[T]) {
+func PushRest[T any](c *Cursor, rest []T, encode Encoder[T]) {
 	for i := range rest {
 		c.Push(encode(c, &rest[i]))
 	}
 }
 
-// Rest reads the arguments from the given one on.
-func Rest[T any](c *Call, from int, decode Decoder[T]) []T {
-	if c.Arguments() <= from {
+// Rest reads the arguments that remain.
+func Rest[T any](c *Cursor, decode Decoder[T]) []T {
+	if c.Remaining() == 0 {
 		return nil
 	}
-	rest := make([]T, c.Arguments()-from)
+	rest := make([]T, c.Remaining())
 	for i := range rest {
-		decode(c, c.Argument(from+i), &rest[i])
+		decode(c, c.Next(), &rest[i])
 	}
 	return rest
 }
+
+// Succeeded makes the result of a -return function that has only an error, when that is nil.
+func Succeeded(c *Cursor) Value { return c.Bool(true) }

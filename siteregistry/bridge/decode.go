@@ -3,108 +3,108 @@ package bridge
 import (
 	"encoding"
 	"encoding/json"
-	"maps"
-	"reflect"
-	"slices"
+	"time"
 	"unsafe"
 
-	"github.com/luaweave/luaweave/internal/core"
+	"github.com/luaweave/luaweave/internal/runtime/convert"
+	"github.com/luaweave/luaweave/internal/runtime/registry"
 )
 
-// A Decoder reads a Lua value into a zero T, or fails the call.
-type Decoder[T any] = func(*Call, Value, *T)
+// A Decoder reads a Lua value into a zero T, or fails the call. That of a scalar
+// may be given any T, which it leaves alone if it fails.
+type Decoder[T any] = func(*Cursor, Value, *T)
 
-func refuse[T any](c *Call, v Value) { c.Refuse(v, reflect.TypeFor[T]()) }
+// These are the decoders that need nothing generated.
 
-// These are the decoders that need nothing generated. Each also takes an object
-// of its type, such as Lua makes of an exported one.
-
-func DecodeBool[T ~bool](c *Call, v Value, p *T) {
-	b, ok := c.ReadBool(v)
-	if *p = T(b); !ok {
-		*p = viewed[T](c, v)
+func DecodeBool[T ~bool](c *Cursor, v Value, p *T) {
+	if b, ok := c.ReadBool(v); ok {
+		*p = T(b)
+	} else {
+		*p = convert.Coerce[T](c, v)
 	}
 }
 
-func DecodeInt[T signed](c *Call, v Value, p *T) {
-	n, ok := c.ReadInt(v)
-	if *p = T(n); !ok || int64(*p) != n {
-		*p = viewed[T](c, v)
+func DecodeInt[T signed](c *Cursor, v Value, p *T) {
+	if n, ok := c.ReadInt(v); ok && int64(T(n)) == n {
+		*p = T(n)
+	} else {
+		*p = convert.Coerce[T](c, v)
 	}
 }
 
-func DecodeUint[T unsigned](c *Call, v Value, p *T) {
-	n, ok := c.ReadUint(v)
-	if *p = T(n); !ok || uint64(*p) != n {
-		*p = viewed[T](c, v)
+func DecodeUint[T unsigned](c *Cursor, v Value, p *T) {
+	if n, ok := c.ReadUint(v); ok && uint64(T(n)) == n {
+		*p = T(n)
+	} else {
+		*p = convert.Coerce[T](c, v)
 	}
 }
 
-func DecodeFloat[T float](c *Call, v Value, p *T) {
-	f, ok := c.ReadFloat(v, 8*int(unsafe.Sizeof(*p)))
-	if *p = T(f); !ok {
-		*p = viewed[T](c, v)
+func DecodeFloat[T float](c *Cursor, v Value, p *T) {
+	if f, ok := c.ReadFloat(v, 8*int(unsafe.Sizeof(*p))); ok {
+		*p = T(f)
+	} else {
+		*p = convert.Coerce[T](c, v)
 	}
 }
 
-func DecodeString[T ~string](c *Call, v Value, p *T) {
-	s, ok := c.ReadString(v)
-	if *p = T(s); !ok {
-		*p = viewed[T](c, v)
+func DecodeString[T ~string](c *Cursor, v Value, p *T) {
+	if s, ok := c.ReadString(v); ok {
+		*p = T(s)
+	} else {
+		*p = convert.Coerce[T](c, v)
 	}
 }
 
-func DecodeBytes[T ~[]byte](c *Call, v Value, p *T) {
-	b, ok := c.ReadBytes(v)
-	if *p = b; !ok {
-		*p = viewed[T](c, v)
+func DecodeBytes[T ~[]byte](c *Cursor, v Value, p *T) {
+	if b, ok := c.ReadBytes(v); ok {
+		*p = b
+	} else {
+		*p = convert.Coerce[T](c, v)
 	}
 }
 
-func DecodeText[P encoding.TextUnmarshaler](c *Call, v Value, p P) { c.ReadText(v, p) }
-func DecodeJSON[P json.Unmarshaler](c *Call, v Value, p P)         { c.ReadJSON(v, p) }
-func DecodeNumber(c *Call, v Value, p *json.Number)                { *p = c.ReadNumber(v) }
-func DecodeAny[T any](c *Call, v Value, p *T)                      { *p, _ = c.ReadAny(v).(T) }
-func DecodeError(c *Call, v Value, p *error)                       { *p = c.ReadError(v) }
-func DecodeReflected(c *Call, v Value, p *core.Reflected)          { *p = c.ReadReflected(v) }
-
-// viewed returns the T that v is an object or a view of, and fails the call if
-// it is neither.
-func viewed[T any](c *Call, v Value) T { return *pointerTo[T](c, v, c.Source(v)) }
-
-func pointerTo[T any](c *Call, v Value, pointer any) *T {
-	p, ok := pointer.(*T)
-	if !ok {
-		refuse[T](c, v)
-	}
-	return p
-}
+func DecodeDuration(c *Cursor, v Value, p *time.Duration)            { *p = c.ReadDuration(v) }
+func DecodeText[P encoding.TextUnmarshaler](c *Cursor, v Value, p P) { c.ReadText(v, p) }
+func DecodeJSON[T any](c *Cursor, v Value, p *T)                     { c.ReadJSON(v, p) }
+func DecodeNumber(c *Cursor, v Value, p *json.Number)                { *p = c.ReadNumber(v) }
+func DecodeAny[T any](c *Cursor, v Value, p *T)                      { *p, _ = c.ReadAny(v).(T) }
+func DecodeError(c *Cursor, v Value, p *error)                       { *p = c.ReadError(v) }
+func DecodeReflected(c *Cursor, v Value, p *convert.Reflected)       { *p = c.ReadReflected(v) }
+func DecodeHandle(c *Cursor, v Value, p *registry.Value)             { *p = registry.ReadValue(c, v) }
 
 // DecodeObject takes back the pointer that an object holds. If there is an elem,
 // a plain value can stand in for a new T.
-func DecodeObject[P ~*T, T any](c *Call, v Value, p *P, elem Decoder[T]) {
-	switch pointer, isObject := c.Pointer(v); {
+func DecodeObject[P ~*T, T any](c *Cursor, v Value, p *P, elem Decoder[T]) {
+	switch {
 	case c.IsNil(v):
-	case isObject || elem == nil:
-		*p = pointerTo[T](c, v, pointer)
+	case c.IsObject(v) || elem == nil:
+		*p = convert.Coerce[P](c, v)
 	default:
 		DecodePointer(c, v, p, elem)
 	}
 }
 
-// DecodePointer reads nil, or a value into a new T.
-func DecodePointer[P ~*T, T any](c *Call, v Value, p *P, elem Decoder[T]) {
-	if !c.IsNil(v) {
-		*p = new(T)
-		elem(c, v, *p)
+// DecodePointer reads nil, the address of a view, or a value into a new T.
+func DecodePointer[P ~*T, T any](c *Cursor, v Value, p *P, elem Decoder[T]) {
+	if c.IsNil(v) {
+		return
 	}
+	if c.IsObject(v) {
+		if pointer := new(P); c.ReadPointer(v, pointer) {
+			*p = *pointer
+			return
+		}
+	}
+	*p = new(T)
+	elem(c, v, *p)
 }
 
-// DecodeSlice reads a list, or copies a view.
-func DecodeSlice[S ~[]T, T any](c *Call, v Value, p *S, elem Decoder[T]) {
+// DecodeSlice reads a list or a view.
+func DecodeSlice[S ~[]T, T any](c *Cursor, v Value, p *S, elem Decoder[T]) {
 	if !c.IsTable(v) {
 		if !c.IsNil(v) {
-			*p = slices.Clone(viewed[S](c, v))
+			*p = convert.Coerce[S](c, v)
 		}
 		return
 	}
@@ -114,26 +114,26 @@ func DecodeSlice[S ~[]T, T any](c *Call, v Value, p *S, elem Decoder[T]) {
 }
 
 // DecodeArray reads a list into items, which is all of *p; or copies a view.
-func DecodeArray[A, T any](c *Call, v Value, p *A, items []T, elem Decoder[T]) {
+func DecodeArray[A, T any](c *Cursor, v Value, p *A, items []T, elem Decoder[T]) {
 	if c.IsTable(v) {
 		decodeItems(c, c.OpenArray(v, len(items)), items, elem)
 	} else {
-		*p = viewed[A](c, v)
+		*p = convert.Coerce[A](c, v)
 	}
 }
 
-func decodeItems[T any](c *Call, t core.Table, items []T, elem Decoder[T]) {
+func decodeItems[T any](c *Cursor, t convert.Table, items []T, elem Decoder[T]) {
 	for i := range items {
 		elem(c, t.Item(i), &items[i])
 	}
 	t.Done()
 }
 
-// DecodeMap reads a table, or copies a view.
-func DecodeMap[M ~map[K]V, K comparable, V any](c *Call, v Value, p *M, key Decoder[K], elem Decoder[V]) {
+// DecodeMap reads a table or a view.
+func DecodeMap[M ~map[K]V, K comparable, V any](c *Cursor, v Value, p *M, key Decoder[K], elem Decoder[V]) {
 	if !c.IsTable(v) {
 		if !c.IsNil(v) {
-			*p = maps.Clone(viewed[M](c, v))
+			*p = convert.Coerce[M](c, v)
 		}
 		return
 	}
@@ -141,28 +141,35 @@ func DecodeMap[M ~map[K]V, K comparable, V any](c *Call, v Value, p *M, key Deco
 		key   K
 		value V
 	}
-	m, entry := M{}, new(pair)
-	for luaKey, luaValue := range c.Entries(v) {
+	t, m, entry := c.OpenMap(v), M{}, new(pair)
+	for luaKey, luaValue := range t.Entries() {
 		*entry = pair{}
 		key(c, luaKey, &entry.key)
 		elem(c, luaValue, &entry.value)
 		before := len(m)
 		if m[entry.key] = entry.value; len(m) == before {
-			c.Fail(core.ErrSameKey)
+			c.Fail(convert.ErrSameKey)
 		}
 	}
+	t.RestoreNulls(m)
+	t.Done()
 	*p = m
+}
+
+// DecodeFunc reads a function. For one of Lua's, wrap returns the func that calls it.
+func DecodeFunc[F any](c *Cursor, v Value, p *F, wrap func(*Callback) F) {
+	c.ReadFunc(v, p, func(f *Callback) any { return wrap(f) })
 }
 
 // OpenRecord begins to read a table as a struct. If v is an object instead, it
 // copies that, and reports false. No table stands for a struct that hides all of
 // its fields.
-func OpenRecord[T any](c *Call, v Value, p *T, fields *Struct) (core.Table, bool) {
+func OpenRecord[T any](c *Cursor, v Value, p *T, fields *Struct) (convert.Table, bool) {
 	if c.IsTable(v) && (len(fields.Names) > 0 || unsafe.Sizeof(*p) == 0) {
 		return c.OpenRecord(v, fields), true
 	}
-	*p = viewed[T](c, v)
-	return core.Table{}, false
+	*p = convert.Coerce[T](c, v)
+	return convert.Table{}, false
 }
 
 // Allocate makes sure that an embedded pointer is not nil.

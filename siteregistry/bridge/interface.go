@@ -1,31 +1,34 @@
 package bridge
 
-import "reflect"
+import (
+	"reflect"
 
-// NewLoader lets siteregistry.Load make an I.
-func NewLoader[I any](iface *Interface, adapt func(*Implementation) I) Loader {
-	return Loader{Go: reflect.TypeFor[I](), Interface: iface, Adapt: func(t *Implementation) any { return adapt(t) }}
+	"github.com/luaweave/luaweave/internal/runtime/registry"
+)
+
+// NewLoader lets siteregistry.Load and reflection handle an I.
+func NewLoader[I any](iface *Interface, adapt func(*Implementation) I, encode Encoder[I], decode Decoder[I]) Loader {
+	return Loader{
+		Go: reflect.TypeFor[I](), Interface: iface, Codec: Codec(encode, decode),
+		Adapt: func(t *Implementation) any { return adapt(t) },
+	}
+}
+
+// EncodeInterface sends a value of an interface that is not nil. The methods are
+// nil if Lua cannot call them all.
+func EncodeInterface(c *Cursor, value any, iface *Interface, methods func() []*Function) Value {
+	return registry.MakeImplementation(c, value, iface, methods)
 }
 
 // DecodeInterface reads a table that implements I, or an object that does.
-func DecodeInterface[I any](c *Call, v Value, p *I, iface *Interface, adapt func(*Implementation) I) {
-	if _, isObject := c.Pointer(v); !isObject {
-		if !c.IsNil(v) {
-			*p = adapt(c.ReadImplementation(v, iface))
-		}
-		return
-	}
-	var ok bool
-	if *p, ok = c.ReadAny(v).(I); !ok {
-		pointer, _ := c.Pointer(v) // a copy whose methods have pointer receivers
-		if *p, ok = pointer.(I); !ok {
-			refuse[I](c, v)
+func DecodeInterface[I any](c *Cursor, v Value, p *I, iface *Interface, adapt func(*Implementation) I) {
+	if c.IsObject(v) {
+		c.ReadAsInterface(v, p)
+	} else if !c.IsNil(v) {
+		t, goValue := registry.ReadImplementation(c, v, iface)
+		var ok bool
+		if *p, ok = goValue.(I); !ok {
+			*p = adapt(t)
 		}
 	}
-}
-
-// Ignoring returns value, for a method of it that Lua calls with a table as self.
-func Ignoring[I any](c *Call, value I) I {
-	c.SkipSelf()
-	return value
 }

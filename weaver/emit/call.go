@@ -9,130 +9,174 @@ import (
 	"github.com/luaweave/luaweave/bridgecatalog"
 )
 
-// forward returns the statement that hands a Go function's arguments, its context
-// included, to the bridge into Lua.
-func (f *file) forward(s *bridgecatalog.Signature, user, target string, args []string) string {
-	return f.forwardAs(callRole, s, user, target, args)
+// A call is a Go function that calls Lua: a site, a method of an interface, or a
+// func that Lua gave.
+type call struct {
+	*bridgecatalog.Signature
+	user, word string // name it in a stub's comment, and in Go
+
+	ctx  string   // the context parameter, or ""
+	args []string // those for Params
+	json []int    // the indexes of those that go by encoding/json
+
+	// It has one of these: a site that needs nothing from its parameters, the
+	// fields of a bridge.Destination, or an expression for a pointer to one.
+	site, fields, destination string
+
+	mode  string // the name of a bridge.Mode, or ""
+	raise bool   // only a raised error is a failure
 }
 
-// A patch and its orig have bridges of their own, which send the original Go
-// values along.
-const (
-	callRole, patchRole = "Call", "CallPatch"
-	serveRole, origRole = "Serve", "ServeOrig"
-)
-
-func (f *file) forwardAs(role string, s *bridgecatalog.Signature, user, target string, args []string) string {
-	stub := f.callStub(s, user)
-	bridge := f.declare(key{role: role, signature: s}, f.signatureWord(s.Go), bridgeSection, func(name string) {
-		f.writeCall(name, s, stub, role == patchRole)
-	})
-	return callStatement(s.Go, bridge, slices.Insert(slices.Clone(args), contexts(s), target))
-}
-
-// contexts counts the parameters that come before Params.
-func contexts(s *bridgecatalog.Signature) int {
+// newCall returns a call whose parameters have names, and are those of s.
+func newCall(s *bridgecatalog.Signature, user, word string, names []string) call {
+	c := call{Signature: s, user: user, word: word, args: names[leading(s):]}
 	if s.Context {
-		return 1
+		c.ctx = names[0]
 	}
-	return 0
+	return c
 }
 
-// arguments returns names for a signature's parameters, its context included.
-func (f *file) arguments(s *bridgecatalog.Signature) []string {
-	names := f.numbered("a", len(s.Params))
-	if s.Context {
-		return slices.Insert(names, 0, f.local("ctx"))
-	}
-	return names
-}
+// leading counts the parameters that come before Params.
+func leading(s *bridgecatalog.Signature) int { return s.Go.Params().Len() - len(s.Params) }
 
-func (f *file) numbered(stem string, n int) []string {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = f.local(fmt.Sprint(stem, i+1))
-	}
-	return names
-}
-
-func (f *file) writeCall(name string, s *bridgecatalog.Signature, stub string, patch bool) {
-	args, ctx := f.arguments(s), f.sprintf("@NoContext")
-	params := strings.Join(slices.Insert(f.params(s.Go, args), contexts(s), f.sprintf("$target @Target")), ", ")
-	if s.Context {
-		ctx, args = args[0], args[1:]
-	}
-	if s.Iter {
-		seq := "Seq"
-		if s.IterErr {
-			seq = "Seq2"
+// callResults spells a call's results. They are named to be zero when a failure
+// unwinds the function.
+func (f *file) callResults(s *bridgecatalog.Signature) string {
+	results := f.results(s.Go)
+	for i := range results {
+		switch {
+		case s.Iter:
+		case i < len(s.Results):
+			results[i] = "_ " + results[i]
+		default:
+			results[i] = f.local("err") + " " + results[i]
 		}
-		f.line("func %s(%s) %s {", name, params, f.typeName(s.Go.Results().At(0).Type()))
-		f.line("return @%s[%s](%s, $target, &%s, &%s, %s, func($c *@Call) {",
-			seq, f.typeName(s.Results[0].Go), ctx, stub, f.nextStub(s.Results[0]), f.decoder(s.Results[0]))
-		f.pushArguments(s, args)
-		f.line("})\n}")
+	}
+	return "(" + strings.Join(results, ", ") + ")"
+}
+
+// callBody writes the statements of a call.
+func (f *file) callBody(c call) {
+	ctx, to := c.ctx, f.destination(c)
+	if ctx == "" {
+		ctx = f.sprintf("@NoContext")
+	}
+	if c.Iter {
+		f.iterate(c, ctx, to)
 		return
 	}
-
-	// The results are named to be zero when a failure unwinds the function, or
-	// else to be what orig gave with its error.
-	results := f.numbered("r", len(s.Results))
-	resultTypes := each(s.Results, func(n *bridgecatalog.Type) string { return f.typeName(n.Go) })
-	if s.Err {
-		var named []string
-		outs := slices.Repeat([]string{"_"}, len(results))
-		if patch {
-			outs = f.numbered("out", len(results))
-		}
-		for i, out := range outs {
-			named = append(named, out+" "+resultTypes[i])
-		}
-		named = append(named, f.sprintf("$err %s", f.typeName(s.Go.Results().At(len(results)).Type())))
-		f.line("func %s(%s) (%s) {", name, params, strings.Join(named, ", "))
-		f.line("$c, $err := @Begin(%s, $target)\nif $err != nil {\nreturn\n}\ndefer $c.End(&$err)", ctx)
-		if patch && len(outs) > 0 {
-			f.line("$c.Results(%s)", pointers(outs))
-		}
+	if c.Err {
+		f.line("$call, $err := %s.Begin(%s)\nif $call == nil {\nreturn\n}\ndefer $call.End(&$err)", to, ctx)
 	} else {
-		f.line("func %s(%s) (%s) {", name, params, strings.Join(resultTypes, ", "))
-		f.line("$c := @MustBegin(%s, $target)\ndefer $c.End(nil)", ctx)
+		f.line("$call := @Must(%s.Begin(%s))\nif $call == nil {\nreturn\n}\ndefer $call.End(nil)", to, ctx)
 	}
-	f.pushArguments(s, args)
-	if patch {
-		f.line("$c.PushOriginals(%s)", pointers(args))
+	if len(c.Params)+len(c.Results) > 0 {
+		f.line("$c := $call.Values()")
 	}
-	f.line("$c.Invoke(&%s)", stub)
-	if s.Err {
-		f.line("$c.Outcome(%d)", len(results))
-	}
-	for i, n := range s.Results {
-		f.read(results[i], n, "Result", i, patch)
+	f.pushArguments(c)
+	f.line("$call.Invoke(&%s)", f.signatureVariable(c, c.Err, func() string { return f.callStub(c.Signature, c.user) }))
+	results := f.numbered("result", len(c.Results))
+	for i, n := range c.Results {
+		f.read(results[i], n)
 		if holdsLock(n.Go) {
 			results[i] = f.sprintf("@Fresh(&%s)", results[i])
 		}
 	}
-	if s.Err {
+	if c.Err {
 		results = append(results, "nil")
 	}
 	if len(results) > 0 {
 		f.line("return %s", strings.Join(results, ", "))
 	}
-	f.line("}")
 }
 
-// read declares a variable, and fills it from a Result or an Argument.
-func (f *file) read(name string, n *bridgecatalog.Type, from string, i int, patch bool) {
-	value := f.sprintf("$c.%s(%d)", from, i)
-	f.line("var %s %s", name, f.typeName(n.Go))
-	if patch {
-		f.line("if !@Unchanged($c, %s, %d, &%s) {\n%s\n}", value, i, name, f.decode(n, value, "&"+name))
+// destination returns the expression that has a call's Begin method, having
+// written any statements that it needs.
+func (f *file) destination(c call) string {
+	var near []string
+	for i, n := range c.Params {
+		if !slices.Contains(c.json, i) && mayHoldValue(n, map[*bridgecatalog.Type]bool{}) {
+			near = append(near, c.args[i])
+		}
+	}
+	switch {
+	case c.site != "" && c.fields == "" && near == nil && !c.Iter:
+		return c.site
+	case c.site != "":
+		f.line("$to := &@Destination{Site: &%s%s}", c.site, c.fields)
+	case near == nil:
+		return c.destination
+	default:
+		f.line("$to := %s", c.destination)
+	}
+	if near != nil {
+		f.line("if @ValuesHeld() {\n$to.Near(%s)\n}", strings.Join(near, ", "))
+	}
+	return f.local("to")
+}
+
+// mayHoldValue reports whether an argument could have a siteregistry.Value in it.
+func mayHoldValue(n *bridgecatalog.Type, seen map[*bridgecatalog.Type]bool) bool {
+	if n == nil || seen[n] {
+		return false
+	}
+	seen[n] = true
+	switch n = n.For(bridgecatalog.ToLua); n.Kind {
+	case bridgecatalog.Any, bridgecatalog.Handle:
+		return true
+	case bridgecatalog.Object, bridgecatalog.ObjectValue:
+		return false
+	}
+	return mayHoldValue(n.Elem, seen) ||
+		slices.ContainsFunc(n.Fields, func(field *bridgecatalog.Field) bool { return mayHoldValue(field.Type, seen) })
+}
+
+func (f *file) iterate(c call, ctx, to string) {
+	seq, element, start := "Seq", c.Results[0], f.names.fresh("Start", c.word)
+	if c.IterErr {
+		seq = "Seq2"
+	}
+	stub := f.callStub(c.Signature, c.user)
+	f.later(stubSection, func() { f.line("var %s = %s", start, stub) })
+	next := f.signatureVariable(c, true, func() string { return f.nextStub(element, c.user) })
+	f.line("return @%s[%s](%s, %s, %s, %s, %s, func($c *@Cursor) {", seq, f.typeName(element.Go), ctx, to, start, next, f.decoder(element))
+	f.pushArguments(c)
+	f.line("})")
+}
+
+// signatureVariable returns the bridge.Signature by which a call's results are read.
+func (f *file) signatureVariable(c call, fallible bool, stub func() string) string {
+	var fields []string
+	if c.mode != "" {
+		fields = append(fields, f.sprintf("Mode: @%s", c.mode))
 	} else {
-		f.line("%s", f.decode(n, value, "&"+name))
+		fields = append(fields, "Stub: "+stub())
+	}
+	if fallible && !c.raise {
+		fields = append(fields, fmt.Sprintf("Results: %d, Error: true", len(c.Results)))
+	}
+	name := f.names.fresh("Signature", c.word)
+	f.later(stubSection, func() { f.line("var %s = @Signature{%s}", name, strings.Join(fields, ", ")) })
+	return name
+}
+
+func (f *file) pushArguments(c call) {
+	for i, n := range c.Params {
+		encoder := f.sprintf("@EncodeJSON")
+		if !slices.Contains(c.json, i) {
+			encoder = f.encoder(n)
+		}
+		if c.Variadic && i == len(c.Params)-1 {
+			f.line("@PushRest($c, %s, %s)", c.args[i], encoder)
+		} else {
+			f.line("$c.Push(%s($c, &%s))", encoder, c.args[i])
+		}
 	}
 }
 
-func pointers(names []string) string {
-	return strings.Join(each(names, func(name string) string { return "&" + name }), ", ")
+// read declares a variable, and fills it from the next value that Lua gave.
+func (f *file) read(name string, n *bridgecatalog.Type) {
+	f.line("var %s %s\n%s", name, f.typeName(n.Go), f.decode(n, f.sprintf("$c.Next()"), "&"+name))
 }
 
 // holdsLock reports whether go vet could object to a copy of a t.
@@ -147,14 +191,4 @@ func holdsLock(t types.Type) bool {
 		return slices.ContainsFunc(slices.Collect(u.Fields()), func(v *types.Var) bool { return holdsLock(v.Type()) })
 	}
 	return false
-}
-
-func (f *file) pushArguments(s *bridgecatalog.Signature, args []string) {
-	for i, n := range s.Params {
-		if s.Variadic && i == len(s.Params)-1 {
-			f.line("@PushRest($c, %s, %s)", args[i], f.encoder(n))
-		} else {
-			f.line("$c.Push(%s)", f.encode(n, "&"+args[i]))
-		}
-	}
 }

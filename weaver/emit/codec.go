@@ -10,7 +10,7 @@ import (
 func stock(kind bridgecatalog.Kind) bool {
 	switch kind {
 	case bridgecatalog.Bytes, bridgecatalog.Text, bridgecatalog.JSON, bridgecatalog.Number,
-		bridgecatalog.Any, bridgecatalog.Error, bridgecatalog.Reflected:
+		bridgecatalog.Any, bridgecatalog.Error, bridgecatalog.Reflected, bridgecatalog.Handle:
 		return true
 	}
 	return kind.Scalar()
@@ -34,7 +34,7 @@ func (f *file) encoder(n *bridgecatalog.Type) string {
 		return f.sprintf("@Encode%s", n.Kind)
 	}
 	return f.declare(key{role: "Encode", node: n}, f.word(n.Go), codecSection, func(name string) {
-		f.line("func %s($c *@Call, $p *%s) @Value {", name, f.typeName(n.Go))
+		f.line("func %s($c *@Cursor, $p *%s) @Value {", name, f.typeName(n.Go))
 		switch n.Kind {
 		case bridgecatalog.Slice:
 			f.line("return @EncodeList($c, *$p, %s)", f.encoder(n.Elem))
@@ -47,8 +47,7 @@ func (f *file) encoder(n *bridgecatalog.Type) string {
 		case bridgecatalog.Struct:
 			f.encodeFields(n)
 		case bridgecatalog.Func:
-			f.line("$f := *$p\nif $f == nil {\nreturn $c.Nil()\n}")
-			f.line("return $c.Function(@NewCallback(%s))", f.served(n.Signature.Plain, display(n.Go), false, f.local("f")))
+			f.encodeFunc(n)
 		case bridgecatalog.Interface:
 			f.encodeInterface(n)
 		}
@@ -59,11 +58,14 @@ func (f *file) encoder(n *bridgecatalog.Type) string {
 // decoder is like encoder.
 func (f *file) decoder(n *bridgecatalog.Type) string {
 	n = n.For(bridgecatalog.FromLua)
+	if bridgecatalog.IsDuration(n.Go) {
+		return f.sprintf("@DecodeDuration")
+	}
 	if stock(n.Kind) {
 		return f.sprintf("@Decode%s", n.Kind)
 	}
 	return f.declare(key{role: "Decode", node: n}, f.word(n.Go), codecSection, func(name string) {
-		f.line("func %s($c *@Call, $v @Value, $p *%s) {", name, f.typeName(n.Go))
+		f.line("func %s($c *@Cursor, $v @Value, $p *%s) {", name, f.typeName(n.Go))
 		switch n.Kind {
 		case bridgecatalog.Slice:
 			f.line("@DecodeSlice($c, $v, $p, %s)", f.decoder(n.Elem))
@@ -82,9 +84,7 @@ func (f *file) decoder(n *bridgecatalog.Type) string {
 		case bridgecatalog.Struct, bridgecatalog.ObjectValue:
 			f.decodeFields(n)
 		case bridgecatalog.Func:
-			args := f.arguments(n.Signature)
-			f.line("if $target := $c.ReadFunction($v); $target != nil {")
-			f.line("*$p = func%s {\n%s\n}\n}", f.funcType(n.Signature.Go, args), f.forward(n.Signature, display(n.Go), f.local("target"), args))
+			f.decodeFunc(n)
 		case bridgecatalog.Interface:
 			f.line("@DecodeInterface($c, $v, $p, &%s, %s)", f.interfaceVariable(n), f.adapt(n))
 		}
@@ -106,13 +106,13 @@ func luaNames(fields []*bridgecatalog.Field) []string {
 
 func (f *file) encodeFields(n *bridgecatalog.Type) {
 	f.line("$t := $c.NewRecord(&%s)", f.fieldNames(n))
-	for i, field := range n.Fields {
+	for _, field := range n.Fields {
 		selector, pointers := f.selector(field)
 		conditions := each(pointers, func(p string) string { return p + " != nil" })
 		if field.OmitEmpty {
 			conditions = append(conditions, f.present(field, selector)...)
 		}
-		set := f.sprintf("$t.Field(%d).Set(%s)", i, f.encode(field.Type, "&"+selector))
+		set := f.sprintf("$t.Field(%q).Set(%s)", field.Name, f.encode(field.Type, "&"+selector))
 		if len(conditions) > 0 {
 			set = "if " + strings.Join(conditions, " && ") + " {\n" + set + "\n}"
 		}
@@ -123,12 +123,12 @@ func (f *file) encodeFields(n *bridgecatalog.Type) {
 
 func (f *file) decodeFields(n *bridgecatalog.Type) {
 	f.line("$t, $ok := @OpenRecord($c, $v, $p, &%s)\nif !$ok {\nreturn\n}", f.fieldNames(n))
-	for i, field := range n.Fields {
+	for _, field := range n.Fields {
 		selector, pointers := f.selector(field)
 		if field.Required {
-			f.line("%s%s", f.allocations(pointers), f.decode(field.Type, f.sprintf("$t.Required(%d)", i), "&"+selector))
+			f.line("%s%s", f.allocations(pointers), f.decode(field.Type, f.sprintf("$t.Required(%q)", field.Name), "&"+selector))
 		} else {
-			f.line("if $v, $ok := $t.Field(%d); $ok {\n%s%s\n}", i, f.allocations(pointers), f.decode(field.Type, f.local("v"), "&"+selector))
+			f.line("if $v, $ok := $t.Field(%q); $ok {\n%s%s\n}", field.Name, f.allocations(pointers), f.decode(field.Type, f.local("v"), "&"+selector))
 		}
 	}
 	f.line("$t.Done()")

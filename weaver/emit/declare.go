@@ -8,10 +8,9 @@ import (
 
 // A key identifies a declaration that is written once: what it is, and for what.
 type key struct {
-	role      string
-	node      *bridgecatalog.Type
-	signature *bridgecatalog.Signature
-	class     *bridgecatalog.Class
+	role  string
+	node  *bridgecatalog.Type
+	class *bridgecatalog.Class
 }
 
 // A portableKey is the same for every build that the package is loaded in.
@@ -23,17 +22,13 @@ type portableKey struct {
 func (k key) portable() portableKey {
 	var g bridgecatalog.Graph
 	g.AddType(k.node)
-	g.AddSignature(k.signature)
 	g.AddClass(k.class)
 	return portableKey{k.role, g.String(), k.goType().String()}
 }
 
 func (k key) goType() types.Type {
-	switch {
-	case k.node != nil:
+	if k.node != nil {
 		return k.node.Go
-	case k.signature != nil:
-		return k.signature.Go
 	}
 	return k.class.Named
 }

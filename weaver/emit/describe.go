@@ -16,12 +16,12 @@ func (f *file) binding(n *bridgecatalog.Type) string {
 		return f.sprintf("@Unnamed()")
 	}
 	return f.sprintf("@Bind[%s](%s)", f.typeName(n.Go), f.declare(key{role: "Type", node: n}, f.word(n.Go), typeSection, func(name string) {
-		f.line("func %s() *@Type {", name)
+		f.line("func %s() *@Type {\nreturn &@Type{\nName: %q,", name, display(n.Go))
 		f.describe(n, n.Go)
 		if n.Kind == bridgecatalog.Struct {
 			f.describeFields(n.Go, n.Fields)
 		}
-		f.line("return $t\n}")
+		f.line("}\n}")
 	}))
 }
 
@@ -29,79 +29,72 @@ func (f *file) binding(n *bridgecatalog.Type) string {
 func (f *file) classBinding(class *bridgecatalog.Class) string {
 	goType := f.typeName(class.Named)
 	return f.sprintf("@Bind[%s](%s)", goType, f.declare(key{role: "Class", class: class}, f.word(class.Named), typeSection, func(name string) {
-		f.line("func %s() *@Type {", name)
+		f.line("func %s() *@Type {\nreturn &@Type{\nName: %q,\nClass: true,", name, display(class.Named))
 		f.describe(class.Value, class.Named)
-		f.line("$t.Class = true")
 		if _, ok := class.Named.Underlying().(*types.Struct); ok {
 			f.describeFields(class.Named, class.Fields)
 		}
-		if len(class.Methods) > 0 {
-			f.line("$t.Methods = []*@Function{")
-			for _, m := range class.Methods {
-				callee := f.sprintf("@Self[%s]($c).%s", goType, m.Func.Name())
-				f.line("%s,", f.function(m.Signature, m.Func, display(class.Named)+"."+m.Func.Name(), true, callee))
-			}
-			f.line("}")
-		}
-		f.line("return $t\n}")
+		f.list("Methods: []*@Function", each(class.Methods, func(m *bridgecatalog.Method) string {
+			name := m.Func.Name()
+			s := server{m.Signature.Plain, m.Func.Signature(), display(class.Named) + "." + name, name, goType, m.Flags}
+			return f.function(s, f.word(class.Named)+title(name))
+		}))
+		f.list("Constants: []@Constant", each(class.Constants, func(k *types.Const) string {
+			return f.sprintf("{Name: %q, Value: %s}", k.Name(), f.qualified(k))
+		}))
+		f.line("}\n}")
 	}))
 }
 
-// describe declares t, with a node's codecs and the way to its elements.
+// list writes a field that is a slice, unless that has no items.
+func (f *file) list(field string, items []string) {
+	if len(items) > 0 {
+		f.line(field+"{\n%s,\n},", strings.Join(items, ",\n"))
+	}
+}
+
+// describe writes the fields of a bridge.Type for a node's codecs, and the way to its elements.
 func (f *file) describe(n *bridgecatalog.Type, goType types.Type) {
-	encoder, decoder, stub, name := "nil", "nil", "nil", f.typeName(goType)
+	encoder, decoder, name := "nil", "nil", f.typeName(goType)
 	if n.Used.Has(bridgecatalog.FromLua) {
 		decoder = f.decoder(n)
-		if store := f.storeStub(n); store != "" {
-			stub = "&" + store
-		}
 	}
 	if n.Used.Has(bridgecatalog.ToLua) {
 		encoder = f.encoder(n)
 	}
-	f.line("$t := @Describe[%s](%q, %s, %s, %s)", name, display(goType), encoder, decoder, stub)
+	f.line("Codec: @Codec[%s](%s, %s),", name, encoder, decoder)
 	if !n.Used.Has(bridgecatalog.ToLua) {
 		return
 	}
 	switch n.Kind {
-	case bridgecatalog.Pointer:
-		f.line("@DescribePointer[%s]($t, %s)", name, f.binding(n.Elem))
-	case bridgecatalog.Slice:
-		f.line("@DescribeSlice[%s]($t, %s)", name, f.binding(n.Elem))
-	case bridgecatalog.Array:
-		if f.Package.Catalog.CanName(n.Elem.Go) {
-			f.line("@DescribeArray($t, %s, func($p *%s) []%s { return $p[:] })", f.binding(n.Elem), name, f.typeName(n.Elem.Go))
-		}
+	case bridgecatalog.Pointer, bridgecatalog.Slice, bridgecatalog.Array:
+		f.line("Elem: %s,", f.binding(n.Elem))
 	case bridgecatalog.Map:
 		// A key that cannot come back from Lua cannot be looked up.
 		if key := n.Key.For(bridgecatalog.FromLua); key.Kind != bridgecatalog.Invalid {
-			f.line("@DescribeMap[%s]($t, %s, %s, %s)", name, f.binding(n.Elem), f.encoder(n.Key), f.decoder(key))
+			f.line("Elem: %s,\nKey: @KeyCodec[%s](%s, %s),", f.binding(n.Elem), name, f.encoder(n.Key), f.decoder(key))
 		}
 	}
 }
 
 func (f *file) describeFields(goType types.Type, fields []*bridgecatalog.Field) {
 	f.guardStruct(goType, fields)
-	f.line("$t.Struct = true")
-	if len(fields) == 0 {
-		return
-	}
-	f.line("$t.Fields = []@Field{")
-	for _, field := range fields {
+	f.line("Struct: true,")
+	f.list("Fields: []@Field", each(fields, func(field *bridgecatalog.Field) string {
+		text := f.sprintf("Name: %q, Type: %s", field.Name, f.binding(field.Type))
+		if field.ReadOnly {
+			text += ", ReadOnly: true"
+		}
+		if field.Embedded {
+			text += ", Embedded: true"
+		}
 		selector, pointers := f.selector(field)
-		address, prepare := " return &"+selector+" ", "nil"
+		address := " return &" + selector + " "
 		if len(pointers) > 0 {
 			absent := strings.Join(each(pointers, func(p string) string { return p + " == nil" }), " || ")
 			address = "\nif " + absent + " {\nreturn nil\n}\n" + address + "\n"
-			if !field.ReadOnly {
-				prepare = f.sprintf("func($p *%s) {\n%s}", f.typeName(goType), f.allocations(pointers))
-			}
+			text += f.sprintf(", Prepare: @Preparing(func($p *%s) {\n%s})", f.typeName(goType), f.allocations(pointers))
 		}
-		text := f.sprintf("@FieldOf(%q, %s, func($p *%s) @Address {%s}, %s)", field.Name, f.binding(field.Type), f.typeName(goType), address, prepare)
-		if field.ReadOnly {
-			text = f.sprintf("@ReadOnly(%s)", text)
-		}
-		f.line("%s,", text)
-	}
-	f.line("}")
+		return f.sprintf("{%s, Address: @AddressOf(func($p *%s) @Address {%s})}", text, f.typeName(goType), address)
+	}))
 }

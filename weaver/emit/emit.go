@@ -1,5 +1,5 @@
 // Package emit writes the generated Go of a woven package: a body for each site,
-// one bridge for each signature, one codec for each type, and the descriptions of
+// a server for each export, one codec for each type, and the descriptions of
 // what Lua may reach.
 //
 // Code is written on demand. Asking for the name of a codec, say, queues its
@@ -77,7 +77,7 @@ const (
 	packageSection section = iota
 	siteSection
 	exportSection
-	bridgeSection
+	serverSection
 	codecSection
 	typeSection
 	stubSection
@@ -92,6 +92,7 @@ type file struct {
 	Output
 	imports *imports
 	locals  map[string]string
+	scope   []string // the parameters of the function being written, which no local may hide
 
 	text     [sections]strings.Builder
 	section  section
@@ -146,8 +147,11 @@ var unsettled = regexp.MustCompile(`\n\t*}.* { return `)
 
 // line writes one line. In format, @ stands for the bridge package's qualifier,
 // and $name for a local variable. Only the arguments may hold users' text.
-func (f *file) line(format string, args ...any) {
-	f.text[f.section].WriteString(f.sprintf(format, args...) + "\n")
+func (f *file) line(format string, args ...any) { f.write(format+"\n", args...) }
+
+// write is like line, for a part of one.
+func (f *file) write(format string, args ...any) {
+	f.text[f.section].WriteString(f.sprintf(format, args...))
 }
 
 func (f *file) sprintf(format string, args ...any) string {

@@ -4,12 +4,11 @@ import (
 	"go/types"
 
 	"github.com/luaweave/luaweave/analysis"
-	"github.com/luaweave/luaweave/bridgecatalog"
 )
 
-// exports returns the function that lists a group's exports.
-func (f *file) exports(exports []*analysis.Export) string {
-	name := f.names.fresh("Exports")
+// exports returns the function that lists some exports.
+func (f *file) exports(word string, exports []*analysis.Export) string {
+	name := f.names.fresh(word)
 	f.later(exportSection, func() {
 		f.line("func %s() []@Export {\nreturn []@Export{", name)
 		for _, e := range exports {
@@ -24,19 +23,17 @@ func (f *file) exported(e *analysis.Export) string {
 	if e.Kind == analysis.ExportType {
 		return "Type: " + f.classBinding(e.Class)
 	}
-	object := e.Object.Name()
-	if qualifier := f.imports.qualifier(e.Object.Pkg()); qualifier != "" {
-		object = qualifier + "." + object
-	}
+	object := f.qualified(e.Object)
 	switch e.Kind {
 	case analysis.ExportFunc:
-		return "Function: " + f.function(e.Signature.Plain, e.Object.(*types.Func), e.Package+"."+e.Name, false, object)
+		s := server{Signature: e.Signature.Plain, declared: e.Object.(*types.Func).Signature(), name: e.Package + "." + e.Name, callee: object, flags: e.Flags}
+		return "Function: " + f.function(s, title(object))
 	case analysis.ExportConst:
 		var typeArgument string
 		if basic, ok := e.Object.Type().(*types.Basic); ok && basic.Info()&types.IsUntyped != 0 {
 			typeArgument = "[" + f.typeName(e.Type.Go) + "]"
 		}
-		return f.sprintf("Constant: @Constant%s(%s, %s)", typeArgument, object, f.encoder(e.Type))
+		return f.sprintf("Constant: @ConstantOf%s(%s, %s)", typeArgument, object, f.encoder(e.Type))
 	}
 	fields := "Variable: &" + object + ", Type: " + f.binding(e.Type)
 	if e.ReadOnly {
@@ -45,11 +42,10 @@ func (f *file) exported(e *analysis.Export) string {
 	return fields
 }
 
-// function returns the bridge.Function for a declared function or method.
-func (f *file) function(s *bridgecatalog.Signature, declared *types.Func, name string, self bool, callee string) string {
-	var params []string
-	for i := contexts(s); i < declared.Signature().Params().Len(); i++ {
-		params = append(params, declared.Signature().Params().At(i).Name())
+// qualified spells the name of something declared at package level.
+func (f *file) qualified(object types.Object) string {
+	if qualifier := f.imports.qualifier(object.Pkg()); qualifier != "" {
+		return qualifier + "." + object.Name()
 	}
-	return f.sprintf("@NewFunction(%s, %s)", f.served(s, name, self, callee), quoted(params))
+	return object.Name()
 }

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/bridgecatalog"
@@ -10,14 +9,18 @@ import (
 
 // loader returns an interface's entry in the list for siteregistry.Load.
 func (f *file) loader(i *analysis.Interface) string {
-	return f.sprintf("@NewLoader(&%s, %s)", f.interfaceVariable(i.Type), f.adapt(i.Type))
+	return f.sprintf("@NewLoader(&%s, %s, %s, %s)", f.interfaceVariable(i.Type), f.adapt(i.Type), f.encoder(i.Type), f.decoder(i.Type))
 }
 
 func (f *file) interfaceVariable(n *bridgecatalog.Type) string {
 	return f.declare(key{role: "Interface", node: n}, f.word(n.Go), codecSection, func(name string) {
 		f.line("var %s = @Interface{Name: %q, Methods: []@Site{", name, display(n.Go))
 		for _, m := range n.Methods {
-			f.line("{Function: %q, Lower: %q},", m.Func.Name(), m.Lower())
+			var optional string
+			if m.Flags&bridgecatalog.Optional != 0 {
+				optional = ", Optional: true"
+			}
+			f.line("{Function: %q, Lower: %q%s},", m.Func.Name(), m.Lower(), optional)
 		}
 		f.line("}}")
 	})
@@ -37,10 +40,14 @@ func (f *file) adapter(n *bridgecatalog.Type) string {
 	return f.declare(key{role: "Table", node: n}, f.word(n.Go), codecSection, func(name string) {
 		f.line("// %s is a Lua table that implements %s.", name, f.word(n.Go))
 		f.line("type %s struct{ %s *@Implementation }", name, tableField(n))
-		for i, m := range n.Methods {
-			args, target := f.arguments(m.Signature), f.sprintf("$t.%s.Method(%d)", tableField(n), i)
-			f.line("\nfunc ($t %s) %s%s {", name, m.Func.Name(), f.funcType(m.Signature.Go, args))
-			f.line("%s\n}", f.forward(m.Signature, display(n.Go)+"."+m.Func.Name(), target, args))
+		for _, m := range n.Methods {
+			f.withParams(m.Func.Signature(), f.results(m.Signature.Go), func(names []string) {
+				c := newCall(m.Signature, display(n.Go)+"."+m.Func.Name(), f.word(n.Go)+title(m.Func.Name()), names)
+				c.destination = f.sprintf("$t.%s.Method(%q)", tableField(n), m.Func.Name())
+				f.line("\nfunc ($t %s) %s(%s) %s {", name, m.Func.Name(), f.params(m.Signature.Go, names), f.callResults(m.Signature))
+				f.callBody(c)
+				f.line("}")
+			})
 		}
 	})
 }
@@ -51,31 +58,25 @@ func (f *file) adapt(n *bridgecatalog.Type) string {
 	})
 }
 
+// encodeInterface gives the methods of a Go value to Lua, if Lua can call them all.
 func (f *file) encodeInterface(n *bridgecatalog.Type) {
 	f.line("$value := *$p\nif $value == nil {\nreturn $c.Nil()\n}")
-	from := "nil"
-	if n.Used.Has(bridgecatalog.FromLua) {
-		f.line("$t, _ := $value.(%s)", f.adapter(n))
-		from = f.sprintf("$t.%s", tableField(n))
-	}
-	f.line("return $c.Implementation($value, %s, &%s, %s)", from, f.interfaceVariable(n), f.goMethods(n))
-}
-
-// goMethods returns the function that makes the methods of a Go value of an
-// interface type for Lua, or nil if Lua cannot call them all.
-func (f *file) goMethods(n *bridgecatalog.Type) string {
-	var served []*bridgecatalog.Signature
+	f.write("return @EncodeInterface($c, $value, &%s, ", f.interfaceVariable(n))
+	var servers []server
 	for _, m := range n.Methods {
 		s, faults := f.Package.Catalog.Signature(m.Func.Signature(), bridgecatalog.FromLua)
 		if faults != nil {
-			return "nil"
+			f.line("nil)")
+			return
 		}
-		served = append(served, s.Plain)
-	}
-	var b strings.Builder
-	for i, m := range n.Methods {
 		name := m.Func.Name()
-		b.WriteString(f.sprintf("@NewCallback(%s),\n", f.served(served[i], display(n.Go)+"."+name, true, f.sprintf("@Ignoring($c, $value).%s", name))))
+		servers = append(servers, server{Signature: s.Plain, declared: m.Func.Signature(), name: display(n.Go) + "." + name, callee: f.local("value") + "." + name})
 	}
-	return f.sprintf("func() []*@Function {\nreturn []*@Function{\n%s}\n}", b.String())
+	f.line("func() []*@Function {\nreturn []*@Function{")
+	for i, s := range servers {
+		f.write("@NewMethod(")
+		f.closure(s, f.word(n.Go)+title(n.Methods[i].Func.Name()), true)
+		f.line("}),")
+	}
+	f.line("}\n})")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -44,7 +45,45 @@ func (f *file) local(name string) string {
 		}
 		f.locals[name], f.imports.reserved[chosen] = chosen, true
 	}
+	for slices.Contains(f.scope, chosen) {
+		chosen = f.local(chosen + "_")
+	}
 	return chosen
+}
+
+// numbered returns the names of n local variables.
+func (f *file) numbered(stem string, n int) []string {
+	if n == 1 {
+		return []string{f.local(stem)}
+	}
+	names := make([]string, n)
+	for i := range names {
+		names[i] = f.local(fmt.Sprint(stem, i+1))
+	}
+	return names
+}
+
+var identifier = regexp.MustCompile(`[\pL\pN_]+`)
+
+// withParams calls write with names for a signature's parameters. They are the
+// user's, unless they would hide something in the texts that the body mentions.
+func (f *file) withParams(sig *types.Signature, mentioned []string, write func(names []string)) {
+	needed := identifier.FindAllString(strings.Join(mentioned, " ")+f.sprintf(" @ nil _"), -1)
+	var names []string
+	for v := range sig.Params().Variables() {
+		names = append(names, v.Name())
+	}
+	for i, name := range names {
+		if name == "" || slices.Contains(needed, name) || f.names.given[name] {
+			for name = fmt.Sprint("arg", i+1); slices.Contains(names, name) || slices.Contains(needed, name); {
+				name += "_"
+			}
+			names[i] = name
+		}
+	}
+	f.scope = names
+	write(names)
+	f.scope = nil
 }
 
 // title makes one capitalised word of any text.
@@ -88,25 +127,4 @@ func (f *file) word(t types.Type) string {
 		return word
 	}
 	return "Any"
-}
-
-// signatureWord describes a signature, as IntIntToInt.
-func (f *file) signatureWord(sig *types.Signature) string {
-	words := func(tuple *types.Tuple) string {
-		var b strings.Builder
-		for v := range tuple.Variables() {
-			if word := f.word(v.Type()); word != "Context" && b.Len() < 30 {
-				b.WriteString(word)
-			}
-		}
-		return b.String()
-	}
-	params, results := words(sig.Params()), words(sig.Results())
-	switch {
-	case results != "":
-		return params + "To" + results
-	case params == "":
-		return "Nothing"
-	}
-	return params
 }

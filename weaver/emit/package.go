@@ -19,7 +19,7 @@ func (f *file) writePackage() {
 	if first {
 		f.pkgVar = f.names.fresh("Package")
 	}
-	f.line(`var _ @Format1 = "this file is from another version of luaweave: run luaweave generate"`)
+	f.line(`var _ @Format2 = "this file is from another version of luaweave: run luaweave generate"`)
 	if !f.Native {
 		f.line(`var _ @WithoutStubs = "this package has no C stubs: run luaweave generate -native"`)
 	}
@@ -57,14 +57,13 @@ func (f *file) writePackage() {
 	exports := selected(in, p.Exports, func(e *analysis.Export) *analysis.Decl { return &e.Decl })
 	list("Sites", f.sprintf("*@Site"), each(sites, f.site))
 	list("Interfaces", f.sprintf("@Loader"), each(interfaces, f.loader))
-	list("Hotfixes", f.sprintf("*@Hotfix"), each(hotfixes, f.hotfix))
 	if len(exports) > 0 {
-		declared = append(declared, "Exports: "+f.exports(exports)+",")
-	}
-	if name := f.patchTypes(hotfixes); name != "" {
-		declared = append(declared, "PatchTypes: "+name+",")
+		declared = append(declared, "Exports: "+f.exports("Exports", exports)+",")
 	}
 	f.line("\nvar _ = %s.Declare(@Declarations{\n%s\n})", f.pkgVar, strings.Join(declared, "\n"))
+	if len(hotfixes) > 0 {
+		f.hotfixes(hotfixes)
+	}
 }
 
 // registry returns the field that names the registry's variable.

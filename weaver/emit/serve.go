@@ -1,65 +1,104 @@
 package emit
 
 import (
+	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
 )
 
-// served returns the arguments of bridge.NewFunction or NewCallback, for the Go
-// function that the expression callee gives. With self, Lua passes that first.
-func (f *file) served(s *bridgecatalog.Signature, name string, self bool, callee string) string {
-	return f.servedAs(serveRole, s, name, self, callee)
+// A server is a Go function that Lua calls.
+type server struct {
+	*bridgecatalog.Signature
+	declared *types.Signature // has the parameters' names
+	name     string           // in messages
+	callee   string           // an expression, or the name of a method of self
+	self     string           // the type whose method it is, or ""
+	flags    bridgecatalog.Flags
 }
 
-func (f *file) servedAs(role string, s *bridgecatalog.Signature, name string, self bool, callee string) string {
-	stub := f.serveStub(s, self, name)
-	bridge := f.declare(key{role: role, signature: s}, f.signatureWord(s.Go), bridgeSection, func(name string) {
-		f.writeServer(name, s, role == origRole)
+var bridgeFlags = map[bridgecatalog.Flags]string{bridgecatalog.Async: "@Async", bridgecatalog.ReturnsErrors: "@ReturnsErrors"}
+
+// function returns the bridge.Function for a declared function or method.
+func (f *file) function(s server, word string) string {
+	serve := f.names.fresh("Serve", word)
+	f.later(serverSection, func() {
+		f.line("// %s lets Lua call %s.\nfunc %[1]s($c *@Cursor) {", serve, s.name)
+		f.serverBody(s)
+		f.line("}")
 	})
-	return f.sprintf("%q, &%s, func($c *@Call) {\n%s($c, %s)\n}", name, stub, bridge, callee)
-}
-
-// writeServer writes the bridge by which Lua calls a Go function of a signature.
-func (f *file) writeServer(name string, s *bridgecatalog.Signature, orig bool) {
-	f.line("func %s($c *@Call, $f func%s) {", name, f.funcType(s.Go, nil))
-	args, rest := f.numbered("a", len(s.Params)), "Rest"
-	if orig {
-		rest = "UnchangedRest"
+	var params []string
+	for v := range s.declared.Params().Variables() {
+		params = append(params, v.Name())
 	}
-	for i, n := range s.Params {
-		if s.Variadic && i == len(s.Params)-1 {
-			f.line("%s := @%s[%s]($c, %d, %s)", args[i], rest, f.typeName(n.Go), i, f.decoder(n))
-			args[i] += "..."
-		} else {
-			f.read(args[i], n, "Argument", i, orig)
+	text := f.sprintf("@NewFunction(%q, %s, %s, %s)", s.name, f.serveStub(s, s.self != ""), serve, quoted(params[leading(s.Signature):]))
+	var flags []string
+	for _, flag := range []bridgecatalog.Flags{bridgecatalog.Async, bridgecatalog.ReturnsErrors} {
+		if s.flags&flag != 0 {
+			flags = append(flags, f.sprintf(bridgeFlags[flag]))
 		}
 	}
-	if s.Context {
-		args = slices.Insert(args, 0, f.sprintf("$c.Context()"))
+	if flags != nil {
+		text += ".With(" + strings.Join(flags, "|") + ")"
 	}
-	results, err := f.numbered("r", len(s.Results)), "nil"
+	return text
+}
+
+// closure writes the name, the stub and the body of a function that is made anew
+// for each value. With self, Lua passes something first that the body does not read.
+func (f *file) closure(s server, word string, self bool) {
+	variable, stub := f.names.fresh("Stub", word), f.serveStub(s, self)
+	f.later(stubSection, func() { f.line("var %s = %s", variable, stub) })
+	f.line("%q, %s, func($c *@Cursor) {", s.name, variable)
+	f.serverBody(s)
+}
+
+// serverBody writes the statements that read the arguments, call the function, and
+// push its results.
+func (f *file) serverBody(s server) {
+	mentioned := append(each(s.Params, func(n *bridgecatalog.Type) string { return f.typeName(n.Go) }), s.callee, s.self, f.local("c"))
+	f.withParams(s.declared, mentioned, func(names []string) {
+		callee, args := s.callee, slices.Clone(names)
+		if s.self != "" {
+			f.line("$self := @Self[%s]($c)", s.self)
+			callee = f.local("self") + "." + callee
+		}
+		for i, n := range s.Params {
+			if j := leading(s.Signature) + i; s.Variadic && j == len(args)-1 {
+				f.line("%s := @Rest[%s]($c, %s)", args[j], f.typeName(n.Go), f.decoder(n))
+				args[j] += "..."
+			} else {
+				f.read(args[j], n)
+			}
+		}
+		f.line("$call := @GoCall($c)")
+		if s.Context {
+			f.line("%s := $call.Context()", args[0])
+		}
+		if s.Registry {
+			args[leading(s.Signature)-1] = f.sprintf("@Caller($call)")
+		}
+		f.line("$call.Begin()")
+		f.serverResults(s, callee+"("+strings.Join(args, ", ")+")")
+	})
+}
+
+func (f *file) serverResults(s server, call string) {
+	results, err := f.numbered("result", len(s.Results)), "nil"
 	assigned := results
 	if s.Err {
 		err = f.local("err")
 		assigned = append(slices.Clone(results), err)
 	}
-	if call := f.sprintf("$f(%s)", strings.Join(args, ", ")); len(assigned) > 0 {
-		f.line("%s := %s", strings.Join(assigned, ", "), call)
-	} else {
-		f.line("%s", call)
+	if len(assigned) > 0 {
+		call = strings.Join(assigned, ", ") + " := " + call
 	}
-	if orig && s.Err {
-		f.line("$c.ReturnOriginals(%s, %s)", err, pointers(results))
-	} else {
-		f.line("$c.Return(%s)", err)
-	}
+	f.line("%s\n$call.End(%s)", call, err)
 	for i, n := range s.Results {
 		f.line("$c.Push(%s)", f.encode(n, "&"+results[i]))
 	}
-	if orig {
-		f.line("$c.PushOriginals(%s)", pointers(results))
+	if len(results) == 0 && s.flags&bridgecatalog.ReturnsErrors != 0 {
+		f.line("$c.Push(@Succeeded($c))")
 	}
-	f.line("}")
 }

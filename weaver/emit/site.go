@@ -16,34 +16,44 @@ func (f *file) site(s *analysis.Site) string {
 	variable, body := f.names.fresh("Site", word), f.names.fresh(word)
 	f.Sites[s] = body
 	f.later(siteSection, func() {
-		fields := []string{"Package: &" + f.pkgVar}
-		if s.ModuleParam < 0 {
-			fields = append(fields, fmt.Sprintf("Module: %q", s.Module))
-		}
-		if s.Method != "" {
-			fields = append(fields, fmt.Sprintf("Function: %q", s.Method))
-		}
-		if s.Kind == analysis.Run {
-			fields = append(fields, "Run: true")
-			if s.Method == "" && len(s.Params) > 0 {
-				fields = append(fields, f.sprintf("Globals: @Names{%s}", quoted(s.Params)))
-			}
-		}
-		f.line("var %s = @Site{%s}\n", variable, strings.Join(fields, ", "))
+		f.line("var %s = @Site{%s}\n", variable, strings.Join(f.siteFields(s), ", "))
 		f.siteBody(s, variable, body)
 	})
 	return "&" + variable
 }
 
-func (f *file) siteBody(s *analysis.Site, variable, body string) {
-	declared := s.Func.Signature()
-	params := slices.Collect(s.Signature.Go.Params().Variables())
-	if s.ModuleParam >= 0 {
-		params = slices.Insert(params, s.ModuleParam, declared.Params().At(s.ModuleParam))
+func (f *file) siteFields(s *analysis.Site) []string {
+	fields := []string{"Package: &" + f.pkgVar}
+	add := func(wanted bool, field string) {
+		if wanted {
+			fields = append(fields, field)
+		}
 	}
-	sig := types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), s.Signature.Go.Results(), declared.Variadic())
-	names := f.paramNames(declared)
+	add(s.ModuleParam < 0, fmt.Sprintf("Module: %q", s.Module))
+	add(s.Method != "" && s.MethodParam < 0, fmt.Sprintf("Function: %q", s.Method))
+	add(s.Signature.Registry, "TakesRegistry: true")
+	add(s.TakesScript(), "TakesScript: true")
+	add(s.MethodParam >= 0, "TakesFunction: true")
+	add(s.Kind != analysis.Invoke, "Run: true")
+	add(s.Kind == analysis.Config, "Config: true")
+	add(s.Kind != analysis.Invoke && s.Method == "" && len(s.Params) > 0, f.sprintf("Globals: @Names{%s}", quoted(s.Params)))
+	return fields
+}
 
+// siteSignature returns a site's signature, with its types as the catalog spells them.
+func siteSignature(s *analysis.Site) *types.Signature {
+	declared, crossing := s.Func.Signature(), s.Signature.Go
+	params := slices.Collect(declared.Params().Variables())
+	for i, index := range s.Indexes {
+		if !slices.Contains(s.AsJSON, index) {
+			params[index] = crossing.Params().At(leading(s.Signature) + i)
+		}
+	}
+	return types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), crossing.Results(), declared.Variadic())
+}
+
+func (f *file) siteBody(s *analysis.Site, variable, body string) {
+	sig := siteSignature(s)
 	source := filepath.Base(f.Package.Fset.File(s.Pos).Name())
 	f.line("// %s is the body of %s, in %s.", body, s.Func.Name(), strings.ToValidUTF8(strings.Join(strings.Fields(source), " "), "?"))
 	if f.Linkname {
@@ -51,43 +61,40 @@ func (f *file) siteBody(s *analysis.Site, variable, body string) {
 		symbol := f.Package.Types.Path() + "." + s.Func.Name() + ".lua"
 		f.imports.blank("unsafe")
 		f.line("//\n//go:linkname %s %s\n//go:linkname %s %s", s.Func.Name(), symbol, body, symbol)
-		f.guard(f.sprintf("var _ func%s = %s", f.funcType(sig, nil), s.Func.Name()))
+		f.guard(f.sprintf("var _ func(%s) (%s) = %s", f.params(sig, nil), strings.Join(f.results(sig), ", "), s.Func.Name()))
 	}
-	f.line("func %s%s {", body, f.funcType(sig, names))
-	target := "&" + variable
-	if s.ModuleParam >= 0 {
-		target = f.sprintf("@In(%s, %s)", target, names[s.ModuleParam])
-		names = slices.Delete(names, s.ModuleParam, s.ModuleParam+1)
-	}
-	f.line("%s\n}", f.forward(s.Signature, s.Func.Name(), target, names))
+	f.withParams(s.Func.Signature(), f.results(sig), func(names []string) {
+		f.line("func %s(%s) %s {", body, f.params(sig, names), f.callResults(s.Signature))
+		f.callBody(f.siteCall(s, variable, names))
+		f.line("}")
+	})
 }
 
-// paramNames keeps the user's names, where there are any that the body can spare.
-func (f *file) paramNames(sig *types.Signature) []string {
-	bridge := f.imports.qualifier(bridgePackage)
-	var names []string
-	for v := range sig.Params().Variables() {
-		names = append(names, v.Name())
-	}
-	for i, name := range names {
-		if name == "" || name == "_" || name == bridge {
-			for name = fmt.Sprint("arg", i+1); slices.Contains(names, name); {
-				name += "_"
-			}
-			names[i] = name
+func (f *file) siteCall(s *analysis.Site, variable string, names []string) call {
+	c := call{Signature: s.Signature, user: s.Func.Name(), word: title(s.Func.Name()), site: variable, raise: s.Raise}
+	for i, index := range s.Indexes {
+		if c.args = append(c.args, names[index]); slices.Contains(s.AsJSON, index) {
+			c.json = append(c.json, i)
 		}
 	}
-	return names
-}
-
-// callStatement calls a function, and returns its results if it has any.
-func callStatement(sig *types.Signature, callee string, args []string) string {
-	call := callee + "(" + strings.Join(args, ", ")
-	if sig.Variadic() {
-		call += "..."
+	if c.Context {
+		c.ctx = names[0]
 	}
-	if sig.Results().Len() > 0 {
-		return "return " + call + ")"
+	if c.Registry {
+		c.fields += f.sprintf(", Registry: (*@Registry)(%s)", names[leading(c.Signature)-1])
 	}
-	return call + ")"
+	if s.TakesScript() {
+		c.fields += ", Script: " + names[s.ModuleParam]
+	} else if s.ModuleParam >= 0 {
+		c.fields += f.sprintf(", Module: @Name(%s)", names[s.ModuleParam])
+	}
+	if s.MethodParam >= 0 {
+		c.fields += f.sprintf(", Function: @Name(%s)", names[s.MethodParam])
+	}
+	if s.Kind == analysis.Config {
+		c.mode = "Config"
+	} else if s.Strict {
+		c.mode = "Strict"
+	}
+	return c
 }

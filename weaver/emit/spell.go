@@ -2,7 +2,6 @@ package emit
 
 import (
 	"cmp"
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/printer"
@@ -67,16 +66,16 @@ func (f *file) spelling(t types.Type) string {
 	})
 }
 
-// funcType spells a signature from its parameters on. With no names, they are unnamed.
-func (f *file) funcType(sig *types.Signature, names []string) string {
-	var results []string
+// results spells the types of a signature's results.
+func (f *file) results(sig *types.Signature) (results []string) {
 	for v := range sig.Results().Variables() {
 		results = append(results, f.typeName(v.Type()))
 	}
-	return fmt.Sprintf("(%s) (%s)", strings.Join(f.params(sig, names), ", "), strings.Join(results, ", "))
+	return results
 }
 
-func (f *file) params(sig *types.Signature, names []string) []string {
+// params spells a signature's parameters. With no names, they are unnamed.
+func (f *file) params(sig *types.Signature, names []string) string {
 	params := make([]string, sig.Params().Len())
 	for i := range params {
 		if t := sig.Params().At(i).Type(); sig.Variadic() && i == len(params)-1 {
@@ -88,5 +87,5 @@ func (f *file) params(sig *types.Signature, names []string) []string {
 			params[i] = names[i] + " " + params[i]
 		}
 	}
-	return params
+	return strings.Join(params, ", ")
 }

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
@@ -11,15 +12,21 @@ import (
 // A stubSet holds the stubs that a file names.
 type stubSet struct {
 	list   []stubs.Signature
-	index  map[key]int
+	index  map[stubKey]int
 	shapes map[*bridgecatalog.Type]*contract.Shape
 }
 
-// stub returns the variable that names a stub, and notes one of its users.
-func (f *file) stub(k key, word, user string, signature func() stubs.Signature) string {
+type stubKey struct {
+	role      string
+	signature *bridgecatalog.Signature
+	element   *bridgecatalog.Type
+}
+
+// stub returns a pointer to a new bridge.Stub, and notes one user of the C function.
+func (f *file) stub(k stubKey, user string, signature func() stubs.Signature) string {
 	set := &f.stubs
 	if set.index == nil {
-		set.index, set.shapes = map[key]int{}, map[*bridgecatalog.Type]*contract.Shape{}
+		set.index, set.shapes = map[stubKey]int{}, map[*bridgecatalog.Type]*contract.Shape{}
 	}
 	i, ok := set.index[k]
 	if !ok {
@@ -27,12 +34,12 @@ func (f *file) stub(k key, word, user string, signature func() stubs.Signature) 
 		set.list = append(set.list, signature())
 	}
 	set.list[i].Users = append(set.list[i].Users, user)
-	return f.declare(k, word, stubSection, func(name string) { f.line("var %s = @Stub{Key: %q}", name, set.list[i].Key()) })
+	return f.sprintf("&@Stub{Key: %q}", set.list[i].Key())
 }
 
 // callStub is for a call into Lua. That of an iterator starts the coroutine.
 func (f *file) callStub(s *bridgecatalog.Signature, user string) string {
-	return f.stub(key{role: "Stub", signature: s}, f.signatureWord(s.Go), user, func() stubs.Signature {
+	return f.stub(stubKey{role: "call", signature: s}, user, func() stubs.Signature {
 		sig := stubs.Signature{Title: f.spelling(s.Go), Push: pushes(s.Params), PushRest: s.Variadic, Take: f.shapes(s.Results)}
 		if s.Variadic {
 			sig.Push = sig.Push[:len(sig.Push)-1]
@@ -47,19 +54,16 @@ func (f *file) callStub(s *bridgecatalog.Signature, user string) string {
 }
 
 // nextStub is for the step of an iterator.
-func (f *file) nextStub(element *bridgecatalog.Type) string {
-	return f.stub(key{role: "StubNext", node: element}, f.word(element.Go), "iterators of "+f.spelling(element.Go), func() stubs.Signature {
+func (f *file) nextStub(element *bridgecatalog.Type, user string) string {
+	return f.stub(stubKey{element: element}, user, func() stubs.Signature {
 		return stubs.Signature{Title: "next() (bool, " + f.spelling(element.Go) + ")", Take: []*contract.Shape{nil, f.shape(element)}}
 	})
 }
 
 // serveStub is for a call from Lua.
-func (f *file) serveStub(s *bridgecatalog.Signature, self bool, user string) string {
-	role := "StubServe"
-	if self {
-		role = "StubMethod"
-	}
-	return f.stub(key{role: role, signature: s}, f.signatureWord(s.Go), user, func() stubs.Signature {
+func (f *file) serveStub(s server, self bool) string {
+	returns := s.flags&bridgecatalog.ReturnsErrors != 0
+	return f.stub(stubKey{role: fmt.Sprint("serve", self, returns), signature: s.Signature}, s.name, func() stubs.Signature {
 		sig := stubs.Signature{Title: f.spelling(s.Go), Inbound: true, Push: pushes(s.Results), Take: f.shapes(s.Params)}
 		if last := len(sig.Take) - 1; s.Variadic {
 			sig.Take, sig.Rest = sig.Take[:last], sig.Take[last]
@@ -69,17 +73,10 @@ func (f *file) serveStub(s *bridgecatalog.Signature, self bool, user string) str
 		} else {
 			sig.Scalars = scalars(s.Params[:len(sig.Take)])
 		}
+		if returns {
+			sig.Push, sig.PushRest = nil, true
+		}
 		return sig
-	})
-}
-
-// storeStub is for an assignment from Lua, or "" for a type that is never a table.
-func (f *file) storeStub(n *bridgecatalog.Type) string {
-	if !isTable(n) {
-		return ""
-	}
-	return f.stub(key{role: "StubStore", node: n}, f.word(n.Go), "stores of "+f.spelling(n.Go), func() stubs.Signature {
-		return stubs.Signature{Title: "object[key] = " + f.spelling(n.Go), Inbound: true, Take: []*contract.Shape{nil, nil, f.shape(n)}}
 	})
 }
 

@@ -9,7 +9,7 @@ import "github.com/luaweave/luaweave/internal/runtime/engine/contract"
 // A Failure is a call that did not return.
 type Failure = contract.Failure[Value]
 
-var _ contract.VM[Value, *Ref, *Chunk] = (*VM)(nil)
+var _ contract.VM[Value, *Ref, *Chunk, *Suspended] = (*VM)(nil)
 
 // New returns a VM.
 func New(config contract.Config) (*VM, error) { return newVM(config) }

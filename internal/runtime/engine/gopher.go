@@ -9,11 +9,15 @@ import (
 
 // The engine's types.
 type (
-	VM    = gopher.VM
-	Value = gopher.Value
-	Ref   = gopher.Ref
-	Chunk = gopher.Chunk
+	VM        = gopher.VM
+	Value     = gopher.Value
+	Ref       = gopher.Ref
+	Chunk     = gopher.Chunk
+	Suspended = gopher.Suspended
 )
+
+// Native says whether values are copied out of C ahead of their use.
+const Native = false
 
 // HasIntegers says whether Lua has 64-bit integers beside its doubles.
 const HasIntegers = false

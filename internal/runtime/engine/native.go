@@ -9,11 +9,15 @@ import (
 
 // The engine's types.
 type (
-	VM    = native.VM
-	Value = native.Value
-	Ref   = native.Ref
-	Chunk = native.Chunk
+	VM        = native.VM
+	Value     = native.Value
+	Ref       = native.Ref
+	Chunk     = native.Chunk
+	Suspended = native.Suspended
 )
+
+// Native says whether values are copied out of C ahead of their use.
+const Native = true
 
 // HasIntegers says whether Lua has 64-bit integers beside its doubles.
 const HasIntegers = native.HasIntegers

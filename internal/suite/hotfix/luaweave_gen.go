@@ -9,7 +9,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite/hotfix",
@@ -20,7 +20,12 @@ var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
 		&luaSitePeek,
 	},
-	Hotfixes: []*bridge.Hotfix{
+	Exports: luaExports,
+})
+
+var _ = bridge.DeclareHotfixes(bridge.Hotfixes{
+	Package: &luaPackage,
+	Targets: []*bridge.Hotfix{
 		&luaHotfixTax,
 		&luaHotfixFee,
 		&luaHotfixDepth,
@@ -39,7 +44,6 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaHotfixCartRenamed,
 		&luaHotfixTillPeek,
 	},
-	Exports: luaExports,
 })
 
 type luaHolder struct{}
@@ -52,8 +56,18 @@ var luaSitePeek = bridge.Site{Package: &luaPackage, Module: "peek", Function: "s
 //
 //go:linkname peek github.com/luaweave/luaweave/internal/suite/hotfix.peek.lua
 //go:linkname luaPeek github.com/luaweave/luaweave/internal/suite/hotfix.peek.lua
-func luaPeek(t *Till) (int, error) {
-	return luaCallTillPointerToIntError(&luaSitePeek, t)
+func luaPeek(t *Till) (_ int, err error) {
+	call, err := luaSitePeek.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeObject(c, &t))
+	call.Invoke(&luaSignaturePeek)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaHotfixTax = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Tax"}
@@ -92,48 +106,39 @@ var luaHotfixTillPeek = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Till.P
 
 func luaExports() []bridge.Export {
 	return []bridge.Export{
-		{Package: "hotfix", Path: "github.com/luaweave/luaweave/internal/suite/hotfix", Name: "Fee", Function: bridge.NewFunction("hotfix.Fee", &luaStubServeIntToInt, func(c *bridge.Call) {
-			luaServeIntToInt(c, Fee)
-		}, "cents")},
+		{Package: "hotfix", Path: "github.com/luaweave/luaweave/internal/suite/hotfix", Name: "Fee", Function: bridge.NewFunction("hotfix.Fee", &bridge.Stub{Key: "84614a4b0d46ac88d307"}, luaServeFee, "cents")},
 		{Package: "io", Path: "io", Name: "EOF", Variable: &io.EOF, Type: bridge.Bind[error](luaTypeError)},
 		{Package: "hotfix", Path: "github.com/luaweave/luaweave/internal/suite/hotfix", Name: "Till", Type: bridge.Bind[Till](luaClassTill)},
 	}
 }
 
-func luaCallTillPointerToIntError(target bridge.Target, a1 *Till) (_ int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeObject(c, &a1))
-	c.Invoke(&luaStubTillPointerToIntError)
-	c.Outcome(1)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1, nil
+// luaServeFee lets Lua call hotfix.Fee.
+func luaServeFee(c *bridge.Cursor) {
+	var cents int
+	bridge.DecodeInt(c, c.Next(), &cents)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := Fee(cents)
+	call.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeIntToInt(c *bridge.Call, f func(int) int) {
-	var a1 int
-	bridge.DecodeInt(c, c.Argument(0), &a1)
-	r1 := f(a1)
-	c.Return(nil)
-	c.Push(bridge.EncodeInt(c, &r1))
+// luaServeTillPeek lets Lua call hotfix.Till.Peek.
+func luaServeTillPeek(c *bridge.Cursor) {
+	self := bridge.Self[Till](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := self.Peek()
+	call.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeToInt(c *bridge.Call, f func() int) {
-	r1 := f()
-	c.Return(nil)
-	c.Push(bridge.EncodeInt(c, &r1))
-}
-
-func luaDecodeTill(c *bridge.Call, v bridge.Value, p *Till) {
+func luaDecodeTill(c *bridge.Cursor, v bridge.Value, p *Till) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsTill)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("Open"); ok {
 		bridge.DecodeBool(c, v, &p.Open)
 	}
 	t.Done()
@@ -142,37 +147,35 @@ func luaDecodeTill(c *bridge.Call, v bridge.Value, p *Till) {
 var luaFieldsTill = bridge.Struct{Names: bridge.Names{"Open"}}
 
 func luaTypeError() *bridge.Type {
-	t := bridge.Describe[error]("error", bridge.EncodeError, bridge.DecodeError, nil)
-	return t
+	return &bridge.Type{
+		Name:  "error",
+		Codec: bridge.Codec[error](bridge.EncodeError, bridge.DecodeError),
+	}
 }
 
 func luaClassTill() *bridge.Type {
-	t := bridge.Describe[Till]("hotfix.Till", bridge.EncodeObjectValue, luaDecodeTill, &luaStubStoreTill)
-	t.Class = true
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("Open", bridge.Bind[bool](luaTypeBool), func(p *Till) bridge.Address { return &p.Open }, nil),
+	return &bridge.Type{
+		Name:   "hotfix.Till",
+		Class:  true,
+		Codec:  bridge.Codec[Till](bridge.EncodeObjectValue, luaDecodeTill),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Open", Type: bridge.Bind[bool](luaTypeBool), Address: bridge.AddressOf(func(p *Till) bridge.Address { return &p.Open })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("hotfix.Till.Peek", &bridge.Stub{Key: "ab62a3c3da7a3bef76d6"}, luaServeTillPeek),
+		},
 	}
-	t.Methods = []*bridge.Function{
-		bridge.NewFunction("hotfix.Till.Peek", &luaStubMethodToInt, func(c *bridge.Call) {
-			luaServeToInt(c, bridge.Self[Till](c).Peek)
-		}),
-	}
-	return t
 }
 
 func luaTypeBool() *bridge.Type {
-	t := bridge.Describe[bool]("bool", bridge.EncodeBool, bridge.DecodeBool, nil)
-	return t
+	return &bridge.Type{
+		Name:  "bool",
+		Codec: bridge.Codec[bool](bridge.EncodeBool, bridge.DecodeBool),
+	}
 }
 
-var luaStubTillPointerToIntError = bridge.Stub{Key: "efbbe3987bcbc99d1d90"}
-
-var luaStubServeIntToInt = bridge.Stub{Key: "84614a4b0d46ac88d307"}
-
-var luaStubStoreTill = bridge.Stub{Key: "dd2a3ec66bc098b21926"}
-
-var luaStubMethodToInt = bridge.Stub{Key: "ab62a3c3da7a3bef76d6"}
+var luaSignaturePeek = bridge.Signature{Stub: &bridge.Stub{Key: "efbbe3987bcbc99d1d90"}, Results: 1, Error: true}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -187,10 +190,10 @@ var _ struct {
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
-//luaweave:sum eaf415b43006 invoke peek
-//luaweave:sum 7af0e1ea2be2 export hotfix.Fee
-//luaweave:sum a959f6ef237d export io.EOF
-//luaweave:sum 761dd39feebc export hotfix.Till
+//luaweave:sum f043deee1897 invoke peek
+//luaweave:sum 778c3899f86a export hotfix.Fee
+//luaweave:sum 8be9fdabeb5f export io.EOF
+//luaweave:sum ec1c2bddd404 export hotfix.Till
 //luaweave:sum 5f978c53d944 hotfix hotfix.Tax
 //luaweave:sum 02e2d13430e8 hotfix hotfix.Fee
 //luaweave:sum c8723969d96a hotfix hotfix.Depth

@@ -138,14 +138,6 @@ static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar 
 	return 1;
 }
 
-static const luaweave_shape shape_record_Open = {
-	.kind = LUAWEAVE_RECORD,
-	.count = 1,
-	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("Open", 0),
-	},
-};
-
 // Lua calls Go: func() int
 //   for hotfix.Till.Peek
 static void stub_for_hotfix_Till_Peek(luaweave_call *call) {
@@ -171,20 +163,9 @@ static int stub_for_hotfix_Fee(lua_State *L, luaweave_scalar *arguments) {
 		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
-// Lua calls Go: object[key] = Till
-//   for stores of Till
-static void stub_for_stores_of_Till(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_Open);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
 static const luaweave_stub stubs[] = {
 	{"ab62a3c3da7a3bef76d6", stub_for_hotfix_Till_Peek},
 	{"efbbe3987bcbc99d1d90", stub_for_peek},
-	{"dd2a3ec66bc098b21926", stub_for_stores_of_Till},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {

@@ -3,7 +3,6 @@
 package shop
 
 import (
-	"context"
 	"embed"
 	"strings"
 	_ "unsafe"
@@ -11,7 +10,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "countdown.lua"
 var luaScripts embed.FS
@@ -39,207 +38,301 @@ var luaSiteCountdown = bridge.Site{Package: &luaPackage, Module: "countdown", Fu
 //
 //go:linkname countdown github.com/luaweave/luaweave/internal/suite/shop.countdown.lua
 //go:linkname luaCountdown github.com/luaweave/luaweave/internal/suite/shop.countdown.lua
-func luaCountdown(n int) (int, error) {
-	return luaCallIntToIntError(&luaSiteCountdown, n)
+func luaCountdown(n int) (_ int, err error) {
+	call, err := luaSiteCountdown.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &n))
+	call.Invoke(&luaSignatureCountdown)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
 }
 
 func luaExports() []bridge.Export {
 	return []bridge.Export{
 		{Package: "strings", Path: "strings", Name: "Builder", Type: bridge.Bind[strings.Builder](luaClassStringsBuilder)},
-		{Package: "strings", Path: "strings", Name: "ToUpper", Function: bridge.NewFunction("strings.ToUpper", &luaStubServeStringToString, func(c *bridge.Call) {
-			luaServeStringToString(c, strings.ToUpper)
-		}, "s")},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "MaxItems", Constant: bridge.Constant[int64](MaxItems, bridge.EncodeInt)},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Big", Constant: bridge.Constant[uint64](Big, bridge.EncodeUint)},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Name", Constant: bridge.Constant[string](Name, bridge.EncodeString)},
+		{Package: "strings", Path: "strings", Name: "ToUpper", Function: bridge.NewFunction("strings.ToUpper", &bridge.Stub{Key: "526d40d1b2000baea2b5"}, luaServeStringsToUpper, "s")},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "MaxItems", Constant: bridge.ConstantOf[int64](MaxItems, bridge.EncodeInt)},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Big", Constant: bridge.ConstantOf[uint64](Big, bridge.EncodeUint)},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Name", Constant: bridge.ConstantOf[string](Name, bridge.EncodeString)},
 		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Rate", Variable: &Rate, Type: bridge.Bind[int](luaTypeInt)},
 		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Origin", Variable: &Origin, Type: bridge.Bind[Point](luaTypePoint)},
 		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Default", Variable: &Default, Type: bridge.Bind[*Cart](luaTypeCartPointer)},
 		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Item", Type: bridge.Bind[Item](luaClassItem)},
 		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Cart", Type: bridge.Bind[Cart](luaClassCart)},
 		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Stack", Type: bridge.Bind[Stack](luaClassStack)},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Tax", Function: bridge.NewFunction("shop.Tax", &luaStubServeIntToInt, func(c *bridge.Call) {
-			luaServeIntToInt(c, Tax)
-		}, "cents")},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Split", Function: bridge.NewFunction("shop.Split", &luaStubServeStringToStringStringBool, func(c *bridge.Call) {
-			luaServeStringToStringStringBool(c, Split)
-		}, "s")},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Sum", Function: bridge.NewFunction("shop.Sum", &luaStubServePointSliceStringSliceToInt, func(c *bridge.Call) {
-			luaServePointSliceStringSliceToInt(c, Sum)
-		}, "points", "tags")},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Reserve", Function: bridge.NewFunction("shop.Reserve", &luaStubServeStringToIntError, func(c *bridge.Call) {
-			luaServeStringToIntError(c, Reserve)
-		}, "name")},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Explode", Function: bridge.NewFunction("shop.Explode", &luaStubServeNothing, func(c *bridge.Call) {
-			luaServeNothing(c, Explode)
-		})},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "User", Function: bridge.NewFunction("shop.User", &luaStubServeStringToString2, func(c *bridge.Call) {
-			luaServeStringToString2(c, User)
-		}, "prefix")},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "NewCart", Function: bridge.NewFunction("shop.NewCart", &luaStubServeToCartPointer, func(c *bridge.Call) {
-			luaServeToCartPointer(c, NewCart)
-		})},
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Countdown", Function: bridge.NewFunction("shop.Countdown", &luaStubServeIntToIntError, func(c *bridge.Call) {
-			luaServeIntToIntError(c, Countdown)
-		}, "n")},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Tax", Function: bridge.NewFunction("shop.Tax", &bridge.Stub{Key: "84614a4b0d46ac88d307"}, luaServeTax, "cents")},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Split", Function: bridge.NewFunction("shop.Split", &bridge.Stub{Key: "dacd3eeeaffe463cfefb"}, luaServeSplit, "s")},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Sum", Function: bridge.NewFunction("shop.Sum", &bridge.Stub{Key: "2faf5a91bd5be17c83a8"}, luaServeSum, "points", "tags")},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Reserve", Function: bridge.NewFunction("shop.Reserve", &bridge.Stub{Key: "ae700ef91327821f7999"}, luaServeReserve, "name")},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Explode", Function: bridge.NewFunction("shop.Explode", &bridge.Stub{Key: "309eac7628e25e089cb0"}, luaServeExplode)},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "User", Function: bridge.NewFunction("shop.User", &bridge.Stub{Key: "6b6850806556fd816a6f"}, luaServeUser, "prefix")},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "NewCart", Function: bridge.NewFunction("shop.NewCart", &bridge.Stub{Key: "7a2cf79dfa7122a4b54f"}, luaServeNewCart)},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/shop", Name: "Countdown", Function: bridge.NewFunction("shop.Countdown", &bridge.Stub{Key: "e61db51dc324253fa46b"}, luaServeCountdown, "n")},
 	}
 }
 
-func luaCallIntToIntError(target bridge.Target, a1 int) (_ int, err error) {
-	c, err := bridge.Begin(bridge.NoContext, target)
-	if err != nil {
-		return
-	}
-	defer c.End(&err)
-	c.Push(bridge.EncodeInt(c, &a1))
-	c.Invoke(&luaStubIntToIntError)
-	c.Outcome(1)
-	var r1 int
-	bridge.DecodeInt(c, c.Result(0), &r1)
-	return r1, nil
+// luaServeStringsToUpper lets Lua call strings.ToUpper.
+func luaServeStringsToUpper(c *bridge.Cursor) {
+	var s string
+	bridge.DecodeString(c, c.Next(), &s)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := strings.ToUpper(s)
+	call.End(nil)
+	c.Push(bridge.EncodeString(c, &result))
 }
 
-func luaServeStringToString(c *bridge.Call, f func(string) string) {
-	var a1 string
-	bridge.DecodeString(c, c.Argument(0), &a1)
-	r1 := f(a1)
-	c.Return(nil)
-	c.Push(bridge.EncodeString(c, &r1))
+// luaServeTax lets Lua call shop.Tax.
+func luaServeTax(c *bridge.Cursor) {
+	var cents int
+	bridge.DecodeInt(c, c.Next(), &cents)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := Tax(cents)
+	call.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeIntToInt(c *bridge.Call, f func(int) int) {
-	var a1 int
-	bridge.DecodeInt(c, c.Argument(0), &a1)
-	r1 := f(a1)
-	c.Return(nil)
-	c.Push(bridge.EncodeInt(c, &r1))
+// luaServeSplit lets Lua call shop.Split.
+func luaServeSplit(c *bridge.Cursor) {
+	var s string
+	bridge.DecodeString(c, c.Next(), &s)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result1, result2, result3 := Split(s)
+	call.End(nil)
+	c.Push(bridge.EncodeString(c, &result1))
+	c.Push(bridge.EncodeString(c, &result2))
+	c.Push(bridge.EncodeBool(c, &result3))
 }
 
-func luaServeStringToStringStringBool(c *bridge.Call, f func(string) (string, string, bool)) {
-	var a1 string
-	bridge.DecodeString(c, c.Argument(0), &a1)
-	r1, r2, r3 := f(a1)
-	c.Return(nil)
-	c.Push(bridge.EncodeString(c, &r1))
-	c.Push(bridge.EncodeString(c, &r2))
-	c.Push(bridge.EncodeBool(c, &r3))
+// luaServeSum lets Lua call shop.Sum.
+func luaServeSum(c *bridge.Cursor) {
+	var points []Point
+	luaDecodePointSlice(c, c.Next(), &points)
+	var tags []string
+	luaDecodeStringSlice(c, c.Next(), &tags)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := Sum(points, tags)
+	call.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServePointSliceStringSliceToInt(c *bridge.Call, f func([]Point, []string) int) {
-	var a1 []Point
-	luaDecodePointSlice(c, c.Argument(0), &a1)
-	var a2 []string
-	luaDecodeStringSlice(c, c.Argument(1), &a2)
-	r1 := f(a1, a2)
-	c.Return(nil)
-	c.Push(bridge.EncodeInt(c, &r1))
+// luaServeReserve lets Lua call shop.Reserve.
+func luaServeReserve(c *bridge.Cursor) {
+	var name string
+	bridge.DecodeString(c, c.Next(), &name)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result, err := Reserve(name)
+	call.End(err)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeStringToIntError(c *bridge.Call, f func(string) (int, error)) {
-	var a1 string
-	bridge.DecodeString(c, c.Argument(0), &a1)
-	r1, err := f(a1)
-	c.Return(err)
-	c.Push(bridge.EncodeInt(c, &r1))
+// luaServeExplode lets Lua call shop.Explode.
+func luaServeExplode(c *bridge.Cursor) {
+	call := bridge.GoCall(c)
+	call.Begin()
+	Explode()
+	call.End(nil)
 }
 
-func luaServeNothing(c *bridge.Call, f func()) {
-	f()
-	c.Return(nil)
+// luaServeUser lets Lua call shop.User.
+func luaServeUser(c *bridge.Cursor) {
+	var prefix string
+	bridge.DecodeString(c, c.Next(), &prefix)
+	call := bridge.GoCall(c)
+	ctx := call.Context()
+	call.Begin()
+	result := User(ctx, prefix)
+	call.End(nil)
+	c.Push(bridge.EncodeString(c, &result))
 }
 
-func luaServeStringToString2(c *bridge.Call, f func(context.Context, string) string) {
-	var a1 string
-	bridge.DecodeString(c, c.Argument(0), &a1)
-	r1 := f(c.Context(), a1)
-	c.Return(nil)
-	c.Push(bridge.EncodeString(c, &r1))
+// luaServeNewCart lets Lua call shop.NewCart.
+func luaServeNewCart(c *bridge.Cursor) {
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := NewCart()
+	call.End(nil)
+	c.Push(bridge.EncodeObject(c, &result))
 }
 
-func luaServeToCartPointer(c *bridge.Call, f func() *Cart) {
-	r1 := f()
-	c.Return(nil)
-	c.Push(bridge.EncodeObject(c, &r1))
+// luaServeCountdown lets Lua call shop.Countdown.
+func luaServeCountdown(c *bridge.Cursor) {
+	var n int
+	bridge.DecodeInt(c, c.Next(), &n)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result, err := Countdown(n)
+	call.End(err)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeIntToIntError(c *bridge.Call, f func(int) (int, error)) {
-	var a1 int
-	bridge.DecodeInt(c, c.Argument(0), &a1)
-	r1, err := f(a1)
-	c.Return(err)
-	c.Push(bridge.EncodeInt(c, &r1))
+// luaServeStringsBuilderCap lets Lua call strings.Builder.Cap.
+func luaServeStringsBuilderCap(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := self.Cap()
+	call.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeToInt(c *bridge.Call, f func() int) {
-	r1 := f()
-	c.Return(nil)
-	c.Push(bridge.EncodeInt(c, &r1))
+// luaServeStringsBuilderGrow lets Lua call strings.Builder.Grow.
+func luaServeStringsBuilderGrow(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	var n int
+	bridge.DecodeInt(c, c.Next(), &n)
+	call := bridge.GoCall(c)
+	call.Begin()
+	self.Grow(n)
+	call.End(nil)
 }
 
-func luaServeInt(c *bridge.Call, f func(int)) {
-	var a1 int
-	bridge.DecodeInt(c, c.Argument(0), &a1)
-	f(a1)
-	c.Return(nil)
+// luaServeStringsBuilderLen lets Lua call strings.Builder.Len.
+func luaServeStringsBuilderLen(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := self.Len()
+	call.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeToString(c *bridge.Call, f func() string) {
-	r1 := f()
-	c.Return(nil)
-	c.Push(bridge.EncodeString(c, &r1))
+// luaServeStringsBuilderReset lets Lua call strings.Builder.Reset.
+func luaServeStringsBuilderReset(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	self.Reset()
+	call.End(nil)
 }
 
-func luaServeByteSliceToIntError(c *bridge.Call, f func([]byte) (int, error)) {
-	var a1 []byte
-	bridge.DecodeBytes(c, c.Argument(0), &a1)
-	r1, err := f(a1)
-	c.Return(err)
-	c.Push(bridge.EncodeInt(c, &r1))
+// luaServeStringsBuilderString lets Lua call strings.Builder.String.
+func luaServeStringsBuilderString(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := self.String()
+	call.End(nil)
+	c.Push(bridge.EncodeString(c, &result))
 }
 
-func luaServeUint8ToError(c *bridge.Call, f func(uint8) error) {
-	var a1 uint8
-	bridge.DecodeUint(c, c.Argument(0), &a1)
-	err := f(a1)
-	c.Return(err)
+// luaServeStringsBuilderWrite lets Lua call strings.Builder.Write.
+func luaServeStringsBuilderWrite(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	var p []byte
+	bridge.DecodeBytes(c, c.Next(), &p)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result, err := self.Write(p)
+	call.End(err)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeInt32ToIntError(c *bridge.Call, f func(int32) (int, error)) {
-	var a1 int32
-	bridge.DecodeInt(c, c.Argument(0), &a1)
-	r1, err := f(a1)
-	c.Return(err)
-	c.Push(bridge.EncodeInt(c, &r1))
+// luaServeStringsBuilderWriteByte lets Lua call strings.Builder.WriteByte.
+func luaServeStringsBuilderWriteByte(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	var arg1 uint8
+	bridge.DecodeUint(c, c.Next(), &arg1)
+	call := bridge.GoCall(c)
+	call.Begin()
+	err := self.WriteByte(arg1)
+	call.End(err)
 }
 
-func luaServeItemSliceToCartPointer(c *bridge.Call, f func(...Item) *Cart) {
-	a1 := bridge.Rest[Item](c, 0, luaDecodeItem)
-	r1 := f(a1...)
-	c.Return(nil)
-	c.Push(bridge.EncodeObject(c, &r1))
+// luaServeStringsBuilderWriteRune lets Lua call strings.Builder.WriteRune.
+func luaServeStringsBuilderWriteRune(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	var r int32
+	bridge.DecodeInt(c, c.Next(), &r)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result, err := self.WriteRune(r)
+	call.End(err)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaServeToItem(c *bridge.Call, f func() Item) {
-	r1 := f()
-	c.Return(nil)
-	c.Push(bridge.EncodeObjectValue(c, &r1))
+// luaServeStringsBuilderWriteString lets Lua call strings.Builder.WriteString.
+func luaServeStringsBuilderWriteString(c *bridge.Cursor) {
+	self := bridge.Self[strings.Builder](c)
+	var s string
+	bridge.DecodeString(c, c.Next(), &s)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result, err := self.WriteString(s)
+	call.End(err)
+	c.Push(bridge.EncodeInt(c, &result))
 }
 
-func luaCallItem(target bridge.Target, a1 Item) {
-	c := bridge.MustBegin(bridge.NoContext, target)
-	defer c.End(nil)
-	c.Push(bridge.EncodeObjectValue(c, &a1))
-	c.Invoke(&luaStubItem)
+// luaServeItemDouble lets Lua call shop.Item.Double.
+func luaServeItemDouble(c *bridge.Cursor) {
+	self := bridge.Self[Item](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	self.Double()
+	call.End(nil)
 }
 
-func luaServeItem(c *bridge.Call, f func(Item)) {
-	var a1 Item
-	luaDecodeItem(c, c.Argument(0), &a1)
-	f(a1)
-	c.Return(nil)
+// luaServeItemString lets Lua call shop.Item.String.
+func luaServeItemString(c *bridge.Cursor) {
+	self := bridge.Self[Item](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := self.String()
+	call.End(nil)
+	c.Push(bridge.EncodeString(c, &result))
 }
 
-func luaDecodeStringsBuilder(c *bridge.Call, v bridge.Value, p *strings.Builder) {
+// luaServeCartAdd lets Lua call shop.Cart.Add.
+func luaServeCartAdd(c *bridge.Cursor) {
+	self := bridge.Self[Cart](c)
+	items := bridge.Rest[Item](c, luaDecodeItem)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := self.Add(items...)
+	call.End(nil)
+	c.Push(bridge.EncodeObject(c, &result))
+}
+
+// luaServeCartFirst lets Lua call shop.Cart.First.
+func luaServeCartFirst(c *bridge.Cursor) {
+	self := bridge.Self[Cart](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := self.First()
+	call.End(nil)
+	c.Push(bridge.EncodeObjectValue(c, &result))
+}
+
+// luaServeCartTouch lets Lua call shop.Cart.Touch.
+func luaServeCartTouch(c *bridge.Cursor) {
+	self := bridge.Self[Cart](c)
+	call := bridge.GoCall(c)
+	call.Begin()
+	self.Touch()
+	call.End(nil)
+}
+
+// luaServeStackPush lets Lua call shop.Stack.Push.
+func luaServeStackPush(c *bridge.Cursor) {
+	self := bridge.Self[Stack](c)
+	var n int
+	bridge.DecodeInt(c, c.Next(), &n)
+	call := bridge.GoCall(c)
+	call.Begin()
+	self.Push(n)
+	call.End(nil)
+}
+
+func luaDecodeStringsBuilder(c *bridge.Cursor, v bridge.Value, p *strings.Builder) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsStringsBuilder)
 	if !ok {
 		return
@@ -247,96 +340,99 @@ func luaDecodeStringsBuilder(c *bridge.Call, v bridge.Value, p *strings.Builder)
 	t.Done()
 }
 
-func luaDecodePoint(c *bridge.Call, v bridge.Value, p *Point) {
+func luaDecodePoint(c *bridge.Cursor, v bridge.Value, p *Point) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsPoint)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("X"); ok {
 		bridge.DecodeInt(c, v, &p.X)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("Y"); ok {
 		bridge.DecodeInt(c, v, &p.Y)
 	}
 	t.Done()
 }
 
-func luaEncodePoint(c *bridge.Call, p *Point) bridge.Value {
+func luaEncodePoint(c *bridge.Cursor, p *Point) bridge.Value {
 	t := c.NewRecord(&luaFieldsPoint)
-	t.Field(0).Set(bridge.EncodeInt(c, &p.X))
-	t.Field(1).Set(bridge.EncodeInt(c, &p.Y))
+	t.Field("X").Set(bridge.EncodeInt(c, &p.X))
+	t.Field("Y").Set(bridge.EncodeInt(c, &p.Y))
 	return t.Done()
 }
 
-func luaDecodeCartPointer(c *bridge.Call, v bridge.Value, p **Cart) {
+func luaDecodeCartPointer(c *bridge.Cursor, v bridge.Value, p **Cart) {
 	bridge.DecodeObject(c, v, p, luaDecodeCart)
 }
 
-func luaDecodeItem(c *bridge.Call, v bridge.Value, p *Item) {
+func luaDecodeItem(c *bridge.Cursor, v bridge.Value, p *Item) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsItem)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("name"); ok {
 		bridge.DecodeString(c, v, &p.Name)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("cents"); ok {
 		bridge.DecodeInt(c, v, &p.Cents)
 	}
 	t.Done()
 }
 
-func luaDecodeCart(c *bridge.Call, v bridge.Value, p *Cart) {
+func luaDecodeCart(c *bridge.Cursor, v bridge.Value, p *Cart) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsCart)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field(0); ok {
+	if v, ok := t.Field("Audit"); ok {
+		luaDecodeAudit(c, v, &p.Audit)
+	}
+	if v, ok := t.Field("Touched"); ok {
 		bridge.DecodeInt(c, v, &p.Audit.Touched)
 	}
-	if v, ok := t.Field(1); ok {
+	if v, ok := t.Field("Owner"); ok {
 		bridge.DecodeString(c, v, &p.Owner)
 	}
-	if v, ok := t.Field(2); ok {
+	if v, ok := t.Field("Pos"); ok {
 		luaDecodePoint(c, v, &p.Pos)
 	}
-	if v, ok := t.Field(3); ok {
+	if v, ok := t.Field("Home"); ok {
 		luaDecodePointPointer(c, v, &p.Home)
 	}
-	if v, ok := t.Field(4); ok {
+	if v, ok := t.Field("Items"); ok {
 		luaDecodeItemSlice(c, v, &p.Items)
 	}
-	if v, ok := t.Field(5); ok {
+	if v, ok := t.Field("Tags"); ok {
 		luaDecodeStringSlice(c, v, &p.Tags)
 	}
-	if v, ok := t.Field(6); ok {
+	if v, ok := t.Field("Corner"); ok {
 		luaDecodeIntArray(c, v, &p.Corner)
 	}
-	if v, ok := t.Field(7); ok {
+	if v, ok := t.Field("Stock"); ok {
 		luaDecodeStringItemMap(c, v, &p.Stock)
 	}
-	if v, ok := t.Field(8); ok {
+	if v, ok := t.Field("Next"); ok {
 		luaDecodeCartPointer(c, v, &p.Next)
 	}
-	if v, ok := t.Field(9); ok {
+	if v, ok := t.Field("OnAdd"); ok {
 		luaDecodeFunc(c, v, &p.OnAdd)
 	}
 	t.Done()
 }
 
-func luaDecodeStack(c *bridge.Call, v bridge.Value, p *Stack) {
+func luaDecodeStack(c *bridge.Cursor, v bridge.Value, p *Stack) {
 	bridge.DecodeSlice(c, v, p, bridge.DecodeInt)
 }
 
-func luaEncodeStack(c *bridge.Call, p *Stack) bridge.Value {
+func luaEncodeStack(c *bridge.Cursor, p *Stack) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeInt)
 }
 
-func luaDecodePointSlice(c *bridge.Call, v bridge.Value, p *[]Point) {
+func luaDecodePointSlice(c *bridge.Cursor, v bridge.Value, p *[]Point) {
 	bridge.DecodeSlice(c, v, p, luaDecodePoint)
 }
 
-func luaDecodeStringSlice(c *bridge.Call, v bridge.Value, p *[]string) {
+func luaDecodeStringSlice(c *bridge.Cursor, v bridge.Value, p *[]string) {
 	bridge.DecodeSlice(c, v, p, bridge.DecodeString)
 }
 
@@ -346,284 +442,266 @@ var luaFieldsPoint = bridge.Struct{Names: bridge.Names{"X", "Y"}}
 
 var luaFieldsItem = bridge.Struct{Names: bridge.Names{"name", "cents"}}
 
-var luaFieldsCart = bridge.Struct{Names: bridge.Names{"Touched", "Owner", "Pos", "Home", "Items", "Tags", "Corner", "Stock", "Next", "OnAdd"}}
+var luaFieldsCart = bridge.Struct{Names: bridge.Names{"Audit", "Touched", "Owner", "Pos", "Home", "Items", "Tags", "Corner", "Stock", "Next", "OnAdd"}}
 
-func luaDecodePointPointer(c *bridge.Call, v bridge.Value, p **Point) {
+func luaDecodeAudit(c *bridge.Cursor, v bridge.Value, p *Audit) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsAudit)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Touched"); ok {
+		bridge.DecodeInt(c, v, &p.Touched)
+	}
+	t.Done()
+}
+
+func luaDecodePointPointer(c *bridge.Cursor, v bridge.Value, p **Point) {
 	bridge.DecodePointer(c, v, p, luaDecodePoint)
 }
 
-func luaDecodeItemSlice(c *bridge.Call, v bridge.Value, p *[]Item) {
+func luaDecodeItemSlice(c *bridge.Cursor, v bridge.Value, p *[]Item) {
 	bridge.DecodeSlice(c, v, p, luaDecodeItem)
 }
 
-func luaDecodeIntArray(c *bridge.Call, v bridge.Value, p *[2]int) {
+func luaDecodeIntArray(c *bridge.Cursor, v bridge.Value, p *[2]int) {
 	bridge.DecodeArray(c, v, p, p[:], bridge.DecodeInt)
 }
 
-func luaDecodeStringItemMap(c *bridge.Call, v bridge.Value, p *map[string]Item) {
+func luaDecodeStringItemMap(c *bridge.Cursor, v bridge.Value, p *map[string]Item) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeItem)
 }
 
-func luaDecodeFunc(c *bridge.Call, v bridge.Value, p *func(Item)) {
-	if target := c.ReadFunction(v); target != nil {
-		*p = func(a1 Item) {
-			luaCallItem(target, a1)
+func luaDecodeFunc(c *bridge.Cursor, v bridge.Value, p *func(Item)) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(Item) {
+		return func(arg Item) {
+			call := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call == nil {
+				return
+			}
+			defer call.End(nil)
+			c := call.Values()
+			c.Push(bridge.EncodeObjectValue(c, &arg))
+			call.Invoke(&luaSignatureFunc)
 		}
-	}
+	})
 }
 
-func luaEncodePointPointer(c *bridge.Call, p **Point) bridge.Value {
+func luaEncodeAudit(c *bridge.Cursor, p *Audit) bridge.Value {
+	t := c.NewRecord(&luaFieldsAudit)
+	t.Field("Touched").Set(bridge.EncodeInt(c, &p.Touched))
+	return t.Done()
+}
+
+func luaEncodePointPointer(c *bridge.Cursor, p **Point) bridge.Value {
 	return bridge.EncodePointer(c, *p, luaEncodePoint)
 }
 
-func luaEncodeItemSlice(c *bridge.Call, p *[]Item) bridge.Value {
+func luaEncodeItemSlice(c *bridge.Cursor, p *[]Item) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeObjectValue)
 }
 
-func luaEncodeStringSlice(c *bridge.Call, p *[]string) bridge.Value {
+func luaEncodeStringSlice(c *bridge.Cursor, p *[]string) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeString)
 }
 
-func luaEncodeIntArray(c *bridge.Call, p *[2]int) bridge.Value {
+func luaEncodeIntArray(c *bridge.Cursor, p *[2]int) bridge.Value {
 	return bridge.EncodeList(c, p[:], bridge.EncodeInt)
 }
 
-func luaEncodeStringItemMap(c *bridge.Call, p *map[string]Item) bridge.Value {
+func luaEncodeStringItemMap(c *bridge.Cursor, p *map[string]Item) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeString, bridge.EncodeObjectValue)
 }
 
-func luaEncodeFunc(c *bridge.Call, p *func(Item)) bridge.Value {
+func luaEncodeFunc(c *bridge.Cursor, p *func(Item)) bridge.Value {
 	f := *p
 	if f == nil {
 		return c.Nil()
 	}
-	return c.Function(bridge.NewCallback("func(shop.Item)", &luaStubServeItem, func(c *bridge.Call) {
-		luaServeItem(c, f)
-	}))
+	return c.GoFunc(f, "func(shop.Item)", luaStubFunc, func(c *bridge.Cursor) {
+		var arg1 Item
+		luaDecodeItem(c, c.Next(), &arg1)
+		call := bridge.GoCall(c)
+		call.Begin()
+		f(arg1)
+		call.End(nil)
+	})
 }
 
+var luaFieldsAudit = bridge.Struct{Names: bridge.Names{"Touched"}}
+
 func luaClassStringsBuilder() *bridge.Type {
-	t := bridge.Describe[strings.Builder]("strings.Builder", bridge.EncodeObjectValue, luaDecodeStringsBuilder, &luaStubStoreStringsBuilder)
-	t.Class = true
-	t.Struct = true
-	t.Methods = []*bridge.Function{
-		bridge.NewFunction("strings.Builder.Cap", &luaStubMethodToInt, func(c *bridge.Call) {
-			luaServeToInt(c, bridge.Self[strings.Builder](c).Cap)
-		}),
-		bridge.NewFunction("strings.Builder.Grow", &luaStubMethodInt, func(c *bridge.Call) {
-			luaServeInt(c, bridge.Self[strings.Builder](c).Grow)
-		}, "n"),
-		bridge.NewFunction("strings.Builder.Len", &luaStubMethodToInt, func(c *bridge.Call) {
-			luaServeToInt(c, bridge.Self[strings.Builder](c).Len)
-		}),
-		bridge.NewFunction("strings.Builder.Reset", &luaStubMethodNothing, func(c *bridge.Call) {
-			luaServeNothing(c, bridge.Self[strings.Builder](c).Reset)
-		}),
-		bridge.NewFunction("strings.Builder.String", &luaStubMethodToString, func(c *bridge.Call) {
-			luaServeToString(c, bridge.Self[strings.Builder](c).String)
-		}),
-		bridge.NewFunction("strings.Builder.Write", &luaStubMethodByteSliceToIntError, func(c *bridge.Call) {
-			luaServeByteSliceToIntError(c, bridge.Self[strings.Builder](c).Write)
-		}, "p"),
-		bridge.NewFunction("strings.Builder.WriteByte", &luaStubMethodUint8ToError, func(c *bridge.Call) {
-			luaServeUint8ToError(c, bridge.Self[strings.Builder](c).WriteByte)
-		}, "c"),
-		bridge.NewFunction("strings.Builder.WriteRune", &luaStubMethodInt32ToIntError, func(c *bridge.Call) {
-			luaServeInt32ToIntError(c, bridge.Self[strings.Builder](c).WriteRune)
-		}, "r"),
-		bridge.NewFunction("strings.Builder.WriteString", &luaStubMethodStringToIntError, func(c *bridge.Call) {
-			luaServeStringToIntError(c, bridge.Self[strings.Builder](c).WriteString)
-		}, "s"),
+	return &bridge.Type{
+		Name:   "strings.Builder",
+		Class:  true,
+		Codec:  bridge.Codec[strings.Builder](bridge.EncodeObjectValue, luaDecodeStringsBuilder),
+		Struct: true,
+		Methods: []*bridge.Function{
+			bridge.NewFunction("strings.Builder.Cap", &bridge.Stub{Key: "ab62a3c3da7a3bef76d6"}, luaServeStringsBuilderCap),
+			bridge.NewFunction("strings.Builder.Grow", &bridge.Stub{Key: "df01a06c99509b278d69"}, luaServeStringsBuilderGrow, "n"),
+			bridge.NewFunction("strings.Builder.Len", &bridge.Stub{Key: "ab62a3c3da7a3bef76d6"}, luaServeStringsBuilderLen),
+			bridge.NewFunction("strings.Builder.Reset", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeStringsBuilderReset),
+			bridge.NewFunction("strings.Builder.String", &bridge.Stub{Key: "d8195e71fc04aea1ff10"}, luaServeStringsBuilderString),
+			bridge.NewFunction("strings.Builder.Write", &bridge.Stub{Key: "99923386fbc3349dc6e3"}, luaServeStringsBuilderWrite, "p"),
+			bridge.NewFunction("strings.Builder.WriteByte", &bridge.Stub{Key: "7cd21c6a7a7fccf9bbb9"}, luaServeStringsBuilderWriteByte, "c"),
+			bridge.NewFunction("strings.Builder.WriteRune", &bridge.Stub{Key: "274cd228767c57d129b7"}, luaServeStringsBuilderWriteRune, "r"),
+			bridge.NewFunction("strings.Builder.WriteString", &bridge.Stub{Key: "f3a718a23803cbe8bf3c"}, luaServeStringsBuilderWriteString, "s"),
+		},
 	}
-	return t
 }
 
 func luaTypeInt() *bridge.Type {
-	t := bridge.Describe[int]("int", bridge.EncodeInt, bridge.DecodeInt, nil)
-	return t
+	return &bridge.Type{
+		Name:  "int",
+		Codec: bridge.Codec[int](bridge.EncodeInt, bridge.DecodeInt),
+	}
 }
 
 func luaTypePoint() *bridge.Type {
-	t := bridge.Describe[Point]("shop.Point", luaEncodePoint, luaDecodePoint, &luaStubStorePoint)
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("X", bridge.Bind[int](luaTypeInt), func(p *Point) bridge.Address { return &p.X }, nil),
-		bridge.FieldOf("Y", bridge.Bind[int](luaTypeInt), func(p *Point) bridge.Address { return &p.Y }, nil),
+	return &bridge.Type{
+		Name:   "shop.Point",
+		Codec:  bridge.Codec[Point](luaEncodePoint, luaDecodePoint),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "X", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *Point) bridge.Address { return &p.X })},
+			{Name: "Y", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *Point) bridge.Address { return &p.Y })},
+		},
 	}
-	return t
 }
 
 func luaTypeCartPointer() *bridge.Type {
-	t := bridge.Describe[*Cart]("*shop.Cart", bridge.EncodeObject, luaDecodeCartPointer, &luaStubStoreCartPointer)
-	return t
+	return &bridge.Type{
+		Name:  "*shop.Cart",
+		Codec: bridge.Codec[*Cart](bridge.EncodeObject, luaDecodeCartPointer),
+	}
 }
 
 func luaClassItem() *bridge.Type {
-	t := bridge.Describe[Item]("shop.Item", bridge.EncodeObjectValue, luaDecodeItem, &luaStubStoreItem)
-	t.Class = true
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("name", bridge.Bind[string](luaTypeString), func(p *Item) bridge.Address { return &p.Name }, nil),
-		bridge.FieldOf("cents", bridge.Bind[int](luaTypeInt), func(p *Item) bridge.Address { return &p.Cents }, nil),
+	return &bridge.Type{
+		Name:   "shop.Item",
+		Class:  true,
+		Codec:  bridge.Codec[Item](bridge.EncodeObjectValue, luaDecodeItem),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "name", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *Item) bridge.Address { return &p.Name })},
+			{Name: "cents", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *Item) bridge.Address { return &p.Cents })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("shop.Item.Double", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeItemDouble),
+			bridge.NewFunction("shop.Item.String", &bridge.Stub{Key: "d8195e71fc04aea1ff10"}, luaServeItemString),
+		},
 	}
-	t.Methods = []*bridge.Function{
-		bridge.NewFunction("shop.Item.Double", &luaStubMethodNothing, func(c *bridge.Call) {
-			luaServeNothing(c, bridge.Self[Item](c).Double)
-		}),
-		bridge.NewFunction("shop.Item.String", &luaStubMethodToString, func(c *bridge.Call) {
-			luaServeToString(c, bridge.Self[Item](c).String)
-		}),
-	}
-	return t
 }
 
 func luaClassCart() *bridge.Type {
-	t := bridge.Describe[Cart]("shop.Cart", bridge.EncodeObjectValue, luaDecodeCart, &luaStubStoreCart)
-	t.Class = true
-	t.Struct = true
-	t.Fields = []bridge.Field{
-		bridge.FieldOf("Touched", bridge.Bind[int](luaTypeInt), func(p *Cart) bridge.Address { return &p.Audit.Touched }, nil),
-		bridge.FieldOf("Owner", bridge.Bind[string](luaTypeString), func(p *Cart) bridge.Address { return &p.Owner }, nil),
-		bridge.FieldOf("Pos", bridge.Bind[Point](luaTypePoint), func(p *Cart) bridge.Address { return &p.Pos }, nil),
-		bridge.FieldOf("Home", bridge.Bind[*Point](luaTypePointPointer), func(p *Cart) bridge.Address { return &p.Home }, nil),
-		bridge.FieldOf("Items", bridge.Bind[[]Item](luaTypeItemSlice), func(p *Cart) bridge.Address { return &p.Items }, nil),
-		bridge.FieldOf("Tags", bridge.Bind[[]string](luaTypeStringSlice), func(p *Cart) bridge.Address { return &p.Tags }, nil),
-		bridge.FieldOf("Corner", bridge.Bind[[2]int](luaTypeIntArray), func(p *Cart) bridge.Address { return &p.Corner }, nil),
-		bridge.FieldOf("Stock", bridge.Bind[map[string]Item](luaTypeStringItemMap), func(p *Cart) bridge.Address { return &p.Stock }, nil),
-		bridge.FieldOf("Next", bridge.Bind[*Cart](luaTypeCartPointer), func(p *Cart) bridge.Address { return &p.Next }, nil),
-		bridge.FieldOf("OnAdd", bridge.Bind[func(Item)](luaTypeFunc), func(p *Cart) bridge.Address { return &p.OnAdd }, nil),
+	return &bridge.Type{
+		Name:   "shop.Cart",
+		Class:  true,
+		Codec:  bridge.Codec[Cart](bridge.EncodeObjectValue, luaDecodeCart),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Audit", Type: bridge.Bind[Audit](luaTypeAudit), Embedded: true, Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Audit })},
+			{Name: "Touched", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Audit.Touched })},
+			{Name: "Owner", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Owner })},
+			{Name: "Pos", Type: bridge.Bind[Point](luaTypePoint), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Pos })},
+			{Name: "Home", Type: bridge.Bind[*Point](luaTypePointPointer), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Home })},
+			{Name: "Items", Type: bridge.Bind[[]Item](luaTypeItemSlice), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Items })},
+			{Name: "Tags", Type: bridge.Bind[[]string](luaTypeStringSlice), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Tags })},
+			{Name: "Corner", Type: bridge.Bind[[2]int](luaTypeIntArray), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Corner })},
+			{Name: "Stock", Type: bridge.Bind[map[string]Item](luaTypeStringItemMap), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Stock })},
+			{Name: "Next", Type: bridge.Bind[*Cart](luaTypeCartPointer), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.Next })},
+			{Name: "OnAdd", Type: bridge.Bind[func(Item)](luaTypeFunc), Address: bridge.AddressOf(func(p *Cart) bridge.Address { return &p.OnAdd })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("shop.Cart.Add", &bridge.Stub{Key: "613af858be10572d195e"}, luaServeCartAdd, "items"),
+			bridge.NewFunction("shop.Cart.First", &bridge.Stub{Key: "7b5203252831b0af79d9"}, luaServeCartFirst),
+			bridge.NewFunction("shop.Cart.Touch", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeCartTouch),
+		},
 	}
-	t.Methods = []*bridge.Function{
-		bridge.NewFunction("shop.Cart.Add", &luaStubMethodItemSliceToCartPointer, func(c *bridge.Call) {
-			luaServeItemSliceToCartPointer(c, bridge.Self[Cart](c).Add)
-		}, "items"),
-		bridge.NewFunction("shop.Cart.First", &luaStubMethodToItem, func(c *bridge.Call) {
-			luaServeToItem(c, bridge.Self[Cart](c).First)
-		}),
-		bridge.NewFunction("shop.Cart.Touch", &luaStubMethodNothing, func(c *bridge.Call) {
-			luaServeNothing(c, bridge.Self[Cart](c).Touch)
-		}),
-	}
-	return t
 }
 
 func luaClassStack() *bridge.Type {
-	t := bridge.Describe[Stack]("shop.Stack", luaEncodeStack, luaDecodeStack, &luaStubStoreStack)
-	bridge.DescribeSlice[Stack](t, bridge.Bind[int](luaTypeInt))
-	t.Class = true
-	t.Methods = []*bridge.Function{
-		bridge.NewFunction("shop.Stack.Push", &luaStubMethodInt, func(c *bridge.Call) {
-			luaServeInt(c, bridge.Self[Stack](c).Push)
-		}, "n"),
+	return &bridge.Type{
+		Name:  "shop.Stack",
+		Class: true,
+		Codec: bridge.Codec[Stack](luaEncodeStack, luaDecodeStack),
+		Elem:  bridge.Bind[int](luaTypeInt),
+		Methods: []*bridge.Function{
+			bridge.NewFunction("shop.Stack.Push", &bridge.Stub{Key: "df01a06c99509b278d69"}, luaServeStackPush, "n"),
+		},
 	}
-	return t
 }
 
 func luaTypeString() *bridge.Type {
-	t := bridge.Describe[string]("string", bridge.EncodeString, bridge.DecodeString, nil)
-	return t
+	return &bridge.Type{
+		Name:  "string",
+		Codec: bridge.Codec[string](bridge.EncodeString, bridge.DecodeString),
+	}
+}
+
+func luaTypeAudit() *bridge.Type {
+	return &bridge.Type{
+		Name:   "shop.Audit",
+		Codec:  bridge.Codec[Audit](luaEncodeAudit, luaDecodeAudit),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Touched", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *Audit) bridge.Address { return &p.Touched })},
+		},
+	}
 }
 
 func luaTypePointPointer() *bridge.Type {
-	t := bridge.Describe[*Point]("*shop.Point", luaEncodePointPointer, luaDecodePointPointer, &luaStubStorePointPointer)
-	bridge.DescribePointer[*Point](t, bridge.Bind[Point](luaTypePoint))
-	return t
+	return &bridge.Type{
+		Name:  "*shop.Point",
+		Codec: bridge.Codec[*Point](luaEncodePointPointer, luaDecodePointPointer),
+		Elem:  bridge.Bind[Point](luaTypePoint),
+	}
 }
 
 func luaTypeItemSlice() *bridge.Type {
-	t := bridge.Describe[[]Item]("[]shop.Item", luaEncodeItemSlice, luaDecodeItemSlice, &luaStubStoreItemSlice)
-	bridge.DescribeSlice[[]Item](t, bridge.Class[Item]())
-	return t
+	return &bridge.Type{
+		Name:  "[]shop.Item",
+		Codec: bridge.Codec[[]Item](luaEncodeItemSlice, luaDecodeItemSlice),
+		Elem:  bridge.Class[Item](),
+	}
 }
 
 func luaTypeStringSlice() *bridge.Type {
-	t := bridge.Describe[[]string]("[]string", luaEncodeStringSlice, luaDecodeStringSlice, &luaStubStoreStringSlice)
-	bridge.DescribeSlice[[]string](t, bridge.Bind[string](luaTypeString))
-	return t
+	return &bridge.Type{
+		Name:  "[]string",
+		Codec: bridge.Codec[[]string](luaEncodeStringSlice, luaDecodeStringSlice),
+		Elem:  bridge.Bind[string](luaTypeString),
+	}
 }
 
 func luaTypeIntArray() *bridge.Type {
-	t := bridge.Describe[[2]int]("[2]int", luaEncodeIntArray, luaDecodeIntArray, &luaStubStoreIntArray)
-	bridge.DescribeArray(t, bridge.Bind[int](luaTypeInt), func(p *[2]int) []int { return p[:] })
-	return t
+	return &bridge.Type{
+		Name:  "[2]int",
+		Codec: bridge.Codec[[2]int](luaEncodeIntArray, luaDecodeIntArray),
+		Elem:  bridge.Bind[int](luaTypeInt),
+	}
 }
 
 func luaTypeStringItemMap() *bridge.Type {
-	t := bridge.Describe[map[string]Item]("map[string]shop.Item", luaEncodeStringItemMap, luaDecodeStringItemMap, &luaStubStoreStringItemMap)
-	bridge.DescribeMap[map[string]Item](t, bridge.Class[Item](), bridge.EncodeString, bridge.DecodeString)
-	return t
+	return &bridge.Type{
+		Name:  "map[string]shop.Item",
+		Codec: bridge.Codec[map[string]Item](luaEncodeStringItemMap, luaDecodeStringItemMap),
+		Elem:  bridge.Class[Item](),
+		Key:   bridge.KeyCodec[map[string]Item](bridge.EncodeString, bridge.DecodeString),
+	}
 }
 
 func luaTypeFunc() *bridge.Type {
-	t := bridge.Describe[func(Item)]("func(shop.Item)", luaEncodeFunc, luaDecodeFunc, nil)
-	return t
+	return &bridge.Type{
+		Name:  "func(shop.Item)",
+		Codec: bridge.Codec[func(Item)](luaEncodeFunc, luaDecodeFunc),
+	}
 }
 
-var luaStubIntToIntError = bridge.Stub{Key: "0356d465cbc51204cce3"}
+var luaSignatureCountdown = bridge.Signature{Stub: &bridge.Stub{Key: "0356d465cbc51204cce3"}, Results: 1, Error: true}
 
-var luaStubServeStringToString = bridge.Stub{Key: "526d40d1b2000baea2b5"}
+var luaSignatureFunc = bridge.Signature{Stub: &bridge.Stub{Key: "a17454acc7279bcec343"}}
 
-var luaStubServeIntToInt = bridge.Stub{Key: "84614a4b0d46ac88d307"}
-
-var luaStubServeStringToStringStringBool = bridge.Stub{Key: "dacd3eeeaffe463cfefb"}
-
-var luaStubServePointSliceStringSliceToInt = bridge.Stub{Key: "2faf5a91bd5be17c83a8"}
-
-var luaStubServeStringToIntError = bridge.Stub{Key: "ae700ef91327821f7999"}
-
-var luaStubServeNothing = bridge.Stub{Key: "309eac7628e25e089cb0"}
-
-var luaStubServeStringToString2 = bridge.Stub{Key: "6b6850806556fd816a6f"}
-
-var luaStubServeToCartPointer = bridge.Stub{Key: "7a2cf79dfa7122a4b54f"}
-
-var luaStubServeIntToIntError = bridge.Stub{Key: "e61db51dc324253fa46b"}
-
-var luaStubStoreStringsBuilder = bridge.Stub{Key: "b523c7d10325f743e8bd"}
-
-var luaStubMethodToInt = bridge.Stub{Key: "ab62a3c3da7a3bef76d6"}
-
-var luaStubMethodInt = bridge.Stub{Key: "df01a06c99509b278d69"}
-
-var luaStubMethodNothing = bridge.Stub{Key: "33a3e7b459229c798b96"}
-
-var luaStubMethodToString = bridge.Stub{Key: "d8195e71fc04aea1ff10"}
-
-var luaStubMethodByteSliceToIntError = bridge.Stub{Key: "99923386fbc3349dc6e3"}
-
-var luaStubMethodUint8ToError = bridge.Stub{Key: "7cd21c6a7a7fccf9bbb9"}
-
-var luaStubMethodInt32ToIntError = bridge.Stub{Key: "274cd228767c57d129b7"}
-
-var luaStubMethodStringToIntError = bridge.Stub{Key: "f3a718a23803cbe8bf3c"}
-
-var luaStubStorePoint = bridge.Stub{Key: "e567bf917671764abce4"}
-
-var luaStubStoreCartPointer = bridge.Stub{Key: "450f8a033e7fa005f271"}
-
-var luaStubStoreItem = bridge.Stub{Key: "244bf1f5723486f1d539"}
-
-var luaStubStoreCart = bridge.Stub{Key: "8169d901a472c1e31082"}
-
-var luaStubMethodItemSliceToCartPointer = bridge.Stub{Key: "613af858be10572d195e"}
-
-var luaStubMethodToItem = bridge.Stub{Key: "7b5203252831b0af79d9"}
-
-var luaStubStoreStack = bridge.Stub{Key: "cf2b93904ff350622d5c"}
-
-var luaStubStorePointPointer = bridge.Stub{Key: "62cfa293ac8b72c37189"}
-
-var luaStubStoreItemSlice = bridge.Stub{Key: "fec964ce67a6a008e6a5"}
-
-var luaStubStoreStringSlice = bridge.Stub{Key: "0043ff3ed9ea4c662be6"}
-
-var luaStubStoreIntArray = bridge.Stub{Key: "669d7333cf999ff5142f"}
-
-var luaStubStoreStringItemMap = bridge.Stub{Key: "647536469bcc87cea159"}
-
-var luaStubItem = bridge.Stub{Key: "a17454acc7279bcec343"}
-
-var luaStubServeItem = bridge.Stub{Key: "883030944815de7f9295"}
+var luaStubFunc = &bridge.Stub{Key: "883030944815de7f9295"}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -663,24 +741,24 @@ var _ struct {
 //luaweave:sum 8a904d2efede registry Registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "countdown.lua"
-//luaweave:sum 71dbe6b9d34f invoke countdown
-//luaweave:sum 987ae0b3614d export strings.Builder
-//luaweave:sum e2569aa6b445 export strings.ToUpper
-//luaweave:sum 7c4f87340cd8 export shop.MaxItems
-//luaweave:sum 68dbb8102cfb export shop.Big
-//luaweave:sum 6b41986671e8 export shop.Name
-//luaweave:sum 795ef752cdc8 export shop.Rate
-//luaweave:sum 7b3177a7966c export shop.Origin
-//luaweave:sum 85d0384a6851 export shop.Default
-//luaweave:sum 5979af26f92d export shop.Item
-//luaweave:sum 27b94fcd13d2 export shop.Cart
-//luaweave:sum 2b49252abfeb export shop.Stack
-//luaweave:sum 8a80ee7cbd28 export shop.Tax
-//luaweave:sum 1a96f0bfdd76 export shop.Split
-//luaweave:sum 678717afa4d6 export shop.Sum
-//luaweave:sum 78849cb93edb export shop.Reserve
-//luaweave:sum 859e010f6b8a export shop.Explode
-//luaweave:sum c89891a2bb6a export shop.User
-//luaweave:sum 5a1ec576b3ef export shop.NewCart
-//luaweave:sum e60aa8e44e14 export shop.Countdown
+//luaweave:sum 465b9df97086 invoke countdown
+//luaweave:sum 7c76955a990e export strings.Builder
+//luaweave:sum a8698cfe3952 export strings.ToUpper
+//luaweave:sum 457136dad01e export shop.MaxItems
+//luaweave:sum 76df1c6248c3 export shop.Big
+//luaweave:sum aab435dcf026 export shop.Name
+//luaweave:sum d8391ff61721 export shop.Rate
+//luaweave:sum 743564a0036c export shop.Origin
+//luaweave:sum 583a8bb4c7e5 export shop.Default
+//luaweave:sum b84861e0e3d0 export shop.Item
+//luaweave:sum 403aeccad7d3 export shop.Cart
+//luaweave:sum 0b61a724f6c6 export shop.Stack
+//luaweave:sum 2ba309573db9 export shop.Tax
+//luaweave:sum 94493092343e export shop.Split
+//luaweave:sum 8232a7fdc2c9 export shop.Sum
+//luaweave:sum 4dd116f06799 export shop.Reserve
+//luaweave:sum d55b9dabde48 export shop.Explode
+//luaweave:sum 78e22a5ec654 export shop.User
+//luaweave:sum ee9c3b9cdd06 export shop.NewCart
+//luaweave:sum 252ce50cb92f export shop.Countdown
 //luaweave:native

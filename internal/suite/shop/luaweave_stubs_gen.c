@@ -138,8 +138,6 @@ static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar 
 	return 1;
 }
 
-static const luaweave_shape shape_record_Touched_Owner;
-
 static const luaweave_shape shape_record_name_cents = {
 	.kind = LUAWEAVE_RECORD,
 	.count = 2,
@@ -166,37 +164,6 @@ static const luaweave_shape shape_list_of_record_X_Y = {
 static const luaweave_shape shape_list = {
 	.kind = LUAWEAVE_LIST,
 	.elem = 0,
-};
-
-static const luaweave_shape shape_list_of_record_name_cents = {
-	.kind = LUAWEAVE_LIST,
-	.elem = &shape_record_name_cents,
-};
-
-static const luaweave_shape shape_map_of_record_name_cents = {
-	.kind = LUAWEAVE_MAP,
-	.elem = &shape_record_name_cents,
-};
-
-static const luaweave_shape shape_record_Touched_Owner = {
-	.kind = LUAWEAVE_RECORD,
-	.count = 10,
-	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("Touched", 0),
-		LUAWEAVE_FIELD("Owner", 0),
-		LUAWEAVE_FIELD("Pos", &shape_record_X_Y),
-		LUAWEAVE_FIELD("Home", &shape_record_X_Y),
-		LUAWEAVE_FIELD("Items", &shape_list_of_record_name_cents),
-		LUAWEAVE_FIELD("Tags", &shape_list),
-		LUAWEAVE_FIELD("Corner", &shape_list),
-		LUAWEAVE_FIELD("Stock", &shape_map_of_record_name_cents),
-		LUAWEAVE_FIELD("Next", &shape_record_Touched_Owner),
-		LUAWEAVE_FIELD("OnAdd", 0),
-	},
-};
-
-static const luaweave_shape shape_record = {
-	.kind = LUAWEAVE_RECORD,
 };
 
 // Lua calls Go: func()
@@ -399,116 +366,6 @@ static void stub_for_strings_Builder_WriteByte(luaweave_call *call) {
 	luaweave_call_go(call);
 }
 
-// Lua calls Go: object[key] = *Cart
-//   for stores of *Cart
-static void stub_for_stores_of_Cart(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_Touched_Owner);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = *Point
-//   for stores of *Point
-static void stub_for_stores_of_Point(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_X_Y);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = Cart
-//   for stores of Cart
-static void stub_for_stores_of_Cart_2(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_Touched_Owner);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = Item
-//   for stores of Item
-static void stub_for_stores_of_Item(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_name_cents);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = Point
-//   for stores of Point
-static void stub_for_stores_of_Point_2(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_X_Y);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = Stack
-//   for stores of Stack
-static void stub_for_stores_of_Stack(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_list);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = [2]int
-//   for stores of [2]int
-static void stub_for_stores_of_2_int(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_list);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = []Item
-//   for stores of []Item
-static void stub_for_stores_of_Item_2(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_list_of_record_name_cents);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = []string
-//   for stores of []string
-static void stub_for_stores_of_string(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_list);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = map[string]Item
-//   for stores of map[string]Item
-static void stub_for_stores_of_map_string_Item(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_map_of_record_name_cents);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: object[key] = strings.Builder
-//   for stores of strings.Builder
-static void stub_for_stores_of_strings_Builder(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
 static const luaweave_stub stubs[] = {
 	{"33a3e7b459229c798b96", stub_for_shop_Cart_Touch},
 	{"7b5203252831b0af79d9", stub_for_shop_Cart_First},
@@ -527,17 +384,6 @@ static const luaweave_stub stubs[] = {
 	{"dacd3eeeaffe463cfefb", stub_for_shop_Split},
 	{"526d40d1b2000baea2b5", stub_for_strings_ToUpper},
 	{"7cd21c6a7a7fccf9bbb9", stub_for_strings_Builder_WriteByte},
-	{"450f8a033e7fa005f271", stub_for_stores_of_Cart},
-	{"62cfa293ac8b72c37189", stub_for_stores_of_Point},
-	{"8169d901a472c1e31082", stub_for_stores_of_Cart_2},
-	{"244bf1f5723486f1d539", stub_for_stores_of_Item},
-	{"e567bf917671764abce4", stub_for_stores_of_Point_2},
-	{"cf2b93904ff350622d5c", stub_for_stores_of_Stack},
-	{"669d7333cf999ff5142f", stub_for_stores_of_2_int},
-	{"fec964ce67a6a008e6a5", stub_for_stores_of_Item_2},
-	{"0043ff3ed9ea4c662be6", stub_for_stores_of_string},
-	{"647536469bcc87cea159", stub_for_stores_of_map_string_Item},
-	{"b523c7d10325f743e8bd", stub_for_stores_of_strings_Builder},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {

@@ -1,8 +1,10 @@
 package defs
 
 import (
+	"fmt"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
 )
@@ -53,7 +55,7 @@ func (w *writer) object(n *bridgecatalog.Type, way bridgecatalog.Direction) stri
 	class := n.Class
 	name := w.name(class.Named, objectFlavor, class.Patch)
 	w.define(name, w.docs.of(w.pkg, class.Named.Obj()), class.Named, func() string {
-		return w.items(class.Value) + w.fields(class.Fields, bridgecatalog.ToLua) + w.methods(name, class.Methods, bridgecatalog.FromLua)
+		return w.items(class.Value) + w.fields(class.Fields, bridgecatalog.ToLua) + w.methods(name, class.Methods, bridgecatalog.FromLua) + w.operators(name, class)
 	})
 	if way == bridgecatalog.ToLua || class.Value.Fields == nil {
 		return name
@@ -77,11 +79,14 @@ func (w *writer) items(n *bridgecatalog.Type) string {
 
 func (w *writer) methods(self string, methods []*bridgecatalog.Method, way bridgecatalog.Direction) (text string) {
 	for _, m := range methods {
-		doc := w.docs.of(w.pkg, m.Func)
-		signature := w.function(m.Signature, way, []string{"self: " + self}, paramNames(m.Func, m.Signature))
+		doc, s, how := flagged(w.docs.of(w.pkg, m.Func), m.Flags), m.Signature, fromGo
+		if way == bridgecatalog.FromLua {
+			s, how = s.Plain, served(m.Flags)
+		}
+		signature := w.function(s, how, []string{"self: " + self}, paramNames(m.Func, m.Signature))
 		// A table may implement a method under either of two names.
 		twoNames := way == bridgecatalog.ToLua && m.Lower() != m.Func.Name()
-		text += field(doc, m.Func.Name(), twoNames, signature)
+		text += field(doc, m.Func.Name(), twoNames || m.Flags&bridgecatalog.Optional != 0, signature)
 		if twoNames {
 			text += field(doc, m.Lower(), true, signature)
 		}
@@ -94,4 +99,68 @@ func (w *writer) iface(n *bridgecatalog.Type) string {
 	named := types.Unalias(n.Go).(*types.Named)
 	name := w.name(named, tableFlavor, false)
 	return w.define(name, w.docs.of(w.pkg, named.Obj()), named, func() string { return w.methods(name, n.Methods, bridgecatalog.ToLua) })
+}
+
+var operatorOfMethod = map[string]string{"Add": "add", "Sub": "sub", "Mul": "mul", "Div": "div", "Neg": "unm"}
+
+// operators annotates the value methods that Lua's arithmetic calls.
+func (w *writer) operators(name string, class *bridgecatalog.Class) (text string) {
+	for _, m := range class.Methods {
+		operator, s := operatorOfMethod[m.Func.Name()], m.Signature
+		if operator == "" || len(s.Results) != 1 || s.Err || !types.Identical(s.Results[0].Go, class.Named) ||
+			types.NewMethodSet(class.Named).Lookup(m.Func.Pkg(), m.Func.Name()) == nil {
+			continue
+		}
+		if operator == "unm" && len(s.Params) == 0 {
+			text += "---@operator unm: " + name + "\n"
+		} else if operator != "unm" && len(s.Params) == 1 {
+			text += fmt.Sprintf("---@operator %s(%s): %s\n", operator, w.typeOf(s.Params[0], bridgecatalog.FromLua), name)
+		}
+	}
+	return text
+}
+
+// constructor returns the type of Go.<package>.<Type>.
+func (w *writer) constructor(class *bridgecatalog.Class) string {
+	var from string
+	if class.Value.Used.Has(bridgecatalog.FromLua) {
+		from = "value?: " + w.typeOf(class.Value, bridgecatalog.FromLua)
+	}
+	result := w.typeOf(class.Pointer, bridgecatalog.ToLua)
+	forms := []string{"fun(" + from + "): " + result}
+
+	fields := slices.DeleteFunc(slices.Clone(class.Fields), func(f *bridgecatalog.Field) bool { return f.Embedded })
+	var params, constants []string
+	if len(fields) > 0 && !slices.ContainsFunc(fields, func(f *bridgecatalog.Field) bool { return f.ReadOnly }) {
+		for i, f := range fields {
+			params = append(params, paramName(f.Name, fmt.Sprint("arg", i+1))+": "+enclose(w.typeOf(f.Type, bridgecatalog.FromLua)))
+		}
+		forms = append(forms, "fun("+strings.Join(params, ", ")+"): "+result)
+	}
+	for _, k := range class.Constants {
+		constants = append(constants, key(k.Name(), false)+": "+w.typeOf(class.Value, bridgecatalog.ToLua))
+	}
+	if constants != nil {
+		forms = append(forms, "{ "+strings.Join(constants, ", ")+" }")
+	}
+	if len(forms) == 1 {
+		return forms[0]
+	}
+	return union(forms...)
+}
+
+// enum returns the type of an exported integer type that has constants. Lua may
+// give one by its name.
+func (w *writer) enum(named *types.Named, constants []*types.Const, way bridgecatalog.Direction) string {
+	name := w.name(named, tableFlavor, false)
+	var entries, names []string
+	for _, k := range constants {
+		entries, names = append(entries, fmt.Sprintf("  [%s] = %s,\n", quote(k.Name()), k.Val())), append(names, quote(k.Name()))
+	}
+	put(w.blocks, w.prefix(named.Obj().Pkg()), name, fmt.Sprintf("%s---@enum %s\nlocal _ = {\n%s}\n\n---@alias %[2]s.name %[4]s\n",
+		comment(w.docs.of(w.pkg, named.Obj())), name, strings.Join(entries, ""), strings.Join(names, "|")))
+	if way == bridgecatalog.ToLua {
+		return name
+	}
+	return union(name, name+".name", "integer")
 }

@@ -50,7 +50,7 @@ func TestGolden(t *testing.T) {
 		}
 		delete(files, name)
 	}
-	if len(files) != 1 || files["luaweave.d.lua"] == nil {
-		t.Errorf("got %d other files, want only luaweave.d.lua", len(files))
+	if len(files) != 2 || files["luaweave.d.lua"] == nil || files["luaweave.json.d.lua"] == nil {
+		t.Errorf("got %d other files, want only those of luaweave's modules", len(files))
 	}
 }

@@ -16,6 +16,12 @@ func (w *writer) typeOf(n *bridgecatalog.Type, way bridgecatalog.Direction) stri
 	case bridgecatalog.Bool:
 		return "boolean"
 	case bridgecatalog.Int, bridgecatalog.Uint:
+		if constants := w.pkg.Catalog.Constants(n.Go); constants != nil {
+			return w.enum(types.Unalias(n.Go).(*types.Named), constants, way)
+		}
+		if way == bridgecatalog.FromLua && bridgecatalog.IsDuration(n.Go) {
+			return "number|string"
+		}
 		if kind := n.Go.Underlying().(*types.Basic).Kind(); way == bridgecatalog.FromLua && (kind == types.Int64 || kind == types.Uint64) {
 			return "integer|luaweave.int64"
 		}
@@ -23,6 +29,9 @@ func (w *writer) typeOf(n *bridgecatalog.Type, way bridgecatalog.Direction) stri
 	case bridgecatalog.Float, bridgecatalog.Number:
 		return "number"
 	case bridgecatalog.String, bridgecatalog.Bytes, bridgecatalog.Text:
+		if way == bridgecatalog.FromLua && n.Go.String() == "time.Time" {
+			return "string|number"
+		}
 		return "string"
 	case bridgecatalog.Object, bridgecatalog.ObjectValue:
 		return w.object(n, way)
@@ -62,12 +71,40 @@ func (w *writer) typeOf(n *bridgecatalog.Type, way bridgecatalog.Direction) stri
 		}
 		return "{ " + strings.Join(fields, ", ") + " }"
 	case bridgecatalog.Func:
-		if way == bridgecatalog.ToLua {
-			return w.function(n.Signature.Plain, bridgecatalog.FromLua, nil, nil)
+		if way == bridgecatalog.FromLua {
+			return w.function(n.Signature, fromGo, nil, nil)
 		}
-		return w.function(n.Signature, bridgecatalog.ToLua, nil, nil)
+		if elements := n.Yields(); elements != nil {
+			return w.iterator(elements)
+		}
+		return w.function(n.Signature.Plain, fromLua, nil, nil)
 	}
 	return "any"
+}
+
+// iterator returns the type of a Go iterator, which a for loop calls.
+func (w *writer) iterator(elements []*bridgecatalog.Type) string {
+	var results []string
+	for i, n := range elements {
+		if i == 0 || n.Kind != bridgecatalog.Error {
+			results = append(results, enclose(w.typeOf(n, bridgecatalog.ToLua)))
+		}
+	}
+	return "fun(): " + strings.Join(results, ", ")
+}
+
+// A calling says which way a function's arguments cross, and how it fails.
+type calling struct {
+	way     bridgecatalog.Direction
+	returns bool // a failure may be returned as nil and why
+}
+
+// A Lua function may return its failure, and a Go function raises.
+var fromGo, fromLua = calling{bridgecatalog.ToLua, true}, calling{bridgecatalog.FromLua, false}
+
+// served returns how Lua calls an export.
+func served(flags bridgecatalog.Flags) calling {
+	return calling{bridgecatalog.FromLua, flags&bridgecatalog.ReturnsErrors != 0}
 }
 
 // isOptional reports whether a table that crosses one way may lack the field.
@@ -88,10 +125,10 @@ func acceptsNil(n *bridgecatalog.Type) bool {
 	return false
 }
 
-// function returns the type of a function whose arguments cross one way. The
+// function returns the type of a function. The
 // leading parameters are already written, and names, if any, are those of the rest.
-func (w *writer) function(s *bridgecatalog.Signature, way bridgecatalog.Direction, leading, names []string) string {
-	params := leading
+func (w *writer) function(s *bridgecatalog.Signature, how calling, leading, names []string) string {
+	params, way := leading, how.way
 	for i, n := range s.Params {
 		name := fmt.Sprintf("arg%d", i+1)
 		if names != nil {
@@ -105,21 +142,24 @@ func (w *writer) function(s *bridgecatalog.Signature, way bridgecatalog.Directio
 		params = append(params, name+": "+enclose(w.typeOf(n, way)))
 	}
 
-	// A Lua function fails by returning nil and why. A Go function raises.
-	mayFail := s.Err && way == bridgecatalog.ToLua
+	mayFail := s.Err && how.returns
 	var results []string
 	for _, n := range s.Results {
 		text := w.typeOf(n, way.Reverse())
-		if way == bridgecatalog.ToLua && (mayFail || acceptsNil(n)) {
+		if mayFail || way == bridgecatalog.ToLua && acceptsNil(n) {
 			text = union(text, "nil")
 		}
 		results = append(results, enclose(text))
 	}
+	first, reason := "any?", "any?"
+	if way == bridgecatalog.FromLua {
+		first, reason = "true?", "string?"
+	}
 	if mayFail && results == nil {
-		results = append(results, "any?")
+		results = append(results, first)
 	}
 	if mayFail {
-		results = append(results, "any?")
+		results = append(results, reason)
 	}
 	text := "fun(" + strings.Join(params, ", ") + ")"
 	if results == nil || s.Iter {

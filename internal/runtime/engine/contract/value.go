@@ -21,6 +21,15 @@ const (
 	KindTooLarge
 )
 
+var kindNames = [...]string{
+	KindNil: "nil", KindBool: "boolean", KindInteger: "number", KindFloat: "number", KindString: "string",
+	KindTable: "table", KindFunction: "function", KindObject: "userdata", KindThread: "thread", KindUserdata: "userdata",
+	KindTooDeep: "table", KindTooLarge: "table",
+}
+
+// String returns what Lua's type gives for a value of the kind.
+func (k Kind) String() string { return kindNames[k] }
+
 // The limits on what crosses.
 const (
 	// MaxDepth is how deep tables may nest.

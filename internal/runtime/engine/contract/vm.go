@@ -41,7 +41,7 @@ type Config struct {
 }
 
 // VM is one Lua state. V is the engine's value, R its reference to a Lua value,
-// and C its compiled script.
+// C its compiled script, and S its set of suspended frames.
 //
 // A VM is used by one goroutine at a time, though not always the same one, even
 // between a call and the calls nested in it. Once unreachable it is freed, even
@@ -51,7 +51,7 @@ type Config struct {
 // the engine opens one around Config.Serve. Every method acts on the innermost
 // frame, and a V lasts as long as its frame. A frame may be opened at any point
 // while values are being made or read in another.
-type VM[V, R, C any] interface {
+type VM[V, R, C, S any] interface {
 	Maker[V, R, C]
 	Reader[V, R]
 
@@ -75,6 +75,16 @@ type VM[V, R, C any] interface {
 	// current at Begin. The exception is the frame of Boot's function: the world
 	// that it enters stays current, so that most calls have no world to change.
 	End()
+
+	// Suspend sets all open frames aside, from inside Serve, so that other calls may
+	// run. Resume puts them back, when no other frame is open. CanSuspend is false
+	// where that would be unsound, as inside a finalizer.
+	CanSuspend() bool
+	Suspend() S
+	Resume(S)
+
+	// Memory returns the bytes in use. Any goroutine may call it, at any time.
+	Memory() int64
 
 	// Release lets go of a reference now, rather than when Go collects it.
 	Release(R)
@@ -105,6 +115,8 @@ type Maker[V, R, C any] interface {
 	// Map makes a table for about n entries. A nil value is not stored.
 	Map(n int) V
 	SetEntry(table, key, value V)
+	// SetNote gives a finished map a note, which no script can see.
+	SetNote(table V, note Object)
 
 	// Object makes a userdata with the "objects" metatable of Primitives.
 	// Objects that are equal in Go are the same value in Lua.
@@ -135,7 +147,19 @@ type Reader[V, R any] interface {
 	AsString(V) string
 	// AsBytes returns a string's bytes in a new slice.
 	AsBytes(V) []byte
+	// PeekString is like AsString, but its result is good only until the next method call.
+	PeekString(V) string
 	AsObject(V) Object
+	// AsFunction returns the Go function that a function is, or nil.
+	AsFunction(V) *Function
+	// Identity tells a table, function, thread or userdata from every other that is alive.
+	Identity(V) uintptr
+
+	// Note returns the note of a table of shape Map or Any, or nil.
+	Note(table V) Object
+	// Contents returns what the hook "contents" makes of a table that has a metatable,
+	// or else the table. An engine that reads ahead has done that, and fails in Call.
+	Contents(table V) (V, *Failure[V])
 
 	// Items counts the items of a table of shape List or Any. If its keys are
 	// not 1 to n, ok is false, and Entries may be used to find out why.
@@ -183,16 +207,3 @@ type Raise struct {
 
 // Prelude is the name under which the run time's own Lua is compiled.
 const Prelude = "[luaweave]"
-
-// Next is what every engine is to add to [VM]. S is its set of suspended frames.
-type Next[V, S any] interface {
-	CanSuspend() bool
-	Suspend() S
-	Resume(S)
-	Memory() int64
-	Identity(V) uintptr
-	AsFunction(V) *Function
-	SetNote(table V, note Object)
-	Note(table V) Object
-	Contents(table V) (V, *Failure[V])
-}

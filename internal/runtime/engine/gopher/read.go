@@ -38,6 +38,7 @@ func (vm *VM) AsBool(v Value) bool              { return v.Truth() }
 func (vm *VM) AsInteger(v Value) int64          { return int64(v.Float()) }
 func (vm *VM) AsFloat(v Value) float64          { return v.Float() }
 func (vm *VM) AsString(v Value) string          { return v.Text() }
+func (vm *VM) PeekString(v Value) string        { return v.Text() }
 func (vm *VM) AsBytes(v Value) []byte           { return []byte(v.Text()) }
 func (vm *VM) AsObject(v Value) contract.Object { return v.Object() }
 func (vm *VM) Identity(v Value) uintptr         { return v.Address() }

@@ -37,6 +37,11 @@ func (vm *VM) AsString(v Value) string          { return string(vm.bytes(v)) }
 func (vm *VM) AsBytes(v Value) []byte           { return append([]byte{}, vm.bytes(v)...) }
 func (vm *VM) AsObject(v Value) contract.Object { return vm.handles.entries[vm.cell(v).n].object }
 
+func (vm *VM) PeekString(v Value) string {
+	b := vm.bytes(v)
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}
+
 func (vm *VM) AsFunction(v Value) *contract.Function {
 	if handle := vm.cell(v).n; handle != 0 {
 		return vm.handles.entries[handle].function

@@ -8,7 +8,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format1 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "countdown.lua"
 var luaScripts embed.FS
@@ -29,23 +29,22 @@ func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(Registr
 
 func luaExports() []bridge.Export {
 	return []bridge.Export{
-		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/twin/shop", Name: "Twin", Function: bridge.NewFunction("shop.Twin", &luaStubServeNothing, func(c *bridge.Call) {
-			luaServeNothing(c, Twin)
-		})},
+		{Package: "shop", Path: "github.com/luaweave/luaweave/internal/suite/twin/shop", Name: "Twin", Function: bridge.NewFunction("shop.Twin", &bridge.Stub{Key: "309eac7628e25e089cb0"}, luaServeTwin)},
 	}
 }
 
-func luaServeNothing(c *bridge.Call, f func()) {
-	f()
-	c.Return(nil)
+// luaServeTwin lets Lua call shop.Twin.
+func luaServeTwin(c *bridge.Cursor) {
+	call := bridge.GoCall(c)
+	call.Begin()
+	Twin()
+	call.End(nil)
 }
-
-var luaStubServeNothing = bridge.Stub{Key: "309eac7628e25e089cb0"}
 
 // What this file was made from, for the analyzer to compare with the source.
 //
 //luaweave:sum 8a904d2efede registry Registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "countdown.lua"
-//luaweave:sum 086d3e7362c7 export shop.Twin
+//luaweave:sum addc663fb5e2 export shop.Twin
 //luaweave:native

@@ -29,4 +29,13 @@ function M.plugin()
   }
 end
 
+function M.ship()
+  local at = Go.shop.Vec(1, 2) + Go.shop.Vec { X = 3 }
+  for cart in Go.shop.Carts() do
+    local tracking, why = Go.shop.Ship(at.X > cart:Count() and "Large" or Go.shop.Size.Small, "90s")
+    if not tracking then return nil, why end
+  end
+  return require("luaweave.json").encode(luaweave.keep("shipped", { at = at }))
+end
+
 return M

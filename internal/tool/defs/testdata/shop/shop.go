@@ -4,6 +4,7 @@ package shop
 import (
 	"context"
 	"iter"
+	"time"
 	_ "strings"
 	"time"
 
@@ -59,6 +60,8 @@ func Health(order Order, limit int) bool
 type Plugin interface {
 	// OnCheckout may refuse.
 	OnCheckout(cart *Cart) error
+	//lua:optional
+	Close()
 }
 
 // A Cart holds items.
@@ -90,3 +93,38 @@ func Tax(cents int) int { return cents / 5 }
 //
 //lua:export
 const Currency = "EUR"
+
+// A Size is that of a parcel.
+//
+//lua:export
+type Size int
+
+// The sizes.
+const (
+	Small Size = iota
+	Large
+)
+
+// A Vec is a place on a shelf.
+//
+//lua:export
+type Vec struct{ X, Y float64 }
+
+// Add moves v.
+func (v Vec) Add(by Vec) Vec { return Vec{v.X + by.X, v.Y + by.Y} }
+
+// Ship sends a parcel.
+//
+//lua:export -async -return
+func Ship(size Size, within time.Duration) (tracking string, err error) { return "", nil }
+
+// Carts yields the open carts.
+//
+//lua:export
+func Carts() iter.Seq2[*Cart, error] { return nil }
+
+//lua:invoke -raise pricing plugin
+func MustPlugin() (Plugin, error)
+
+//lua:config health
+func Settings(order Order, region string) (Quote, error)

@@ -1,6 +1,0 @@
-//go:build luaweave_lua54 || luaweave_luajit
-
-package core
-
-// The compiler inlines methods only from packages that are imported directly.
-import _ "github.com/luaweave/luaweave/internal/runtime/engine/native"

@@ -1,0 +1,400 @@
+package convert
+
+import (
+	"bytes"
+	"reflect"
+)
+
+// A view is a field, an item or an entry that has members of its own, as Lua
+// holds it. It behaves as the table in that place would:
+//
+//   - Reading a place twice gives the same view.
+//   - When Lua overwrites the place, the view keeps the old value, in another
+//     place that the script has stored it in, or else on its own; see move.go.
+//   - An item or an entry is known by its bits, so one that Go has changed or
+//     moved is an error, and never another item.
+//
+// The views of one variable form a tree, which lasts while Lua holds any of them.
+type view struct {
+	typ    *Type
+	parent *view // nil for a root
+	key
+
+	// pointer is to the variable of a root, or to the copy of one that has no
+	// address: an entry, or what an any holds.
+	pointer any
+	seen    []byte // its bits, unless it is a field or a root
+
+	members []*view // of a struct or a list
+	entries map[any]*view
+	same    *view   // the view that it has turned out to be, if any
+	copies  []*view // the last places that the script has stored it in
+	twin    *view   // that shares its slices for now
+	gaps    map[int]bool
+
+	boxed   bool // its place is an any, or in one
+	loose   bool // a root that only Lua has
+	lost    bool // Go changed it, and its place has another view
+	callers bool // a root that is a patch's copy of its caller's argument
+}
+
+// A key says which member: by the index of a field or an item, or by a map's key.
+type key struct {
+	index int
+	entry any
+}
+
+func (v *view) TypeName() string { return v.typ.Name }
+func (v *view) describe() *Type  { return v.typ }
+
+func (v *view) current() *view {
+	for v.same != nil {
+		v = v.same
+	}
+	return v
+}
+
+func (v *view) root() *view {
+	for v.parent != nil {
+		v = v.parent
+	}
+	return v
+}
+
+// isField reports whether the view shows what Go does to its place.
+func (v *view) isField() bool { return v.parent.typ.form == structForm }
+
+// isCopy reports whether pointer is to a copy of what the place holds.
+func (v *view) isCopy() bool { return v.boxed || v.parent.typ.form == mapForm }
+
+// isFixed reports whether the view's address is its own for good.
+func (v *view) isFixed() bool {
+	for ; v.parent != nil; v = v.parent {
+		if !v.isField() || v.boxed {
+			return false
+		}
+	}
+	return true
+}
+
+// slot returns a pointer to a member of the variable that p points to, or to a
+// copy if it is an entry. It returns nil if there is no such member.
+func (t *Type) slot(p any, k key) any {
+	switch t.form {
+	case structForm:
+		return t.Fields[k.index].Address(p)
+	case mapForm:
+		if value := elemOf(p).MapIndex(reflect.ValueOf(k.entry)); value.IsValid() {
+			return copyOf(value).Interface()
+		}
+	default:
+		if list := elemOf(p); k.index < list.Len() {
+			return list.Index(k.index).Addr().Interface()
+		}
+	}
+	return nil
+}
+
+// find returns a pointer to the view's variable, or nil if it is no longer there.
+func (v *view) find() any {
+	if v.parent == nil {
+		if v.lost {
+			return nil
+		}
+		return v.pointer
+	}
+	if parent := v.parent.find(); parent != nil {
+		return v.within(v.parent.typ.slot(parent, v.key))
+	}
+	return nil
+}
+
+// within is find, given a pointer to what the view's place holds.
+func (v *view) within(slot any) any {
+	p := slot
+	if v.boxed && p != nil {
+		held := *slot.(*any)
+		if reflect.TypeOf(held) != v.typ.goType {
+			return nil
+		}
+		p = copyOf(reflect.ValueOf(held)).Interface()
+	}
+	switch {
+	case p == nil:
+		return nil
+	case v.isField() && !v.boxed:
+		return p
+	case bytes.Equal(bitsOf(p), v.seen):
+	case v.isField():
+		v.remember(p)
+	default:
+		return nil
+	}
+	if v.isCopy() {
+		return v.pointer
+	}
+	return p
+}
+
+// remember notes the value that p points to as the view's.
+func (v *view) remember(p any) {
+	if v.isCopy() {
+		v.pointer = p
+	} else if v.isField() {
+		return
+	}
+	v.seen = append(v.seen[:0], bitsOf(p)...)
+}
+
+func (v *view) load(c *Cursor) any {
+	p := v.current().find()
+	if p == nil {
+		c.Complainf("Go has changed or moved this %s since the script read it; read it again, luaweave.copy it first, or hold pointers", v.typ.Name)
+	}
+	return p
+}
+
+// written follows a write by Lua to the view's variable, which was as it had been
+// seen before that. It carries the write up to the root.
+func (v *view) written() {
+	var room [8]any
+	addresses := v.addresses(room[:0])
+	for i := len(addresses) - 1; v.parent != nil; i, v = i-1, v.parent {
+		p, parent := addresses[i], addresses[i-1]
+		if !v.isCopy() {
+			v.remember(p)
+		} else if !bytes.Equal(bitsOf(p), v.seen) { // others may be reading the place
+			v.remember(p)
+			v.parent.typ.put(parent, v.key, elemOf(p))
+		}
+	}
+}
+
+// addresses appends pointers to the variables from the root down to the view's,
+// without comparing any.
+func (v *view) addresses(list []any) []any {
+	if v.parent == nil {
+		return append(list, v.pointer)
+	}
+	list = v.parent.addresses(list)
+	if v.isCopy() {
+		return append(list, v.pointer)
+	}
+	return append(list, v.parent.typ.slot(list[len(list)-1], v.key))
+}
+
+// put assigns a member of the variable that p points to. For an entry, a zero value deletes.
+func (t *Type) put(p any, k key, value reflect.Value) {
+	if t.form != mapForm {
+		elemOf(t.slot(p, k)).Set(value)
+		return
+	}
+	m := elemOf(p)
+	if m.IsNil() && value.IsValid() {
+		m.Set(reflect.MakeMap(m.Type()))
+	}
+	m.SetMapIndex(reflect.ValueOf(k.entry), value)
+}
+
+// Returned follows a Go function that had pointers to views. What a method did to
+// its receiver is a write like Lua's. What was done to any other item may as well
+// have been to put another in its place, so only a copy is written back.
+func (c *Cursor) Returned() {
+	if len(c.shown) > 0 {
+		c.writeBack()
+	}
+}
+
+func (c *Cursor) writeBack() {
+	for i, v := range c.shown {
+		if isReceiver := i == 0 && c.first > 0; v.current().mayBeWritten(isReceiver) {
+			v.current().written()
+		}
+	}
+	clear(c.shown)
+	c.shown = c.shown[:0]
+}
+
+// mayBeWritten reports whether the view's places are all still there, and those
+// that Go could not have written to through a pointer to it are unchanged.
+func (v *view) mayBeWritten(inPlace bool) bool {
+	for ; v.parent != nil; v = v.parent {
+		if v.isCopy() {
+			return v.find() != nil
+		}
+		if v.isField() {
+			continue
+		}
+		if v.parent.typ.form == sliceForm {
+			list := v.parent.find()
+			return inPlace && list != nil && v.index < elemOf(list).Len()
+		}
+	}
+	return inPlace && !v.lost
+}
+
+// A rootKey identifies a variable for as long as its tree is alive.
+type rootKey struct {
+	address uintptr
+	typ     *Type
+}
+
+func keyOfRoot(t *Type, pointer any) rootKey { return rootKey{reflect.ValueOf(pointer).Pointer(), t} }
+
+// treeOf returns the view that has the views of an object's members, or nil if it needs none yet.
+func (c *Cursor) treeOf(o object) *view {
+	if i, ok := o.(instance); ok {
+		return c.state.roots.Get(keyOfRoot(i.typ, i.pointer))
+	}
+	return o.(*view).current()
+}
+
+// plant is like treeOf, but makes a root if there is none.
+func (c *Cursor) plant(o object) *view {
+	v := c.treeOf(o)
+	if v == nil {
+		v = &view{typ: o.describe(), pointer: o.load(c)}
+		c.adopt(v)
+	}
+	return v
+}
+
+// adopt makes a root the one for pointers to its variable.
+func (c *Cursor) adopt(root *view) {
+	root.loose = false
+	c.state.roots.Put(keyOfRoot(root.typ, root.pointer), root)
+}
+
+// child returns the view of a member, or nil. The parent may be nil.
+func (v *view) child(k key) *view {
+	switch {
+	case v == nil:
+	case v.typ.form == mapForm:
+		return v.entries[k.entry]
+	case k.index < len(v.members):
+		return v.members[k.index]
+	}
+	return nil
+}
+
+// setChild makes a view, which may be nil, that of a member.
+func (v *view) setChild(k key, child *view) {
+	if child != nil {
+		child.parent, child.key = v, k
+	}
+	switch {
+	case v.typ.form != mapForm:
+		if k.index >= len(v.members) {
+			v.members = append(v.members, make([]*view, k.index+1-len(v.members))...)
+		}
+		v.members[k.index] = child
+	case child == nil:
+		delete(v.entries, k.entry)
+	case v.entries == nil:
+		v.entries = map[any]*view{k.entry: child}
+	default:
+		v.entries[k.entry] = child
+	}
+}
+
+// children yields the views of the members.
+func (v *view) children(yield func(*view) bool) {
+	for _, child := range v.members {
+		if child != nil && !yield(child) {
+			return
+		}
+	}
+	for _, child := range v.entries {
+		if !yield(child) {
+			return
+		}
+	}
+}
+
+// lose takes a view from its place, where Go has put something else.
+func (v *view) lose() {
+	v.parent.setChild(v.key, nil)
+	v.parent, v.pointer, v.lost = nil, nil, true
+}
+
+// viewOf returns the view of a member that slot points to, or nil if what it holds
+// has no members, or is reached by a pointer.
+func (c *Cursor) viewOf(parent object, k key, slot any) *view {
+	t, p := parent.describe().memberType(k.index), slot
+	holder, boxed := slot.(*any)
+	if boxed {
+		t = c.heldType(*holder, false)
+	}
+	if t == nil || !t.hasMembers() {
+		return nil
+	}
+	tree := c.plant(parent)
+	if known := tree.child(k); known != nil {
+		if known.within(slot) != nil {
+			return known
+		}
+		known.lose()
+	}
+	if boxed {
+		p = copyOf(reflect.ValueOf(*holder)).Interface()
+	}
+	if len(tree.entries) > 64 && len(tree.entries) > 2*elemOf(parent.load(c)).Len() {
+		for child := range tree.children { // Go has deleted most of them
+			if child.find() == nil {
+				child.lose()
+			}
+		}
+	}
+	v := &view{typ: t, boxed: boxed}
+	tree.setChild(k, v)
+	v.remember(p)
+	return v
+}
+
+// heldType returns the type of what an any holds, if Lua may reach into it. With
+// all, so it may where the value would cross as a table of its own making.
+func (c *Cursor) heldType(held any, all bool) *Type {
+	goType := reflect.TypeOf(held)
+	if _, isError := held.(error); isError || goType == nil || c.state.types.special(goType) != nil {
+		return nil
+	}
+	switch goType.Kind() {
+	case reflect.Struct, reflect.Map, reflect.Slice, reflect.Array, reflect.Pointer:
+		if all || !planOf(goType).opaque {
+			return c.state.types.Of(c.state.types.bind(goType))
+		}
+	}
+	return nil
+}
+
+// memberValue makes the value of a member that slot points to.
+func (c *Cursor) memberValue(parent object, k key, slot any) Value {
+	if v := c.viewOf(parent, k, slot); v != nil {
+		return c.Opaque(v)
+	}
+	t := parent.describe().memberType(k.index)
+	if holder, ok := slot.(*any); ok {
+		if held := c.heldType(*holder, false); held != nil {
+			t, slot = held, copyOf(reflect.ValueOf(*holder)).Interface()
+		}
+	}
+	return c.behind(t, slot)
+}
+
+// behind makes the value of a variable that has no members of its own. If it
+// points to one that has, that is an object, so that writes to it reach Go.
+func (c *Cursor) behind(t *Type, p any) Value {
+	for hops := 0; t.form == pointerForm; hops++ {
+		if elemOf(p).IsNil() {
+			return c.Nil()
+		}
+		if hops == maxHops {
+			c.failWhole(errTooDeep)
+		}
+		t, p = t.memberType(0), elemOf(p).Elem().Addr().Interface()
+	}
+	if t.hasMembers() {
+		return c.Opaque(instance{t, p, !t.Class})
+	}
+	return t.Make(c, p)
+}

@@ -1,0 +1,78 @@
+-- Tables that implement Go's interfaces.
+
+---@type Primitives, Host, Part
+local _, host, part = ...
+local invoke = part("invoke")
+
+---@alias Method [string, string, boolean] its two names, and whether it is optional
+
+local M = {}
+
+---Returns a function that calls a method of self, looking it up each time as a
+---script would; or nil if self has none by either name.
+---@param self table
+---@param method Method
+---@param bare boolean? whether the method takes no self
+---@return function?
+local function bind(self, method, bare)
+  local key = self[method[1]] ~= nil and method[1] or method[2]
+  if bare then return invoke.callable(self[key]) end
+  if invoke.callable(self[key]) then
+    return function(...) return self[key](self, ...) end
+  end
+end
+
+---@param self table
+---@param method Method
+---@return boolean
+local function is_left_out(self, method) return method[3] and self[method[1]] == nil and self[method[2]] == nil end
+
+---@param version Version
+---@param name string a module
+---@param method Method
+---@return function? nil for one that is optional and absent
+function M.method(version, name, method)
+  local offer, file, module = invoke.offer_of(version, name)
+  if is_left_out(offer, method) then return nil end
+  return bind(offer, method, offer ~= module.value)
+    or invoke.no_function(string.format("%s has no method %q or %q", file, method[1], method[2]), method[2], offer)
+end
+
+---The tables that stand for Go's values, and the other way round.
+---@type table<userdata, table>, table<table, userdata>
+local tables, origins = setmetatable({}, { __mode = "v" }), setmetatable({}, { __mode = "k" })
+
+---@param self table
+---@param ... Method
+---@return userdata? origin, function|false ...
+function M.implement(self, ...)
+  local methods, missing = { ... }, {}
+  for i = 1, #methods do
+    local method = methods[i]
+    methods[i] = bind(self, method) or false
+    if not methods[i] and not is_left_out(self, method) then
+      missing[#missing + 1] = string.format("%q or %q", method[1], method[2])
+    end
+  end
+  if missing[1] then host.no_function("the table has no method " .. table.concat(missing, ", and no "), "", {}) end
+  return origins[self], (table.unpack or unpack)(methods)
+end
+
+---Returns the table that stands for a Go value.
+---@param origin userdata
+---@param ... Method|function each method, and then its function
+---@return table
+function M.table_of(origin, ...)
+  local t = tables[origin]
+  if not t then
+    t = {}
+    for i = 1, select("#", ...), 2 do
+      local method, f = select(i, ...)
+      t[method[1]], t[method[2]] = f, f
+    end
+    tables[origin], origins[t] = t, origin
+  end
+  return t
+end
+
+return M
