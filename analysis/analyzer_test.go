@@ -43,7 +43,7 @@ func write(t *testing.T, file, text string) {
 }
 
 func TestDiagnostics(t *testing.T) {
-	for name := range strings.FieldsSeq("directives signatures registry exports hotfix scripts annotations native") {
+	for name := range strings.FieldsSeq("directives flags signatures registry exports hotfix scripts annotations native") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			analysistest.RunWithSuggestedFixes(t, gopath(t, read(t, "testdata/"+name+".txt")), analysis.Analyzer, "p/...")

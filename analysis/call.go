@@ -46,7 +46,7 @@ func count(n int, noun string) string {
 func (c *checker) checkAnnotations(s *Site, f *luasource.Function, params []string) {
 	annotations, sig := f.Annotations(), s.Signature
 	contradicts := func(n *bridgecatalog.Type, way bridgecatalog.Direction, a luasource.Annotation) string {
-		m := matcher{way, map[match]bool{}}
+		m := matcher{way, c.catalog, map[match]bool{}}
 		if m.agrees(n, a.Type) {
 			return ""
 		}
@@ -95,6 +95,7 @@ func isOnlyNil(t luasource.Type) bool {
 // an annotated one. Nil and empty tables, which have nearly every type, do not count.
 type matcher struct {
 	way     bridgecatalog.Direction
+	catalog *bridgecatalog.Catalog
 	assumed map[match]bool // the comparisons in progress, which recursive types come back to
 }
 
@@ -128,7 +129,7 @@ func (m matcher) allows(n *bridgecatalog.Type, a *luasource.Alternative) bool {
 		return a.Kind == luasource.Boolean
 	case bridgecatalog.Int, bridgecatalog.Uint, bridgecatalog.Number:
 		// A large integer is a luaweave.int64, which is a userdata. A duration or an enum may be a string.
-		_, named := types.Unalias(n.Go).(*types.Named)
+		named := bridgecatalog.IsDuration(n.Go) || m.catalog.Constants(n.Go) != nil
 		return a.Kind == luasource.Number || a.Kind == luasource.Userdata || a.Kind == luasource.String && named && m.way == bridgecatalog.FromLua
 	case bridgecatalog.Float:
 		return a.Kind == luasource.Number

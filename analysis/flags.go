@@ -24,7 +24,7 @@ func (c *checker) takeFlags(d *directive, form form) bool {
 		switch near := spell.Nearest(arg.text, form.flags); {
 		case form.flags == nil:
 			c.errorf(arg, "%s%s takes no flags", prefix, d.name)
-		case !slices.Contains(form.flags, arg.text) && near != "":
+		case !slices.Contains(slices.Concat(siteFlags, forms["export"].flags), arg.text) && near != "":
 			c.report("", arg, fmt.Sprintf("%s%s has no flag %s; did you mean %s?", prefix, d.name, arg.text, near), respell(arg, near)...)
 		case !slices.Contains(form.flags, arg.text):
 			c.errorf(arg, "%s%s has no flag %s; want one of %s", prefix, d.name, arg.text, strings.Join(form.flags, ", "))
@@ -99,8 +99,9 @@ func (c *checker) methodFlags(exports []*Export, interfaces []*Interface) func(*
 		case flags&bridgecatalog.ReturnsErrors != 0 && !returnsError(fn.Signature()):
 			c.errorf(name, "%s: -return needs an error result", fn.Name())
 		}
-		own[fn] = flags
-		c.ExportObjectFact(fn, &flagsFact{flags})
+		if own[fn] = flags; flags != 0 {
+			c.ExportObjectFact(fn, &flagsFact{flags})
+		}
 	}
 	return func(owner *types.Named, method *types.Func) bridgecatalog.Flags {
 		fact := flagsFact{own[method.Origin()]}

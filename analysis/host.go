@@ -57,7 +57,7 @@ func (h *host) addSite(s *Site) {
 	for _, n := range s.Signature.Params {
 		call.Params = append(call.Params, h.shape(n, bridgecatalog.ToLua))
 	}
-	if len(s.Signature.Results) > 0 && !s.Signature.Iter {
+	if len(s.Signature.Results) > 0 && !s.Signature.Iter && s.Kind != Config { // which has other spellings, and is strict
 		call.Result = h.shape(s.Signature.Results[0], bridgecatalog.FromLua)
 	}
 	if s.isChunk() {

@@ -236,7 +236,7 @@ func TestClasses(t *testing.T) {
 
 	patch := f.Patch()
 	receiver, _ := patch.Receiver(f.eval("CartExport"))
-	if got, want := members(receiver.Class), "Owner Stamp tree since Lock() String() TryLock() Unlock() grow() -Events -Watch"; got != want {
+	if got, want := members(receiver.Class), "Mutex Owner Stamp tree since Lock() String() TryLock() Unlock() grow() -Events -Watch"; got != want {
 		t.Errorf("for patches got %s, want %s", got, want)
 	}
 	var (
@@ -247,7 +247,7 @@ func TestClasses(t *testing.T) {
 	for _, class := range graph.Classes {
 		reached = append(reached, class.Named.Obj().Name())
 	}
-	if got, want := fmt.Sprint(reached), "[CartExport Opaque Tree]"; got != want {
+	if got, want := fmt.Sprint(reached), "[CartExport Mutex Opaque Tree]"; got != want {
 		t.Errorf("a patch reaches %s, want %s", got, want)
 	}
 

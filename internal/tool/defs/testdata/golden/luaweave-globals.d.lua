@@ -9,13 +9,23 @@ Go = {}
 
 ---@class Go.shop
 ---A Cart holds items.
----@field Cart fun(value?: shop.Cart|shop.Cart.partial): shop.Cart
+---@field Cart (fun(value?: shop.Cart|shop.Cart.partial): shop.Cart)|(fun(Owner: string): shop.Cart)
+---Carts yields the open carts.
+---@field Carts fun(): (fun(): shop.Cart)
 ---Currency is that of all prices.
 ---@field Currency string
+---Ship sends a parcel.
+---
+---Other calls may change the VM's state while this runs.
+---@field Ship fun(size: shop.Size|shop.Size.name|integer, within: number|string): string|nil, string?
+---A Size is that of a parcel.
+---@field Size (fun(value?: shop.Size|shop.Size.name|integer): shop.Size2)|{ Large: shop.Size, Small: shop.Size }
 ---Stock counts items by their names.
 ---@field Stock fun(value?: table<string, integer>): shop.Stock
 ---Tax is the tax on a price.
 ---@field Tax fun(cents: integer): integer
+---A Vec is a place on a shelf.
+---@field Vec (fun(value?: shop.Vec|shop.Vec.partial): shop.Vec)|(fun(X: number, Y: number): shop.Vec)
 
 ---@class Go.strings
 ---ToUpper returns s with all Unicode letters mapped to their upper case.
@@ -32,6 +42,10 @@ Go = {}
 ---@type integer
 limit = nil
 
----A parameter of shop.Health.
+---A parameter of shop.Health, shop.Settings.
 ---@type shop.Order
 order = nil
+
+---A parameter of shop.Settings.
+---@type string
+region = nil

@@ -38,6 +38,9 @@
 ---Called by `//lua:run health`.
 ---@alias shop.Health fun(order: shop.Order, limit: integer): boolean|nil
 
+---Called by `//lua:invoke -raise pricing plugin`.
+---@alias shop.MustPlugin fun(): shop.Plugin|nil
+
 ---Called by `//lua:invoke pricing plugin`.
 ---@alias shop.NewPlugin fun(): shop.Plugin|nil
 
@@ -56,6 +59,8 @@
 
 ---A Plugin hears of carts.
 ---@class shop.Plugin
+---@field Close? fun(self: shop.Plugin)
+---@field close? fun(self: shop.Plugin)
 ---OnCheckout may refuse.
 ---@field OnCheckout? fun(self: shop.Plugin, cart: shop.Cart): any?, any?
 ---OnCheckout may refuse.
@@ -71,6 +76,34 @@
 ---@field cents integer
 ---@field note? string
 
+---Called by `//lua:config health`.
+---@alias shop.Settings fun(order: shop.Order, region: string): shop.Quote|shop.Quote.partial|nil, any?
+
+---A Size is that of a parcel.
+---@enum shop.Size
+local _ = {
+  ["Large"] = 1,
+  ["Small"] = 0,
+}
+
+---@alias shop.Size.name "Large"|"Small"
+
+---A Size is that of a parcel.
+---@class shop.Size2
+
 ---Stock counts items by their names.
 ---@class shop.Stock
 ---@field [string] integer
+
+---A Vec is a place on a shelf.
+---@class shop.Vec
+---@field X number
+---@field Y number
+---Add moves v.
+---@field Add fun(self: shop.Vec, by: shop.Vec|shop.Vec.partial): shop.Vec
+---@operator add(shop.Vec|shop.Vec.partial): shop.Vec
+
+---A table that Go reads as a shop.Vec. Fields that are left out are zero.
+---@class shop.Vec.partial
+---@field X? number
+---@field Y? number
