@@ -5,31 +5,34 @@ package main
 import (
 	"context"
 	"embed"
-	"iter"
+	"net"
+	"sync"
+	"time"
 	_ "unsafe"
 
+	"github.com/luaweave/luaweave/siteregistry"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
 var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
-//go:embed "bots/level.lua"
-//go:embed "bots/seeker.lua"
-//go:embed "bots/walker.lua"
+//go:embed "game/heap.lua"
+//go:embed "game/quests.lua"
+//go:embed "game/room.lua"
+//go:embed "game/terrain.lua"
 var luaScripts embed.FS
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/arena",
-	Scripts:  bridge.Folder{Files: &luaScripts, Root: "bots"},
+	Scripts:  bridge.Folder{Files: &luaScripts, Root: "game"},
 	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
-		&luaSiteCoins,
-	},
-	Interfaces: []bridge.Loader{
-		bridge.NewLoader(&luaInterfaceBot, luaAdaptBot, luaEncodeBot, luaDecodeBot),
+		&luaSiteJoin,
+		&luaSitePlay,
+		&luaSiteLeave,
 	},
 	Exports: luaExports,
 })
@@ -38,254 +41,204 @@ type luaHolder struct{}
 
 func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
 
-var luaSiteCoins = bridge.Site{Package: &luaPackage, Module: "level", Function: "coins"}
+var luaSiteJoin = bridge.Site{Package: &luaPackage, Module: "room", Function: "join", TakesRegistry: true}
 
-// luaCoins is the body of Coins, in main.go.
+// luaJoin is the body of Join, in main.go.
 //
-//go:linkname Coins github.com/luaweave/luaweave/examples/arena.Coins.lua
-//go:linkname luaCoins github.com/luaweave/luaweave/examples/arena.Coins.lua
-func luaCoins(width int) iter.Seq[int] {
-	to := &bridge.Destination{Site: &luaSiteCoins}
-	return bridge.Seq[int](bridge.NoContext, to, luaStartCoins, luaSignatureCoins, bridge.DecodeInt, func(c *bridge.Cursor) {
-		c.Push(bridge.EncodeInt(c, &width))
-	})
-}
-
-func luaExports() []bridge.Export {
-	return []bridge.Export{
-		{Package: "main", Path: "github.com/luaweave/luaweave/examples/arena", Name: "Player", Type: bridge.Bind[Player](luaClassPlayer)},
-		{Package: "main", Path: "github.com/luaweave/luaweave/examples/arena", Name: "World", Type: bridge.Bind[World](luaClassWorld)},
-	}
-}
-
-// luaServeWorldOnTake lets Lua call main.World.OnTake.
-func luaServeWorldOnTake(c *bridge.Cursor) {
-	self := bridge.Self[World](c)
-	var watch func(int)
-	luaDecodeFunc(c, c.Next(), &watch)
-	call := bridge.GoCall(c)
-	call.Begin()
-	self.OnTake(watch)
-	call.End(nil)
-}
-
-// luaServeWorldTake lets Lua call main.World.Take.
-func luaServeWorldTake(c *bridge.Cursor) {
-	self := bridge.Self[World](c)
-	var p *Player
-	luaDecodePlayerPointer(c, c.Next(), &p)
-	call := bridge.GoCall(c)
-	call.Begin()
-	err := self.Take(p)
-	call.End(err)
-}
-
-var luaInterfaceBot = bridge.Interface{Name: "main.Bot", Methods: []bridge.Site{
-	{Function: "Name", Lower: "name"},
-	{Function: "Turn", Lower: "turn"},
-}}
-
-func luaAdaptBot(t *bridge.Implementation) Bot { return luaTableBot{t} }
-
-func luaEncodeBot(c *bridge.Cursor, p *Bot) bridge.Value {
-	value := *p
-	if value == nil {
-		return c.Nil()
-	}
-	return bridge.EncodeInterface(c, value, &luaInterfaceBot, func() []*bridge.Function {
-		return []*bridge.Function{
-			bridge.NewMethod("main.Bot.Name", luaStubBotName, func(c *bridge.Cursor) {
-				call := bridge.GoCall(c)
-				call.Begin()
-				result := value.Name()
-				call.End(nil)
-				c.Push(bridge.EncodeString(c, &result))
-			}),
-			bridge.NewMethod("main.Bot.Turn", luaStubBotTurn, func(c *bridge.Cursor) {
-				var me *Player
-				luaDecodePlayerPointer(c, c.Next(), &me)
-				var world *World
-				luaDecodeWorldPointer(c, c.Next(), &world)
-				call := bridge.GoCall(c)
-				ctx := call.Context()
-				call.Begin()
-				err := value.Turn(ctx, me, world)
-				call.End(err)
-			}),
-		}
-	})
-}
-
-func luaDecodeBot(c *bridge.Cursor, v bridge.Value, p *Bot) {
-	bridge.DecodeInterface(c, v, p, &luaInterfaceBot, luaAdaptBot)
-}
-
-// luaTableBot is a Lua table that implements Bot.
-type luaTableBot struct{ table *bridge.Implementation }
-
-func (t luaTableBot) Name() (_ string) {
-	call := bridge.Must(t.table.Method("Name").Begin(bridge.NoContext))
-	if call == nil {
-		return
-	}
-	defer call.End(nil)
-	c := call.Values()
-	call.Invoke(&luaSignatureBotName)
-	var result string
-	bridge.DecodeString(c, c.Next(), &result)
-	return result
-}
-
-func (t luaTableBot) Turn(ctx context.Context, me *Player, world *World) (err error) {
-	call, err := t.table.Method("Turn").Begin(ctx)
+//go:linkname Join github.com/luaweave/luaweave/examples/arena.Join.lua
+//go:linkname luaJoin github.com/luaweave/luaweave/examples/arena.Join.lua
+func luaJoin(ctx context.Context, room *siteregistry.Registry, client *Client) (_ bool, err error) {
+	to := &bridge.Destination{Site: &luaSiteJoin, Registry: (*bridge.Registry)(room)}
+	call, err := to.Begin(ctx)
 	if call == nil {
 		return
 	}
 	defer call.End(&err)
 	c := call.Values()
-	c.Push(bridge.EncodeObject(c, &me))
-	c.Push(bridge.EncodeObject(c, &world))
-	call.Invoke(&luaSignatureBotTurn)
+	c.Push(bridge.EncodeObject(c, &client))
+	call.Invoke(&luaSignatureJoin)
+	var result bool
+	bridge.DecodeBool(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSitePlay = bridge.Site{Package: &luaPackage, Module: "room", Function: "play", TakesRegistry: true}
+
+// luaPlay is the body of Play, in main.go.
+//
+//go:linkname Play github.com/luaweave/luaweave/examples/arena.Play.lua
+//go:linkname luaPlay github.com/luaweave/luaweave/examples/arena.Play.lua
+func luaPlay(ctx context.Context, room *siteregistry.Registry, name string, line string) (err error) {
+	to := &bridge.Destination{Site: &luaSitePlay, Registry: (*bridge.Registry)(room)}
+	call, err := to.Begin(ctx)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeString(c, &name))
+	c.Push(bridge.EncodeString(c, &line))
+	call.Invoke(&luaSignaturePlay)
 	return nil
 }
 
-func luaDecodePlayerPointer(c *bridge.Cursor, v bridge.Value, p **Player) {
-	bridge.DecodeObject(c, v, p, luaDecodePlayer)
+var luaSiteLeave = bridge.Site{Package: &luaPackage, Module: "room", Function: "leave", TakesRegistry: true}
+
+// luaLeave is the body of Leave, in main.go.
+//
+//go:linkname Leave github.com/luaweave/luaweave/examples/arena.Leave.lua
+//go:linkname luaLeave github.com/luaweave/luaweave/examples/arena.Leave.lua
+func luaLeave(ctx context.Context, room *siteregistry.Registry, name string) (err error) {
+	to := &bridge.Destination{Site: &luaSiteLeave, Registry: (*bridge.Registry)(room)}
+	call, err := to.Begin(ctx)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeString(c, &name))
+	call.Invoke(&luaSignatureLeave)
+	return nil
 }
 
-func luaDecodeWorldPointer(c *bridge.Cursor, v bridge.Value, p **World) {
-	bridge.DecodeObject(c, v, p, luaDecodeWorld)
+func luaExports() []bridge.Export {
+	return []bridge.Export{
+		{Package: "time", Path: "time", Name: "Sleep", Function: bridge.NewFunction("time.Sleep", &bridge.Stub{Key: "fa4346ca48b59ed512f4"}, luaServeTimeSleep, "d").With(bridge.Async)},
+		{Package: "main", Path: "github.com/luaweave/luaweave/examples/arena", Name: "Client", Type: bridge.Bind[Client](luaClassClient)},
+		{Package: "main", Path: "github.com/luaweave/luaweave/examples/arena", Name: "Store", Type: bridge.Bind[Store](luaClassStore)},
+	}
 }
 
-func luaDecodePlayer(c *bridge.Cursor, v bridge.Value, p *Player) {
-	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsPlayer)
+// luaServeTimeSleep lets Lua call time.Sleep.
+func luaServeTimeSleep(c *bridge.Cursor) {
+	var d time.Duration
+	bridge.DecodeDuration(c, c.Next(), &d)
+	call := bridge.GoCall(c)
+	call.Begin()
+	time.Sleep(d)
+	call.End(nil)
+}
+
+// luaServeClientSend lets Lua call main.Client.Send.
+func luaServeClientSend(c *bridge.Cursor) {
+	self := bridge.Self[Client](c)
+	var line string
+	bridge.DecodeString(c, c.Next(), &line)
+	call := bridge.GoCall(c)
+	call.Begin()
+	self.Send(line)
+	call.End(nil)
+}
+
+// luaServeStoreDeposit lets Lua call main.Store.Deposit.
+func luaServeStoreDeposit(c *bridge.Cursor) {
+	self := bridge.Self[Store](c)
+	var player string
+	bridge.DecodeString(c, c.Next(), &player)
+	var gold int
+	bridge.DecodeInt(c, c.Next(), &gold)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := self.Deposit(player, gold)
+	call.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
+}
+
+func luaDecodeClient(c *bridge.Cursor, v bridge.Value, p *Client) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsClient)
 	if !ok {
 		return
 	}
-	if v, ok := t.Field("at"); ok {
-		bridge.DecodeInt(c, v, &p.At)
+	if v, ok := t.Field("name"); ok {
+		bridge.DecodeString(c, v, &p.Name)
 	}
 	t.Done()
 }
 
-func luaDecodeWorld(c *bridge.Cursor, v bridge.Value, p *World) {
-	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsWorld)
+func luaDecodeStore(c *bridge.Cursor, v bridge.Value, p *Store) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsStore)
 	if !ok {
 		return
-	}
-	if v, ok := t.Field("coins"); ok {
-		luaDecodeIntSlice(c, v, &p.Coins)
 	}
 	t.Done()
 }
 
-var luaFieldsPlayer = bridge.Struct{Names: bridge.Names{"at"}}
+var luaFieldsClient = bridge.Struct{Names: bridge.Names{"name"}}
 
-var luaFieldsWorld = bridge.Struct{Names: bridge.Names{"coins"}}
+var luaFieldsStore = bridge.Struct{Names: bridge.Names{}}
 
-func luaDecodeIntSlice(c *bridge.Cursor, v bridge.Value, p *[]int) {
-	bridge.DecodeSlice(c, v, p, bridge.DecodeInt)
-}
-
-func luaEncodeIntSlice(c *bridge.Cursor, p *[]int) bridge.Value {
-	return bridge.EncodeList(c, *p, bridge.EncodeInt)
-}
-
-func luaDecodeFunc(c *bridge.Cursor, v bridge.Value, p *func(int)) {
-	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(int) {
-		return func(arg int) {
-			call := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
-			if call == nil {
-				return
-			}
-			defer call.End(nil)
-			c := call.Values()
-			c.Push(bridge.EncodeInt(c, &arg))
-			call.Invoke(&luaSignatureFunc)
-		}
-	})
-}
-
-func luaClassPlayer() *bridge.Type {
+func luaClassClient() *bridge.Type {
 	return &bridge.Type{
-		Name:   "main.Player",
+		Name:   "main.Client",
 		Class:  true,
-		Codec:  bridge.Codec[Player](bridge.EncodeObjectValue, luaDecodePlayer),
+		Codec:  bridge.Codec[Client](bridge.EncodeObjectValue, luaDecodeClient),
 		Struct: true,
 		Fields: []bridge.Field{
-			{Name: "at", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *Player) bridge.Address { return &p.At })},
-		},
-	}
-}
-
-func luaClassWorld() *bridge.Type {
-	return &bridge.Type{
-		Name:   "main.World",
-		Class:  true,
-		Codec:  bridge.Codec[World](bridge.EncodeObjectValue, luaDecodeWorld),
-		Struct: true,
-		Fields: []bridge.Field{
-			{Name: "coins", Type: bridge.Bind[[]int](luaTypeIntSlice), Address: bridge.AddressOf(func(p *World) bridge.Address { return &p.Coins })},
+			{Name: "name", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *Client) bridge.Address { return &p.Name })},
 		},
 		Methods: []*bridge.Function{
-			bridge.NewFunction("main.World.OnTake", &bridge.Stub{Key: "e7a592867e7221c1d8af"}, luaServeWorldOnTake, "watch"),
-			bridge.NewFunction("main.World.Take", &bridge.Stub{Key: "4ada591acf24cc0ec30b"}, luaServeWorldTake, "p"),
+			bridge.NewFunction("main.Client.Send", &bridge.Stub{Key: "e3ec4c767d5ed0cc2591"}, luaServeClientSend, "line"),
 		},
 	}
 }
 
-func luaTypeInt() *bridge.Type {
+func luaClassStore() *bridge.Type {
 	return &bridge.Type{
-		Name:  "int",
-		Codec: bridge.Codec[int](bridge.EncodeInt, bridge.DecodeInt),
+		Name:   "main.Store",
+		Class:  true,
+		Codec:  bridge.Codec[Store](bridge.EncodeObjectValue, luaDecodeStore),
+		Struct: true,
+		Methods: []*bridge.Function{
+			bridge.NewFunction("main.Store.Deposit", &bridge.Stub{Key: "cf41c4d4dfca7b3b05f8"}, luaServeStoreDeposit, "player", "gold").With(bridge.Async),
+		},
 	}
 }
 
-func luaTypeIntSlice() *bridge.Type {
+func luaTypeString() *bridge.Type {
 	return &bridge.Type{
-		Name:  "[]int",
-		Codec: bridge.Codec[[]int](luaEncodeIntSlice, luaDecodeIntSlice),
-		Elem:  bridge.Bind[int](luaTypeInt),
+		Name:  "string",
+		Codec: bridge.Codec[string](bridge.EncodeString, bridge.DecodeString),
 	}
 }
 
-var luaStartCoins = &bridge.Stub{Key: "629502f99e46a132a81a"}
+var luaSignatureJoin = bridge.Signature{Stub: &bridge.Stub{Key: "c18afa050643ca8aa99c"}, Results: 1, Error: true}
 
-var luaSignatureCoins = bridge.Signature{Stub: &bridge.Stub{Key: "31eb8107352f35f0cf86"}, Results: 1, Error: true}
+var luaSignaturePlay = bridge.Signature{Stub: &bridge.Stub{Key: "ae699266362f5ee50f7c"}, Results: 0, Error: true}
 
-var luaStubBotName = &bridge.Stub{Key: "d8195e71fc04aea1ff10"}
-
-var luaStubBotTurn = &bridge.Stub{Key: "8dff9610c1cdbd6c1f44"}
-
-var luaSignatureBotName = bridge.Signature{Stub: &bridge.Stub{Key: "c64d00d2719c87ac1100"}}
-
-var luaSignatureBotTurn = bridge.Signature{Stub: &bridge.Stub{Key: "f8406df13b21d98bc310"}, Results: 0, Error: true}
-
-var luaSignatureFunc = bridge.Signature{Stub: &bridge.Stub{Key: "a3be7b36ed3acc9e6825"}}
+var luaSignatureLeave = bridge.Signature{Stub: &bridge.Stub{Key: "99c312403203b48a51a9"}, Results: 0, Error: true}
 
 // An error below means that the source has changed. Run luaweave generate.
 
-var _ func(int) iter.Seq[int] = Coins
+var _ func(context.Context, *siteregistry.Registry, *Client) (bool, error) = Join
+
+var _ func(context.Context, *siteregistry.Registry, string, string) error = Play
+
+var _ func(context.Context, *siteregistry.Registry, string) error = Leave
 
 var _ struct {
-	At    int `lua:"at"`
-	Score int `lua:"-"`
-} = Player{}
+	Name   string `lua:"name"`
+	conn   net.Conn
+	outbox chan string
+} = Client{}
 
 var _ struct {
-	Coins   []int `lua:"coins"`
-	watches []func(cell int)
-} = World{}
+	wait func(player string)
+	mu   sync.Mutex
+	gold map[string]int
+} = Store{}
 
 // What this file was made from, for the analyzer to compare with the source.
 //
 //luaweave:sum d2a1a98577b6 registry registry
-//luaweave:sum f7159733f40b scripts "bots"
-//luaweave:sum - script "bots/level.lua"
-//luaweave:sum - script "bots/seeker.lua"
-//luaweave:sum - script "bots/walker.lua"
-//luaweave:sum e79101ec3352 invoke Coins
-//luaweave:sum 891ad74dca79 interface Bot
-//luaweave:sum 3675fa69f650 export main.Player
-//luaweave:sum 3978189e8b12 export main.World
+//luaweave:sum 851a6fdff03e scripts "game"
+//luaweave:sum - script "game/heap.lua"
+//luaweave:sum - script "game/quests.lua"
+//luaweave:sum - script "game/room.lua"
+//luaweave:sum - script "game/terrain.lua"
+//luaweave:sum 502dda6bc8e0 invoke Join
+//luaweave:sum d65496615743 invoke Play
+//luaweave:sum 5b7e6271b921 invoke Leave
+//luaweave:sum 46a562ab0785 export time.Sleep
+//luaweave:sum 2d53864a4bf3 export main.Client
+//luaweave:sum 8b725c9e2ec6 export main.Store
 //luaweave:native

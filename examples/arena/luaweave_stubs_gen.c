@@ -138,120 +138,65 @@ static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar 
 	return 1;
 }
 
-static const luaweave_shape shape_record_at = {
-	.kind = LUAWEAVE_RECORD,
-	.count = 1,
-	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("at", 0),
-	},
-};
-
-static const luaweave_shape shape_list = {
-	.kind = LUAWEAVE_LIST,
-	.elem = 0,
-};
-
-static const luaweave_shape shape_record_coins = {
-	.kind = LUAWEAVE_RECORD,
-	.count = 1,
-	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("coins", &shape_list),
-	},
-};
-
-// Go calls Lua: func() string
-//   for main.Bot.Name
-static void stub_for_main_Bot_Name(luaweave_call *call) {
+// Go calls Lua: func(context.Context, *siteregistry.Registry, *Client) (bool, error)
+//   for Join
+static void stub_for_Join(luaweave_call *call) {
+	luaweave_push_value(call);
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
 }
 
-// Lua calls Go: func() string
-//   for main.Bot.Name
-static void stub_for_main_Bot_Name_2(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
+// Go calls Lua: func(context.Context, *siteregistry.Registry, string) error
+//   for Leave
+static void stub_for_Leave(luaweave_call *call) {
 	luaweave_push_string(call);
-}
-
-// Lua calls Go: func(*Player) error
-//   for main.World.Take
-static void stub_for_main_World_Take(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_at);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Lua calls Go: func(context.Context, *Player, *World) error
-//   for main.Bot.Turn
-static void stub_for_main_Bot_Turn(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record_at);
-	luaweave_take(call, &shape_record_coins);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
-// Go calls Lua: func(context.Context, *Player, *World) error
-//   for main.Bot.Turn
-static void stub_for_main_Bot_Turn_2(luaweave_call *call) {
-	luaweave_push_value(call);
-	luaweave_push_value(call);
 	luaweave_call_lua(call);
 	luaweave_take_rest(call, 0);
 }
 
-// Lua calls Go: func(func(int))
-//   for main.World.OnTake
-static void stub_for_main_World_OnTake(luaweave_call *call) {
+// Go calls Lua: func(context.Context, *siteregistry.Registry, string, string) error
+//   for Play
+static void stub_for_Play(luaweave_call *call) {
+	luaweave_push_string(call);
+	luaweave_push_string(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(string)
+//   for main.Client.Send
+static void stub_for_main_Client_Send(luaweave_call *call) {
 	luaweave_take(call, 0);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
 	luaweave_call_go(call);
 }
 
-// Go calls Lua: func(int)
-//   for func(int)
-static int stub_for_func_int(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
-	(void)results;
-	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
-	lua_pushinteger(L, arguments[0].integer);
-	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
-	if (status == 0 && lua_gettop(L) == 1) return LUAWEAVE_DONE;
-	return status;
-}
-
-// Go calls Lua: func(int) iter.Seq[int]
-//   for Coins
-static void stub_for_Coins(luaweave_call *call) {
-	luaweave_push_value(call);
+// Lua calls Go: func(string, int) int
+//   for main.Store.Deposit
+static void stub_for_main_Store_Deposit(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
 	luaweave_push_integer(call);
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
 }
 
-// Go calls Lua: next() (bool, int)
-//   for Coins
-static void stub_for_Coins_2(luaweave_call *call) {
-	luaweave_call_lua(call);
-	luaweave_take(call, 0);
-	luaweave_take(call, 0);
-	luaweave_take_rest(call, 0);
+// Lua calls Go: func(time.Duration)
+//   for time.Sleep
+static int stub_for_time_Sleep(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
 static const luaweave_stub stubs[] = {
-	{"c64d00d2719c87ac1100", stub_for_main_Bot_Name},
-	{"d8195e71fc04aea1ff10", stub_for_main_Bot_Name_2},
-	{"4ada591acf24cc0ec30b", stub_for_main_World_Take},
-	{"8dff9610c1cdbd6c1f44", stub_for_main_Bot_Turn},
-	{"f8406df13b21d98bc310", stub_for_main_Bot_Turn_2},
-	{"e7a592867e7221c1d8af", stub_for_main_World_OnTake},
-	{"629502f99e46a132a81a", stub_for_Coins},
-	{"31eb8107352f35f0cf86", stub_for_Coins_2},
+	{"c18afa050643ca8aa99c", stub_for_Join},
+	{"99c312403203b48a51a9", stub_for_Leave},
+	{"ae699266362f5ee50f7c", stub_for_Play},
+	{"e3ec4c767d5ed0cc2591", stub_for_main_Client_Send},
+	{"cf41c4d4dfca7b3b05f8", stub_for_main_Store_Deposit},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {
@@ -260,7 +205,7 @@ __attribute__((constructor)) static void register_stubs(void) {
 }
 
 static const luaweave_direct_stub direct_stubs[] = {
-	{"a3be7b36ed3acc9e6825", .pushed = 1, .taken = 0, .call = stub_for_func_int},
+	{"fa4346ca48b59ed512f4", .taken = 1, .read = stub_for_time_Sleep},
 };
 
 __attribute__((constructor)) static void register_direct_stubs(void) {

@@ -1,89 +1,89 @@
-// Arena is a small game loop that uses both directions. Go calls bots that are
-// written in Lua, and they move Go's objects and hand Go their callbacks.
+// Arena is a small room server whose game is written in Lua. Each room has a Lua
+// state of its own, a quest is straight-line code that sleeps and waits for a
+// store, and the scripts can be edited while people play.
+//
+//	cd examples/arena && go run . -game game
+//	nc localhost:4000
+//
+// A player's first line is a name and a room, such as "ada cellar". The commands
+// are who, say, route and quest.
 package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"iter"
+	"flag"
 	"log"
-	"slices"
+	"net"
+	"os"
+	"time"
 
 	"github.com/luaweave/luaweave/siteregistry"
+	"github.com/luaweave/luaweave/siteregistry/watch"
 )
 
-//lua:scripts bots
+//lua:scripts game
 
+// registry runs nothing itself. The rooms are its forks, and follow its reloads.
+//
 //lua:registry
-var registry = siteregistry.New(siteregistry.Options{})
+var registry *siteregistry.Registry
 
-// A Bot plays one turn at a time.
+// While a script sleeps, its room serves the other players.
 //
-//lua:interface
-type Bot interface {
-	Name() string
-	Turn(ctx context.Context, me *Player, world *World) error
-}
+//lua:export -async time.Sleep
 
-// A Player is a bot's piece. Scripts get the pointer, not a copy.
+// Join adds a player to a room, unless the room turns them away.
 //
-//lua:export
-type Player struct {
-	At    int `lua:"at"`
-	Score int `lua:"-"`
-}
+//lua:invoke room join
+func Join(ctx context.Context, room *siteregistry.Registry, client *Client) (admitted bool, err error)
 
-// A World is a row of cells, some with coins.
+// Play carries out a line that a player has typed. A quest returns when it is over.
 //
-//lua:export
-type World struct {
-	Coins   []int `lua:"coins"`
-	watches []func(cell int)
-}
+//lua:invoke room play
+func Play(ctx context.Context, room *siteregistry.Registry, name, line string) error
 
-// Take picks up the coin that the player is on.
-func (w *World) Take(p *Player) error {
-	i := slices.Index(w.Coins, p.At)
-	if i < 0 {
-		return errors.New("no coin here")
+// Leave takes a player out of a room.
+//
+//lua:invoke room leave
+func Leave(ctx context.Context, room *siteregistry.Registry, name string) error
+
+// setUp makes the registry. The scripts in dir, if any, come before the embedded ones.
+func setUp(dir string, store *Store, pace time.Duration) error {
+	options := siteregistry.Options{
+		Timeout:   time.Minute,
+		MaxMemory: 16 << 20,
+		Globals:   map[string]any{"store": store, "pace": pace, "room_name": "lobby"},
 	}
-	w.Coins = slices.Delete(w.Coins, i, i+1)
-	p.Score++
-	for _, watch := range w.watches {
-		watch(p.At)
+	if dir != "" {
+		options.Scripts = os.DirFS(dir)
 	}
-	return nil
+	registry = siteregistry.New(options)
+	return registry.Check(context.Background())
 }
-
-// OnTake calls watch whenever a coin is taken.
-func (w *World) OnTake(watch func(cell int)) { w.watches = append(w.watches, watch) }
-
-// Coins yields the cells that start with a coin.
-//
-//lua:invoke level coins
-func Coins(width int) iter.Seq[int]
 
 func main() {
-	ctx := context.Background()
-	world := &World{Coins: slices.Collect(Coins(9))}
-	var bots []Bot
-	for _, module := range []string{"seeker", "walker"} {
-		bot, err := siteregistry.Load[Bot](ctx, registry, module)
+	address := flag.String("listen", "localhost:4000", "the `address` to serve")
+	dir := flag.String("game", "", "a `folder` of scripts to use, and to reload as they change")
+	pace := flag.Duration("pace", 20*time.Millisecond, "how long a step on easy ground takes")
+	flag.Parse()
+
+	store := NewStore(func(string) { time.Sleep(300 * time.Millisecond) })
+	if err := setUp(*dir, store, *pace); err != nil {
+		log.Fatal(err)
+	}
+	if *dir != "" {
+		_, err := watch.Dir(registry, *dir, func(err error) {
+			if err != nil {
+				log.Print("the old game stays: ", err)
+			}
+		})
 		if err != nil {
 			log.Fatal(err)
 		}
-		bots = append(bots, bot)
 	}
-	players := []*Player{{At: 9}, {At: 0}}
-	for len(world.Coins) > 0 {
-		for i, bot := range bots {
-			if err := bot.Turn(ctx, players[i], world); err != nil {
-				log.Fatal(err)
-			}
-		}
+	listener, err := net.Listen("tcp", *address)
+	if err != nil {
+		log.Fatal(err)
 	}
-	for i, bot := range bots {
-		fmt.Println(bot.Name(), "scores", players[i].Score)
-	}
+	log.Fatal(NewServer().Serve(listener))
 }
