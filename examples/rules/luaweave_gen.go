@@ -7,6 +7,7 @@ import (
 	"embed"
 	_ "unsafe"
 
+	"github.com/luaweave/luaweave/siteregistry"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
@@ -23,6 +24,7 @@ var luaPackage = bridge.Package{
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
+		&luaSiteAssess,
 		&luaSiteDecide,
 	},
 })
@@ -30,6 +32,27 @@ var _ = luaPackage.Declare(bridge.Declarations{
 type luaHolder struct{}
 
 func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
+
+var luaSiteAssess = bridge.Site{Package: &luaPackage, TakesScript: true, Run: true, Globals: bridge.Names{"obj"}}
+
+// luaAssess is the body of Assess, in checks.go.
+//
+//go:linkname Assess github.com/luaweave/luaweave/examples/rules.Assess.lua
+//go:linkname luaAssess github.com/luaweave/luaweave/examples/rules.Assess.lua
+func luaAssess(ctx context.Context, check *siteregistry.Script, obj Deployment) (_ Health, err error) {
+	to := &bridge.Destination{Site: &luaSiteAssess, Script: check}
+	call, err := to.Begin(ctx)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeJSON(c, &obj))
+	call.Invoke(&luaSignatureAssess)
+	var result Health
+	luaDecodeHealth(c, c.Next(), &result)
+	return result, nil
+}
 
 var luaSiteDecide = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.Names{"req"}}
 
@@ -52,6 +75,18 @@ func luaDecide(ctx context.Context, rule string, req Request) (_ Verdict, err er
 	return result, nil
 }
 
+func luaDecodeHealth(c *bridge.Cursor, v bridge.Value, p *Health) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsHealth)
+	if !ok {
+		return
+	}
+	bridge.DecodeString(c, t.Required("status"), &p.Status)
+	if v, ok := t.Field("message"); ok {
+		bridge.DecodeString(c, v, &p.Message)
+	}
+	t.Done()
+}
+
 func luaEncodeRequest(c *bridge.Cursor, p *Request) bridge.Value {
 	t := c.NewRecord(&luaFieldsRequest)
 	t.Field("method").Set(bridge.EncodeString(c, &p.Method))
@@ -72,6 +107,8 @@ func luaDecodeVerdict(c *bridge.Cursor, v bridge.Value, p *Verdict) {
 	t.Done()
 }
 
+var luaFieldsHealth = bridge.Struct{Names: bridge.Names{"status", "message"}}
+
 var luaFieldsRequest = bridge.Struct{Names: bridge.Names{"method", "path", "headers"}}
 
 func luaEncodeStringStringSliceMap(c *bridge.Cursor, p *map[string][]string) bridge.Value {
@@ -84,11 +121,20 @@ func luaEncodeStringSlice(c *bridge.Cursor, p *[]string) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeString)
 }
 
+var luaSignatureAssess = bridge.Signature{Mode: bridge.Strict, Results: 1, Error: true}
+
 var luaSignatureDecide = bridge.Signature{Stub: &bridge.Stub{Key: "293cd908ebdc41959ac4"}, Results: 1, Error: true}
 
 // An error below means that the source has changed. Run luaweave generate.
 
+var _ func(context.Context, *siteregistry.Script, Deployment) (Health, error) = Assess
+
 var _ func(context.Context, string, Request) (Verdict, error) = Decide
+
+var _ struct {
+	Status  string `json:"status" lua:"status,required"`
+	Message string `json:"message,omitempty"`
+} = Health{}
 
 var _ struct {
 	Method  string              `lua:"method"`
@@ -106,5 +152,6 @@ var _ struct {
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "rules/admin.lua"
+//luaweave:sum 4fe2a3b2badf run Assess
 //luaweave:sum 4c969a71be10 run Decide
 //luaweave:native

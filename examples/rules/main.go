@@ -4,6 +4,11 @@
 //	cd examples/rules && go run .
 //	curl -i localhost:8080/admin/users
 //	curl -i -H 'X-Role: admin' localhost:8080/admin/users
+//
+// It also takes rules as text, which judge a resource's health:
+//
+//	curl -X PUT localhost:8080/checks/up -d 'return { status = obj.ready and "up" or "down" }'
+//	curl localhost:8080/checks/up -d '{"replicas": 2}'
 package main
 
 import (
@@ -67,6 +72,9 @@ func start(dir string, reloaded func(error)) (http.Handler, *watch.Watcher, erro
 	watcher, err := watch.Dir(registry, dir, reloaded)
 	mux := http.NewServeMux()
 	mux.HandleFunc("/{rule}/", handle)
+	checks := &checks{byName: map[string]*siteregistry.Script{}}
+	mux.HandleFunc("PUT /checks/{name}", checks.put)
+	mux.HandleFunc("POST /checks/{name}", checks.assess)
 	return mux, watcher, err
 }
 

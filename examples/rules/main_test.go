@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -47,4 +48,32 @@ func TestRulesAreEditedWhileServing(t *testing.T) {
 		t.Error("a syntax error was reloaded")
 	}
 	expect("/admin/users", "admin", "503 back soon")
+}
+
+func TestChecksArriveAsText(t *testing.T) {
+	handler, watcher, err := start(t.TempDir(), func(error) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer watcher.Close()
+	const check = `
+		if obj.conditions ~= nil then return { status = "degraded", message = obj.conditions[1].reason } end
+		if obj.ready == nil then return { status = "starting" } end
+		return { status = obj.ready == obj.replicas and "healthy" or "progressing" }`
+	for _, step := range []struct{ method, body, want string }{
+		{"POST", `{}`, `404`},
+		{"PUT", check, `200`},
+		{"POST", `{"replicas": 2}`, `200 {"status":"starting"}`},
+		{"POST", `{"replicas": 2, "conditions": [{"reason": "no quota"}]}`, `200 {"status":"degraded","message":"no quota"}`},
+		{"PUT", `return = 1`, `400 deployment:1:`},
+		{"POST", `{"replicas": 2, "ready": 2}`, `200 {"status":"healthy"}`},
+		{"PUT", `return { status = "healthy", mesage = "all is well" }`, `200`},
+		{"POST", `{}`, `422 deployment: result 1: the key "mesage" matches no field; did you mean "message"?`},
+	} {
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequest(step.method, "/checks/deployment", strings.NewReader(step.body)))
+		if got := fmt.Sprint(w.Code, " ", w.Body); !strings.HasPrefix(got, step.want) {
+			t.Errorf("%s %s\n got %s\nwant %s", step.method, step.body, got, step.want)
+		}
+	}
 }
