@@ -12,7 +12,9 @@ import (
 	_ "unsafe"
 
 	"github.com/luaweave/luaweave/internal/runtime/convert"
+	luaImportRegistry "github.com/luaweave/luaweave/internal/runtime/registry"
 	"github.com/luaweave/luaweave/internal/suite/shop"
+	"github.com/luaweave/luaweave/siteregistry"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
@@ -31,10 +33,20 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteToStep,
 		&luaSiteToRunner,
 		&luaSiteNewCaller,
+		&luaSiteRunScript,
+		&luaSiteInvokeScript,
+		&luaSiteInvokeHook,
 		&luaSiteCallWith,
+		&luaSiteRaising,
+		&luaSiteToEditorPlugin,
+		&luaSiteLoadSettings,
 		&luaSiteOnlyError,
 		&luaSiteTwoInts,
 		&luaSiteVerdict,
+		&luaSiteCallIn,
+		&luaSiteRunIn,
+		&luaSiteToValue,
+		&luaSiteToMonster,
 		&luaSiteToPlugin,
 		&luaSiteUpTo,
 		&luaSiteLines,
@@ -79,6 +91,8 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteToNested,
 	},
 	Interfaces: []bridge.Loader{
+		bridge.NewLoader(&luaInterfaceEditorPlugin, luaAdaptEditorPlugin, luaEncodeEditorPlugin, luaDecodeEditorPlugin),
+		bridge.NewLoader(&luaInterfaceStocker, luaAdaptStocker, luaEncodeStocker, luaDecodeStocker),
 		bridge.NewLoader(&luaInterfacePlugin, luaAdaptPlugin, luaEncodePlugin, luaDecodePlugin),
 	},
 	Exports: luaExports,
@@ -209,6 +223,78 @@ func luaNewCaller() (_ caller, err error) {
 	return result, nil
 }
 
+var luaSiteRunScript = bridge.Site{Package: &luaPackage, TakesRegistry: true, TakesScript: true, Run: true, Globals: bridge.Names{"obj"}}
+
+// luaRunScript is the body of runScript, in compile_test.go.
+//
+//go:linkname runScript github.com/luaweave/luaweave/internal/suite.runScript.lua
+//go:linkname luaRunScript github.com/luaweave/luaweave/internal/suite.runScript.lua
+func luaRunScript(ctx context.Context, in *siteregistry.Registry, s *siteregistry.Script, obj any) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteRunScript, Registry: (*bridge.Registry)(in), Script: s}
+	if bridge.ValuesHeld() {
+		to.Near(obj)
+	}
+	call_, err := to.Begin(ctx)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeAny(c, &obj))
+	call_.Invoke(&luaSignatureRunScript)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteInvokeScript = bridge.Site{Package: &luaPackage, TakesScript: true, TakesFunction: true}
+
+// luaInvokeScript is the body of invokeScript, in compile_test.go.
+//
+//go:linkname invokeScript github.com/luaweave/luaweave/internal/suite.invokeScript.lua
+//go:linkname luaInvokeScript github.com/luaweave/luaweave/internal/suite.invokeScript.lua
+func luaInvokeScript(s *siteregistry.Script, hook string, args ...any) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteInvokeScript, Script: s, Function: bridge.Name(hook)}
+	if bridge.ValuesHeld() {
+		to.Near(args)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	bridge.PushRest(c, args, bridge.EncodeAny)
+	call_.Invoke(&luaSignatureInvokeScript)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteInvokeHook = bridge.Site{Package: &luaPackage, TakesFunction: true}
+
+// luaInvokeHook is the body of invokeHook, in compile_test.go.
+//
+//go:linkname invokeHook github.com/luaweave/luaweave/internal/suite.invokeHook.lua
+//go:linkname luaInvokeHook github.com/luaweave/luaweave/internal/suite.invokeHook.lua
+func luaInvokeHook(plugin string, hook string, args ...any) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteInvokeHook, Module: bridge.Name(plugin), Function: bridge.Name(hook)}
+	if bridge.ValuesHeld() {
+		to.Near(args)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	bridge.PushRest(c, args, bridge.EncodeAny)
+	call_.Invoke(&luaSignatureInvokeHook)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
+}
+
 var luaSiteCallWith = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 
 // luaCallWith is the body of callWith, in deadline_test.go.
@@ -230,6 +316,65 @@ func luaCallWith(ctx context.Context, args ...any) (_ any, err error) {
 	call_.Invoke(&luaSignatureCallWith)
 	var result any
 	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteRaising = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaRaising is the body of raising, in directive_test.go.
+//
+//go:linkname raising github.com/luaweave/luaweave/internal/suite.raising.lua
+//go:linkname luaRaising github.com/luaweave/luaweave/internal/suite.raising.lua
+func luaRaising() (_ *string, err error) {
+	call_, err := luaSiteRaising.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureRaising)
+	var result *string
+	luaDecodeStringPointer(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteToEditorPlugin = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToEditorPlugin is the body of toEditorPlugin, in directive_test.go.
+//
+//go:linkname toEditorPlugin github.com/luaweave/luaweave/internal/suite.toEditorPlugin.lua
+//go:linkname luaToEditorPlugin github.com/luaweave/luaweave/internal/suite.toEditorPlugin.lua
+func luaToEditorPlugin() (_ editorPlugin, err error) {
+	call_, err := luaSiteToEditorPlugin.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureToEditorPlugin)
+	var result editorPlugin
+	luaDecodeEditorPlugin(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteLoadSettings = bridge.Site{Package: &luaPackage, Run: true, Config: true, Globals: bridge.Names{"stage"}}
+
+// luaLoadSettings is the body of loadSettings, in directive_test.go.
+//
+//go:linkname loadSettings github.com/luaweave/luaweave/internal/suite.loadSettings.lua
+//go:linkname luaLoadSettings github.com/luaweave/luaweave/internal/suite.loadSettings.lua
+func luaLoadSettings(name string, stage string) (_ settings, err error) {
+	to := &bridge.Destination{Site: &luaSiteLoadSettings, Module: bridge.Name(name)}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeString(c, &stage))
+	call_.Invoke(&luaSignatureLoadSettings)
+	var result settings
+	luaDecodeSettings(c, c.Next(), &result)
 	return result, nil
 }
 
@@ -289,6 +434,98 @@ func luaVerdict() (_ bool, _ string, err error) {
 	var result2 string
 	bridge.DecodeString(c, c.Next(), &result2)
 	return result1, result2, nil
+}
+
+var luaSiteCallIn = bridge.Site{Package: &luaPackage, Module: "m", Function: "f", TakesRegistry: true}
+
+// luaCallIn is the body of callIn, in fork_test.go.
+//
+//go:linkname callIn github.com/luaweave/luaweave/internal/suite.callIn.lua
+//go:linkname luaCallIn github.com/luaweave/luaweave/internal/suite.callIn.lua
+func luaCallIn(ctx context.Context, in *siteregistry.Registry, args ...any) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteCallIn, Registry: (*bridge.Registry)(in)}
+	if bridge.ValuesHeld() {
+		to.Near(args)
+	}
+	call_, err := to.Begin(ctx)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	bridge.PushRest(c, args, bridge.EncodeAny)
+	call_.Invoke(&luaSignatureCallIn)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteRunIn = bridge.Site{Package: &luaPackage, TakesRegistry: true, Run: true}
+
+// luaRunIn is the body of runIn, in fork_test.go.
+//
+//go:linkname runIn github.com/luaweave/luaweave/internal/suite.runIn.lua
+//go:linkname luaRunIn github.com/luaweave/luaweave/internal/suite.runIn.lua
+func luaRunIn(in *siteregistry.Registry, name string) (_ any, err error) {
+	to := &bridge.Destination{Site: &luaSiteRunIn, Registry: (*bridge.Registry)(in), Module: bridge.Name(name)}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureRunIn)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteToValue = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToValue is the body of toValue, in handle_test.go.
+//
+//go:linkname toValue github.com/luaweave/luaweave/internal/suite.toValue.lua
+//go:linkname luaToValue github.com/luaweave/luaweave/internal/suite.toValue.lua
+func luaToValue(args ...any) (_ luaImportRegistry.Value, err error) {
+	to := &bridge.Destination{Site: &luaSiteToValue}
+	if bridge.ValuesHeld() {
+		to.Near(args)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	bridge.PushRest(c, args, bridge.EncodeAny)
+	call_.Invoke(&luaSignatureToValue)
+	var result luaImportRegistry.Value
+	bridge.DecodeHandle(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteToMonster = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToMonster is the body of toMonster, in handle_test.go.
+//
+//go:linkname toMonster github.com/luaweave/luaweave/internal/suite.toMonster.lua
+//go:linkname luaToMonster github.com/luaweave/luaweave/internal/suite.toMonster.lua
+func luaToMonster(m *monster) (_ *monster, err error) {
+	to := &bridge.Destination{Site: &luaSiteToMonster}
+	if bridge.ValuesHeld() {
+		to.Near(m)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeMonsterPointer(c, &m))
+	call_.Invoke(&luaSignatureToMonster)
+	var result *monster
+	luaDecodeMonsterPointer(c, c.Next(), &result)
+	return result, nil
 }
 
 var luaSiteToPlugin = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
@@ -1123,11 +1360,105 @@ func luaToNested(v nested) (_ nested, err error) {
 
 func luaExports() []bridge.Export {
 	return []bridge.Export{
+		{Package: "time", Path: "time", Name: "Sleep", Function: bridge.NewFunction("time.Sleep", &bridge.Stub{Key: "fa4346ca48b59ed512f4"}, luaServeTimeSleep, "d").With(bridge.Async)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Gate", Type: bridge.Bind[Gate](luaClassGate)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Later", Function: bridge.NewFunction("suite.Later", &bridge.Stub{Key: "2542fc44644b9743c652"}, luaServeLater, "f").With(bridge.Async)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Fetch", Function: bridge.NewFunction("suite.Fetch", &bridge.Stub{Key: "069856c21fc74f9120d8"}, luaServeFetch, "name").With(bridge.ReturnsErrors)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Store", Function: bridge.NewFunction("suite.Store", &bridge.Stub{Key: "4fa9cdc3a268c216898b"}, luaServeStore, "ok").With(bridge.ReturnsErrors)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "refusal", Type: bridge.Bind[refusal](luaClassRefusal)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Tenant", Function: bridge.NewFunction("suite.Tenant", &bridge.Stub{Key: "5baa509c035279cdc379"}, luaServeTenant, "prefix")},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "meters", Type: bridge.Bind[meters](luaClassMeters)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "label", Type: bridge.Bind[label](luaClassLabel)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "folder", Type: bridge.Bind[folder](luaClassFolder)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Together", Function: bridge.NewFunction("suite.Together", &bridge.Stub{Key: "0b1baae2bf4cdfec24df"}, luaServeTogether, "work")},
 	}
+}
+
+// luaServeTimeSleep lets Lua call time.Sleep.
+func luaServeTimeSleep(c *bridge.Cursor) {
+	var d time.Duration
+	bridge.DecodeDuration(c, c.Next(), &d)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	time.Sleep(d)
+	call_.End(nil)
+}
+
+// luaServeLater lets Lua call suite.Later.
+func luaServeLater(c *bridge.Cursor) {
+	var f func(context.Context) (any, error)
+	luaDecodeFunc2(c, c.Next(), &f)
+	call_ := bridge.GoCall(c)
+	ctx := call_.Context()
+	call_.Begin()
+	result, err := Later(ctx, f)
+	call_.End(err)
+	c.Push(bridge.EncodeAny(c, &result))
+}
+
+// luaServeFetch lets Lua call suite.Fetch.
+func luaServeFetch(c *bridge.Cursor) {
+	var name string
+	bridge.DecodeString(c, c.Next(), &name)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result, err := Fetch(name)
+	call_.End(err)
+	c.Push(bridge.EncodeInt(c, &result))
+}
+
+// luaServeStore lets Lua call suite.Store.
+func luaServeStore(c *bridge.Cursor) {
+	var ok bool
+	bridge.DecodeBool(c, c.Next(), &ok)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	err := Store(ok)
+	call_.End(err)
+	c.Push(bridge.Succeeded(c))
+}
+
+// luaServeTenant lets Lua call suite.Tenant.
+func luaServeTenant(c *bridge.Cursor) {
+	var prefix string
+	bridge.DecodeString(c, c.Next(), &prefix)
+	call_ := bridge.GoCall(c)
+	arg1 := call_.Context()
+	call_.Begin()
+	result := Tenant(arg1, bridge.Caller(call_), prefix)
+	call_.End(nil)
+	c.Push(bridge.EncodeString(c, &result))
+}
+
+// luaServeTogether lets Lua call suite.Together.
+func luaServeTogether(c *bridge.Cursor) {
+	work := bridge.Rest[func() error](c, luaDecodeFunc3)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	err := Together(work...)
+	call_.End(err)
+}
+
+// luaServeGateBlock lets Lua call suite.Gate.Block.
+func luaServeGateBlock(c *bridge.Cursor) {
+	self := bridge.Self[Gate](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Block()
+	call_.End(nil)
+}
+
+// luaServeGatePass lets Lua call suite.Gate.Pass.
+func luaServeGatePass(c *bridge.Cursor) {
+	self := bridge.Self[Gate](c)
+	var word string
+	bridge.DecodeString(c, c.Next(), &word)
+	call_ := bridge.GoCall(c)
+	ctx := call_.Context()
+	call_.Begin()
+	result, err := self.Pass(ctx, word)
+	call_.End(err)
+	c.Push(bridge.EncodeString(c, &result))
 }
 
 // luaServeRefusalError lets Lua call suite.refusal.Error.
@@ -1149,6 +1480,76 @@ func luaServeLabelUnmarshalText(c *bridge.Cursor) {
 	call_.Begin()
 	err := self.UnmarshalText(text)
 	call_.End(err)
+}
+
+var luaInterfaceEditorPlugin = bridge.Interface{Name: "suite.editorPlugin", Methods: []bridge.Site{
+	{Function: "OnJoin", Lower: "onJoin"},
+	{Function: "OnSave", Lower: "onSave", Optional: true},
+}}
+
+func luaAdaptEditorPlugin(t *bridge.Implementation) editorPlugin { return luaTableEditorPlugin{t} }
+
+func luaEncodeEditorPlugin(c *bridge.Cursor, p *editorPlugin) bridge.Value {
+	value := *p
+	if value == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeInterface(c, value, &luaInterfaceEditorPlugin, func() []*bridge.Function {
+		return []*bridge.Function{
+			bridge.NewMethod("suite.editorPlugin.OnJoin", luaStubEditorPluginOnJoin, func(c *bridge.Cursor) {
+				var name string
+				bridge.DecodeString(c, c.Next(), &name)
+				call_ := bridge.GoCall(c)
+				call_.Begin()
+				result, err := value.OnJoin(name)
+				call_.End(err)
+				c.Push(bridge.EncodeString(c, &result))
+			}),
+			bridge.NewMethod("suite.editorPlugin.OnSave", luaStubEditorPluginOnSave, func(c *bridge.Cursor) {
+				var path string
+				bridge.DecodeString(c, c.Next(), &path)
+				call_ := bridge.GoCall(c)
+				ctx := call_.Context()
+				call_.Begin()
+				result, err := value.OnSave(ctx, path)
+				call_.End(err)
+				c.Push(bridge.EncodeInt(c, &result))
+			}),
+		}
+	})
+}
+
+func luaDecodeEditorPlugin(c *bridge.Cursor, v bridge.Value, p *editorPlugin) {
+	bridge.DecodeInterface(c, v, p, &luaInterfaceEditorPlugin, luaAdaptEditorPlugin)
+}
+
+var luaInterfaceStocker = bridge.Interface{Name: "suite.stocker", Methods: []bridge.Site{
+	{Function: "Stock", Lower: "stock"},
+}}
+
+func luaAdaptStocker(t *bridge.Implementation) stocker { return luaTableStocker{t} }
+
+func luaEncodeStocker(c *bridge.Cursor, p *stocker) bridge.Value {
+	value := *p
+	if value == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeInterface(c, value, &luaInterfaceStocker, func() []*bridge.Function {
+		return []*bridge.Function{
+			bridge.NewMethod("suite.stocker.Stock", luaStubStockerStock, func(c *bridge.Cursor) {
+				var cart any
+				bridge.DecodeAny(c, c.Next(), &cart)
+				call_ := bridge.GoCall(c)
+				call_.Begin()
+				err := value.Stock(cart)
+				call_.End(err)
+			}),
+		}
+	})
+}
+
+func luaDecodeStocker(c *bridge.Cursor, v bridge.Value, p *stocker) {
+	bridge.DecodeInterface(c, v, p, &luaInterfaceStocker, luaAdaptStocker)
 }
 
 var luaInterfacePlugin = bridge.Interface{Name: "suite.plugin", Methods: []bridge.Site{
@@ -1289,6 +1690,38 @@ func luaDecodeCaller(c *bridge.Cursor, v bridge.Value, p *caller) {
 			return nil
 		}
 	})
+}
+
+func luaDecodeStringPointer(c *bridge.Cursor, v bridge.Value, p **string) {
+	bridge.DecodePointer(c, v, p, bridge.DecodeString)
+}
+
+func luaDecodeSettings(c *bridge.Cursor, v bridge.Value, p *settings) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsSettings)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Port"); ok {
+		bridge.DecodeInt(c, v, &p.Port)
+	}
+	if v, ok := t.Field("MaxConns"); ok {
+		bridge.DecodeInt(c, v, &p.MaxConns)
+	}
+	if v, ok := t.Field("Timeout"); ok {
+		bridge.DecodeDuration(c, v, &p.Timeout)
+	}
+	if v, ok := t.Field("Upstream"); ok {
+		luaDecodeStructSlice(c, v, &p.Upstream)
+	}
+	t.Done()
+}
+
+func luaEncodeMonsterPointer(c *bridge.Cursor, p **monster) bridge.Value {
+	return bridge.EncodePointer(c, *p, luaEncodeMonster)
+}
+
+func luaDecodeMonsterPointer(c *bridge.Cursor, v bridge.Value, p **monster) {
+	bridge.DecodePointer(c, v, p, luaDecodeMonster)
 }
 
 func luaDecodeLine(c *bridge.Cursor, v bridge.Value, p *line) {
@@ -1521,6 +1954,56 @@ func luaDecodeNested(c *bridge.Cursor, v bridge.Value, p *nested) {
 	bridge.DecodeSlice(c, v, p, luaDecodeNested)
 }
 
+// luaTableEditorPlugin is a Lua table that implements EditorPlugin.
+type luaTableEditorPlugin struct{ table *bridge.Implementation }
+
+func (t luaTableEditorPlugin) OnJoin(name string) (_ string, err error) {
+	call_, err := t.table.Method("OnJoin").Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeString(c, &name))
+	call_.Invoke(&luaSignatureEditorPluginOnJoin)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
+}
+
+func (t luaTableEditorPlugin) OnSave(ctx context.Context, path string) (_ int, err error) {
+	call_, err := t.table.Method("OnSave").Begin(ctx)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeString(c, &path))
+	call_.Invoke(&luaSignatureEditorPluginOnSave)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
+}
+
+// luaTableStocker is a Lua table that implements Stocker.
+type luaTableStocker struct{ table *bridge.Implementation }
+
+func (t luaTableStocker) Stock(cart any) (err error) {
+	to := t.table.Method("Stock")
+	if bridge.ValuesHeld() {
+		to.Near(cart)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeAny(c, &cart))
+	call_.Invoke(&luaSignatureStockerStock)
+	return nil
+}
+
 // luaTablePlugin is a Lua table that implements Plugin.
 type luaTablePlugin struct{ table *bridge.Implementation }
 
@@ -1574,6 +2057,33 @@ func luaEncodeFunc2(c *bridge.Cursor, p *func()) bridge.Value {
 	})
 }
 
+var luaFieldsSettings = bridge.Struct{Names: bridge.Names{"Port", "MaxConns", "Timeout", "Upstream"}}
+
+func luaDecodeStructSlice(c *bridge.Cursor, v bridge.Value, p *[]struct{ HostName string }) {
+	bridge.DecodeSlice(c, v, p, luaDecodeStruct)
+}
+
+func luaEncodeMonster(c *bridge.Cursor, p *monster) bridge.Value {
+	t := c.NewRecord(&luaFieldsMonster)
+	t.Field("Name").Set(bridge.EncodeString(c, &p.Name))
+	t.Field("Brain").Set(bridge.EncodeHandle(c, &p.Brain))
+	return t.Done()
+}
+
+func luaDecodeMonster(c *bridge.Cursor, v bridge.Value, p *monster) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsMonster)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Name"); ok {
+		bridge.DecodeString(c, v, &p.Name)
+	}
+	if v, ok := t.Field("Brain"); ok {
+		bridge.DecodeHandle(c, v, &p.Brain)
+	}
+	t.Done()
+}
+
 var luaFieldsLine = bridge.Struct{Names: bridge.Names{"qty"}}
 
 func luaDecodeShopCart(c *bridge.Cursor, v bridge.Value, p *shop.Cart) {
@@ -1612,7 +2122,7 @@ func luaDecodeShopCart(c *bridge.Cursor, v bridge.Value, p *shop.Cart) {
 		luaDecodeShopCartPointer(c, v, &p.Next)
 	}
 	if v, ok := t.Field("OnAdd"); ok {
-		luaDecodeFunc2(c, v, &p.OnAdd)
+		luaDecodeFunc4(c, v, &p.OnAdd)
 	}
 	t.Done()
 }
@@ -1713,6 +2223,31 @@ func luaDecodeTreeCents(c *bridge.Cursor, v bridge.Value, p *tree[cents]) {
 	t.Done()
 }
 
+func luaDecodeGate(c *bridge.Cursor, v bridge.Value, p *Gate) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsGate)
+	if !ok {
+		return
+	}
+	t.Done()
+}
+
+func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(context.Context) (any, error)) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(context.Context) (any, error) {
+		return func(arg context.Context) (_ any, err error) {
+			call_, err := bridge.To(f).Begin(arg)
+			if call_ == nil {
+				return
+			}
+			defer call_.End(&err)
+			c := call_.Values()
+			call_.Invoke(&luaSignatureFunc2)
+			var result any
+			bridge.DecodeAny(c, c.Next(), &result)
+			return result, nil
+		}
+	})
+}
+
 func luaDecodeRefusal(c *bridge.Cursor, v bridge.Value, p *refusal) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsRefusal)
 	if !ok {
@@ -1740,6 +2275,33 @@ func luaDecodeFolder(c *bridge.Cursor, v bridge.Value, p *folder) {
 	}
 	t.Done()
 }
+
+func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func() error) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() error {
+		return func() (err error) {
+			call_, err := bridge.To(f).Begin(bridge.NoContext)
+			if call_ == nil {
+				return
+			}
+			defer call_.End(&err)
+			call_.Invoke(&luaSignatureFunc3)
+			return nil
+		}
+	})
+}
+
+func luaDecodeStruct(c *bridge.Cursor, v bridge.Value, p *struct{ HostName string }) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsStruct)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("HostName"); ok {
+		bridge.DecodeString(c, v, &p.HostName)
+	}
+	t.Done()
+}
+
+var luaFieldsMonster = bridge.Struct{Names: bridge.Names{"Name", "Brain"}}
 
 var luaFieldsShopCart = bridge.Struct{Names: bridge.Names{"Audit", "Touched", "Owner", "Pos", "Home", "Items", "Tags", "Corner", "Stock", "Next", "OnAdd"}}
 
@@ -1788,7 +2350,7 @@ func luaDecodeStringShopItemMap(c *bridge.Cursor, v bridge.Value, p *map[string]
 	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeShopItem)
 }
 
-func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
+func luaDecodeFunc4(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(shop.Item) {
 		return func(arg shop.Item) {
 			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
@@ -1798,7 +2360,7 @@ func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
 			defer call_.End(nil)
 			c := call_.Values()
 			c.Push(bridge.EncodeObjectValue(c, &arg))
-			call_.Invoke(&luaSignatureFunc2)
+			call_.Invoke(&luaSignatureFunc4)
 		}
 	})
 }
@@ -1821,10 +2383,6 @@ func luaDecodeInt64Slice(c *bridge.Cursor, v bridge.Value, p *[]int64) {
 	bridge.DecodeSlice(c, v, p, bridge.DecodeInt)
 }
 
-func luaDecodeStringPointer(c *bridge.Cursor, v bridge.Value, p **string) {
-	bridge.DecodePointer(c, v, p, bridge.DecodeString)
-}
-
 var luaFieldsStrict = bridge.Struct{Names: bridge.Names{"name"}}
 
 var luaFieldsTreeCents = bridge.Struct{Names: bridge.Names{"Value", "Children"}}
@@ -1836,6 +2394,8 @@ func luaEncodeTreeCentsPointerSlice(c *bridge.Cursor, p *[]*tree[cents]) bridge.
 func luaDecodeTreeCentsPointerSlice(c *bridge.Cursor, v bridge.Value, p *[]*tree[cents]) {
 	bridge.DecodeSlice(c, v, p, luaDecodeTreeCentsPointer)
 }
+
+var luaFieldsGate = bridge.Struct{Names: bridge.Names{}}
 
 var luaFieldsRefusal = bridge.Struct{Names: bridge.Names{"Code"}}
 
@@ -1857,6 +2417,8 @@ func luaEncodeStringReadingMap(c *bridge.Cursor, p *map[string]reading) bridge.V
 	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodeReading)
 }
 
+var luaFieldsStruct = bridge.Struct{Names: bridge.Names{"HostName"}}
+
 var luaFieldsShopAudit = bridge.Struct{Names: bridge.Names{"Touched"}}
 
 var luaFieldsShopPoint = bridge.Struct{Names: bridge.Names{"X", "Y"}}
@@ -1870,7 +2432,7 @@ func luaDecodeReading(c *bridge.Cursor, v bridge.Value, p *reading) {
 		bridge.DecodeFloat(c, v, &p.Value)
 	}
 	if v, ok := t.Field("Round"); ok {
-		luaDecodeFunc3(c, v, &p.Round)
+		luaDecodeFunc5(c, v, &p.Round)
 	}
 	t.Done()
 }
@@ -1884,7 +2446,7 @@ func luaEncodeReading(c *bridge.Cursor, p *reading) bridge.Value {
 
 var luaFieldsReading = bridge.Struct{Names: bridge.Names{"Value", "Round"}}
 
-func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func()) {
+func luaDecodeFunc5(c *bridge.Cursor, v bridge.Value, p *func()) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() {
 		return func() {
 			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
@@ -1892,9 +2454,22 @@ func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func()) {
 				return
 			}
 			defer call_.End(nil)
-			call_.Invoke(&luaSignatureFunc3)
+			call_.Invoke(&luaSignatureFunc5)
 		}
 	})
+}
+
+func luaClassGate() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.Gate",
+		Class:  true,
+		Codec:  bridge.Codec[Gate](bridge.EncodeObjectValue, luaDecodeGate),
+		Struct: true,
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.Gate.Block", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeGateBlock),
+			bridge.NewFunction("suite.Gate.Pass", &bridge.Stub{Key: "8e2793da2214711c7089"}, luaServeGatePass, "word").With(bridge.Async),
+		},
+	}
 }
 
 func luaClassRefusal() *bridge.Type {
@@ -1999,7 +2574,7 @@ func luaTypeFloat64() *bridge.Type {
 func luaTypeFunc() *bridge.Type {
 	return &bridge.Type{
 		Name:  "func()",
-		Codec: bridge.Codec[func()](luaEncodeFunc2, luaDecodeFunc3),
+		Codec: bridge.Codec[func()](luaEncodeFunc2, luaDecodeFunc5),
 	}
 }
 
@@ -2015,13 +2590,33 @@ var luaSignatureToRunner = bridge.Signature{Stub: &bridge.Stub{Key: "e66ac4c489e
 
 var luaSignatureNewCaller = bridge.Signature{Stub: &bridge.Stub{Key: "0c0440b0ccb61ef5b065"}, Results: 1, Error: true}
 
+var luaSignatureRunScript = bridge.Signature{Stub: &bridge.Stub{Key: "62797acba88941687536"}, Results: 1, Error: true}
+
+var luaSignatureInvokeScript = bridge.Signature{Stub: &bridge.Stub{Key: "4fa4c20f4416496774dc"}, Results: 1, Error: true}
+
+var luaSignatureInvokeHook = bridge.Signature{Stub: &bridge.Stub{Key: "4fa4c20f4416496774dc"}, Results: 1, Error: true}
+
 var luaSignatureCallWith = bridge.Signature{Stub: &bridge.Stub{Key: "ba8f07c2eb264e461a8c"}, Results: 1, Error: true}
+
+var luaSignatureRaising = bridge.Signature{Stub: &bridge.Stub{Key: "40af618a68e7c83f7e21"}}
+
+var luaSignatureToEditorPlugin = bridge.Signature{Stub: &bridge.Stub{Key: "ecb85c148af4bb48e576"}, Results: 1, Error: true}
+
+var luaSignatureLoadSettings = bridge.Signature{Mode: bridge.Config, Results: 1, Error: true}
 
 var luaSignatureOnlyError = bridge.Signature{Stub: &bridge.Stub{Key: "6dc45535717fd7930bce"}, Results: 0, Error: true}
 
 var luaSignatureTwoInts = bridge.Signature{Stub: &bridge.Stub{Key: "ffb9aaececd37f439f6d"}, Results: 2, Error: true}
 
 var luaSignatureVerdict = bridge.Signature{Stub: &bridge.Stub{Key: "f8152b934a8ca2eb8fdc"}, Results: 2, Error: true}
+
+var luaSignatureCallIn = bridge.Signature{Stub: &bridge.Stub{Key: "19c9a5a407fa28f90dea"}, Results: 1, Error: true}
+
+var luaSignatureRunIn = bridge.Signature{Stub: &bridge.Stub{Key: "0549c1a759e2f2329cb4"}, Results: 1, Error: true}
+
+var luaSignatureToValue = bridge.Signature{Stub: &bridge.Stub{Key: "6be082ba0a2f886fe7be"}, Results: 1, Error: true}
+
+var luaSignatureToMonster = bridge.Signature{Stub: &bridge.Stub{Key: "53ccba64cdf809b37975"}, Results: 1, Error: true}
 
 var luaSignatureToPlugin = bridge.Signature{Stub: &bridge.Stub{Key: "c87edd274454e1efaf8f"}, Results: 1, Error: true}
 
@@ -2113,6 +2708,12 @@ var luaSignatureToTree = bridge.Signature{Stub: &bridge.Stub{Key: "fd841fed82476
 
 var luaSignatureToNested = bridge.Signature{Stub: &bridge.Stub{Key: "498983e1101958674d3c"}, Results: 1, Error: true}
 
+var luaStubEditorPluginOnJoin = &bridge.Stub{Key: "22d0e9e2fb1d083e3ed6"}
+
+var luaStubEditorPluginOnSave = &bridge.Stub{Key: "4aa71848178e14f04d24"}
+
+var luaStubStockerStock = &bridge.Stub{Key: "19f4c4fd15b1a69657cd"}
+
 var luaStubPluginName = &bridge.Stub{Key: "d8195e71fc04aea1ff10"}
 
 var luaStubPluginURLFor = &bridge.Stub{Key: "c151d0fa0c8fcd0cb34b"}
@@ -2125,15 +2726,25 @@ var luaSignatureFunc = bridge.Signature{Stub: &bridge.Stub{Key: "1f04baaa2d47781
 
 var luaSignatureCaller = bridge.Signature{Stub: &bridge.Stub{Key: "a9d1ca3139661a7900fd"}, Results: 0, Error: true}
 
+var luaSignatureEditorPluginOnJoin = bridge.Signature{Stub: &bridge.Stub{Key: "c517c24744b594275124"}, Results: 1, Error: true}
+
+var luaSignatureEditorPluginOnSave = bridge.Signature{Stub: &bridge.Stub{Key: "7c3c85402bab819ae317"}, Results: 1, Error: true}
+
+var luaSignatureStockerStock = bridge.Signature{Stub: &bridge.Stub{Key: "8e329520bad7baf45486"}, Results: 0, Error: true}
+
 var luaSignaturePluginName = bridge.Signature{Stub: &bridge.Stub{Key: "c64d00d2719c87ac1100"}}
 
 var luaSignaturePluginURLFor = bridge.Signature{Stub: &bridge.Stub{Key: "758ba0b1ff1224de126f"}, Results: 1, Error: true}
 
 var luaStubFunc2 = &bridge.Stub{Key: "309eac7628e25e089cb0"}
 
-var luaSignatureFunc2 = bridge.Signature{Stub: &bridge.Stub{Key: "d5f4f1952a590047af6c"}}
+var luaSignatureFunc2 = bridge.Signature{Stub: &bridge.Stub{Key: "028c37e8f7e49731431d"}, Results: 1, Error: true}
 
-var luaSignatureFunc3 = bridge.Signature{Stub: &bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}}
+var luaSignatureFunc3 = bridge.Signature{Stub: &bridge.Stub{Key: "6dc45535717fd7930bce"}, Results: 0, Error: true}
+
+var luaSignatureFunc4 = bridge.Signature{Stub: &bridge.Stub{Key: "d5f4f1952a590047af6c"}}
+
+var luaSignatureFunc5 = bridge.Signature{Stub: &bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -2149,13 +2760,33 @@ var _ func() (func(func()) int, error) = toRunner
 
 var _ func() (caller, error) = newCaller
 
+var _ func(context.Context, *siteregistry.Registry, *siteregistry.Script, any) (any, error) = runScript
+
+var _ func(*siteregistry.Script, string, ...any) (any, error) = invokeScript
+
+var _ func(string, string, ...any) (any, error) = invokeHook
+
 var _ func(context.Context, ...any) (any, error) = callWith
+
+var _ func() (*string, error) = raising
+
+var _ func() (editorPlugin, error) = toEditorPlugin
+
+var _ func(string, string) (settings, error) = loadSettings
 
 var _ func() error = onlyError
 
 var _ func() (int, int, error) = twoInts
 
 var _ func() (bool, string, error) = verdict
+
+var _ func(context.Context, *siteregistry.Registry, ...any) (any, error) = callIn
+
+var _ func(*siteregistry.Registry, string) (any, error) = runIn
+
+var _ func(...any) (luaImportRegistry.Value, error) = toValue
+
+var _ func(*monster) (*monster, error) = toMonster
 
 var _ func(plugin) (plugin, error) = toPlugin
 
@@ -2242,6 +2873,11 @@ var _ func(*tree[cents]) (*tree[cents], error) = toTree
 var _ func(nested) (nested, error) = toNested
 
 var _ struct {
+	arrived chan struct{}
+	opened  chan struct{}
+} = Gate{}
+
+var _ struct {
 	Code int
 } = refusal{}
 
@@ -2257,6 +2893,13 @@ var _ struct {
 	Body json.RawMessage
 	Big  *big.Int
 } = event{}
+
+var _ struct {
+	Port     int
+	MaxConns int
+	Timeout  time.Duration
+	Upstream []struct{ HostName string }
+} = settings{}
 
 var _ struct {
 	Qty uint8 `lua:"qty"`
@@ -2309,6 +2952,11 @@ var _ struct {
 } = Extra{}
 
 var _ struct {
+	Name  string
+	Brain siteregistry.Value
+} = monster{}
+
+var _ struct {
 	shop.Audit
 	Owner  string
 	Pos    shop.Point
@@ -2356,10 +3004,20 @@ var _ struct {
 //luaweave:sum a92d1ec53570 invoke toStep
 //luaweave:sum 4661f0d942b3 invoke toRunner
 //luaweave:sum 83f2016b4f1c invoke newCaller
+//luaweave:sum 3456850c20b4 run runScript
+//luaweave:sum 51bc91fc433a invoke invokeScript
+//luaweave:sum f553a80b0f3b invoke invokeHook
 //luaweave:sum cac661949f68 invoke callWith
+//luaweave:sum 4e810f1ecb7e invoke raising
+//luaweave:sum ef391c4fafcd invoke toEditorPlugin
+//luaweave:sum c4a4377744f2 config loadSettings
 //luaweave:sum 9f2d90b1ebb8 invoke onlyError
 //luaweave:sum ff82f94dfe85 invoke twoInts
 //luaweave:sum 560b9a8873f8 invoke verdict
+//luaweave:sum 10d328c24cef invoke callIn
+//luaweave:sum fee1ddd5d6d4 run runIn
+//luaweave:sum d31c38d59565 invoke toValue
+//luaweave:sum 5e22b9c736c4 invoke toMonster
 //luaweave:sum f1380dc90636 invoke toPlugin
 //luaweave:sum 5d9bacc2cbf8 invoke upTo
 //luaweave:sum d5611d33e58f invoke lines
@@ -2402,9 +3060,18 @@ var _ struct {
 //luaweave:sum 72850e4ff543 invoke toStrict
 //luaweave:sum 9f5842af4792 invoke toTree
 //luaweave:sum 309348ce7c09 invoke toNested
+//luaweave:sum d036e5a1bb60 interface editorPlugin
+//luaweave:sum e2382f3a4682 interface stocker
 //luaweave:sum 2d5a8b44a284 interface plugin
+//luaweave:sum 46a562ab0785 export time.Sleep
+//luaweave:sum f3394fb4c905 export suite.Gate
+//luaweave:sum 273ffee4d955 export suite.Later
+//luaweave:sum a01e7c4c86b7 export suite.Fetch
+//luaweave:sum 6275a12a11f6 export suite.Store
 //luaweave:sum d63cc204ae38 export suite.refusal
+//luaweave:sum bc1abeda8842 export suite.Tenant
 //luaweave:sum f15abe191c30 export suite.meters
 //luaweave:sum a70de9ee0f67 export suite.label
 //luaweave:sum 28744d714a3e export suite.folder
+//luaweave:sum e1d68e5825c8 export suite.Together
 //luaweave:native

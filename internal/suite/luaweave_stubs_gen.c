@@ -151,6 +151,15 @@ static const luaweave_shape shape_record_name = {
 	},
 };
 
+static const luaweave_shape shape_record_Name_Brain = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 2,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("Name", 0),
+		LUAWEAVE_FIELD("Brain", 0),
+	},
+};
+
 static const luaweave_shape shape_record_Touched = {
 	.kind = LUAWEAVE_RECORD,
 	.count = 1,
@@ -210,6 +219,10 @@ static const luaweave_shape shape_record_Audit_Touched = {
 	},
 };
 
+static const luaweave_shape shape_any = {
+	.kind = LUAWEAVE_ANY,
+};
+
 static const luaweave_shape shape_list_of_record_Value_Children = {
 	.kind = LUAWEAVE_LIST,
 	.elem = &shape_record_Value_Children,
@@ -222,10 +235,6 @@ static const luaweave_shape shape_record_Value_Children = {
 		LUAWEAVE_FIELD("Value", 0),
 		LUAWEAVE_FIELD("Children", &shape_list_of_record_Value_Children),
 	},
-};
-
-static const luaweave_shape shape_any = {
-	.kind = LUAWEAVE_ANY,
 };
 
 static const luaweave_shape shape_record_When_From = {
@@ -337,6 +346,14 @@ static int stub_for_func(lua_State *L, luaweave_scalar *arguments) {
 	return lua_gettop(L) == 0;
 }
 
+// Lua calls Go: func()
+//   for suite.Gate.Block
+static void stub_for_suite_Gate_Block(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
 // Go calls Lua: func()
 //   for func()
 static int stub_for_func_2(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -355,6 +372,14 @@ static void stub_for_toStrict(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func() (*string, error)
+//   for raising
+static void stub_for_raising(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func() (bool, string, error)
 //   for verdict
 static void stub_for_verdict(luaweave_call *call) {
@@ -367,6 +392,14 @@ static void stub_for_verdict(luaweave_call *call) {
 // Go calls Lua: func() (caller, error)
 //   for newCaller
 static void stub_for_newCaller(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func() (editorPlugin, error)
+//   for toEditorPlugin
+static void stub_for_toEditorPlugin(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
@@ -441,8 +474,9 @@ static int stub_for_toUint8(lua_State *L, const luaweave_scalar *arguments, luaw
 }
 
 // Go calls Lua: func() error
+//   for func() error
 //   for onlyError
-static int stub_for_onlyError(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+static int stub_for_func_error(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
 	(void)arguments;
 	(void)results;
 	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
@@ -468,6 +502,15 @@ static void stub_for_suite_plugin_Name_2(luaweave_call *call) {
 	luaweave_push_string(call);
 }
 
+// Go calls Lua: func(*monster) (*monster, error)
+//   for toMonster
+static void stub_for_toMonster(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_record_Name_Brain);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(*shop.Cart, *shop.Cart) (*shop.Cart, error)
 //   for withCart
 static void stub_for_withCart(luaweave_call *call) {
@@ -475,6 +518,14 @@ static void stub_for_withCart(luaweave_call *call) {
 	luaweave_push_value(call);
 	luaweave_call_lua(call);
 	luaweave_take(call, &shape_record_Audit_Touched);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(*siteregistry.Registry) (any, error)
+//   for runIn
+static void stub_for_runIn(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_any);
 	luaweave_take_rest(call, 0);
 }
 
@@ -489,12 +540,30 @@ static void stub_for_toTree(luaweave_call *call) {
 
 // Go calls Lua: func(...any) (any, error)
 //   for call
+//   for invokeHook
 //   for invokeIn
+//   for invokeScript
 static void stub_for_call(luaweave_call *call) {
 	luaweave_push_rest(call);
 	luaweave_call_lua(call);
 	luaweave_take(call, &shape_any);
 	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(...any) (registry.Value, error)
+//   for toValue
+static void stub_for_toValue(luaweave_call *call) {
+	luaweave_push_rest(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(...func() error) error
+//   for suite.Together
+static int stub_for_suite_Together(lua_State *L, luaweave_scalar *arguments) {
+	(void)arguments;
+	return lua_gettop(L) == 0;
 }
 
 // Go calls Lua: func([2]string) ([2]string, error)
@@ -551,6 +620,23 @@ static void stub_for_run(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(any) error
+//   for suite.stocker.Stock
+static void stub_for_suite_stocker_Stock(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Go calls Lua: func(any) error
+//   for suite.stocker.Stock
+static void stub_for_suite_stocker_Stock_2(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(bool) (bool, error)
 //   for toBool
 static int stub_for_toBool(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -560,6 +646,21 @@ static int stub_for_toBool(lua_State *L, const luaweave_scalar *arguments, luawe
 	if (status == 0 && lua_gettop(L) == 2
 		&& luaweave_read_bool(L, 2, &results[0])) return LUAWEAVE_DONE;
 	return status;
+}
+
+// Lua calls Go: func(bool) error
+//   for suite.Store
+static int stub_for_suite_Store(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_bool(L, 1, &arguments[0]);
+}
+
+// Go calls Lua: func(context.Context) (any, error)
+//   for func(context.Context) (any, error)
+static void stub_for_func_context_Context_any_error(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
 }
 
 // Go calls Lua: func(context.Context) error
@@ -581,6 +682,33 @@ static void stub_for_lines(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(context.Context, *siteregistry.Registry, ...any) (any, error)
+//   for callIn
+static void stub_for_callIn(luaweave_call *call) {
+	luaweave_push_rest(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(context.Context, *siteregistry.Registry, any) (any, error)
+//   for runScript
+static void stub_for_runScript(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(context.Context, *siteregistry.Registry, string) string
+//   for suite.Tenant
+static void stub_for_suite_Tenant(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_string(call);
+}
+
 // Go calls Lua: func(context.Context, ...any) (any, error)
 //   for callWith
 static void stub_for_callWith(luaweave_call *call) {
@@ -596,6 +724,15 @@ static void stub_for_suite_caller(luaweave_call *call) {
 	luaweave_push_value(call);
 	luaweave_call_lua(call);
 	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(context.Context, func(context.Context) (any, error)) (any, error)
+//   for suite.Later
+static void stub_for_suite_Later(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
 }
 
 // Go calls Lua: func(context.Context, int) (int, error)
@@ -622,6 +759,35 @@ static void stub_for_suite_plugin_URLFor(luaweave_call *call) {
 // Lua calls Go: func(context.Context, int) (string, error)
 //   for suite.plugin.URLFor
 static void stub_for_suite_plugin_URLFor_2(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_string(call);
+}
+
+// Lua calls Go: func(context.Context, string) (int, error)
+//   for suite.editorPlugin.OnSave
+static void stub_for_suite_editorPlugin_OnSave(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_integer(call);
+}
+
+// Go calls Lua: func(context.Context, string) (int, error)
+//   for suite.editorPlugin.OnSave
+static void stub_for_suite_editorPlugin_OnSave_2(luaweave_call *call) {
+	luaweave_push_string(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(context.Context, string) (string, error)
+//   for suite.Gate.Pass
+static void stub_for_suite_Gate_Pass(luaweave_call *call) {
 	luaweave_take(call, 0);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
@@ -857,9 +1023,29 @@ static void stub_for_withItem(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(string) (int, error)
+//   for suite.Fetch
+static void stub_for_suite_Fetch(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_rest(call);
+}
+
+// Lua calls Go: func(string) (string, error)
+//   for suite.editorPlugin.OnJoin
+static void stub_for_suite_editorPlugin_OnJoin(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_string(call);
+}
+
 // Go calls Lua: func(string) (string, error)
+//   for suite.editorPlugin.OnJoin
 //   for toString
-static void stub_for_toString(luaweave_call *call) {
+static void stub_for_suite_editorPlugin_OnJoin_2(luaweave_call *call) {
 	luaweave_push_string(call);
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
@@ -885,6 +1071,13 @@ static void stub_for_variadic(luaweave_call *call) {
 	luaweave_take(call, 0);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(time.Duration)
+//   for time.Sleep
+static int stub_for_time_Sleep(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
 // Go calls Lua: func(uint64) (uint64, error)
@@ -926,28 +1119,44 @@ static void stub_for_runWords_2(luaweave_call *call) {
 }
 
 static const luaweave_stub stubs[] = {
+	{"33a3e7b459229c798b96", stub_for_suite_Gate_Block},
 	{"23494da8111064849e52", stub_for_toStrict},
+	{"40af618a68e7c83f7e21", stub_for_raising},
 	{"f8152b934a8ca2eb8fdc", stub_for_verdict},
 	{"0c0440b0ccb61ef5b065", stub_for_newCaller},
+	{"ecb85c148af4bb48e576", stub_for_toEditorPlugin},
 	{"e66ac4c489eb4e0e6f5d", stub_for_toRunner},
 	{"9e7ef9ce8d8cbe4f0d24", stub_for_runPlugin},
 	{"1cd8761be654c712e160", stub_for_gameIn},
 	{"c64d00d2719c87ac1100", stub_for_suite_plugin_Name},
 	{"d8195e71fc04aea1ff10", stub_for_suite_plugin_Name_2},
+	{"53ccba64cdf809b37975", stub_for_toMonster},
 	{"3738528b2cd005ceaab2", stub_for_withCart},
+	{"0549c1a759e2f2329cb4", stub_for_runIn},
 	{"fd841fed8247659d6dfe", stub_for_toTree},
 	{"4fa4c20f4416496774dc", stub_for_call},
+	{"6be082ba0a2f886fe7be", stub_for_toValue},
 	{"3f765bb469150106ff09", stub_for_toArray},
 	{"3f588272aa97572dec21", stub_for_toPointers},
 	{"7b46cc5c6405abc6d7d4", stub_for_toBytes},
 	{"ab1a428ac2d8c4a9985e", stub_for_suite_label_UnmarshalText},
 	{"96c413f0e336784518f9", stub_for_toInts},
 	{"62f07cf2d69cb282bef3", stub_for_run},
+	{"19f4c4fd15b1a69657cd", stub_for_suite_stocker_Stock},
+	{"8e329520bad7baf45486", stub_for_suite_stocker_Stock_2},
+	{"028c37e8f7e49731431d", stub_for_func_context_Context_any_error},
 	{"121d317e3a3e1c2757ed", stub_for_lines},
+	{"19c9a5a407fa28f90dea", stub_for_callIn},
+	{"62797acba88941687536", stub_for_runScript},
+	{"5baa509c035279cdc379", stub_for_suite_Tenant},
 	{"ba8f07c2eb264e461a8c", stub_for_callWith},
 	{"a9d1ca3139661a7900fd", stub_for_suite_caller},
+	{"2542fc44644b9743c652", stub_for_suite_Later},
 	{"758ba0b1ff1224de126f", stub_for_suite_plugin_URLFor},
 	{"c151d0fa0c8fcd0cb34b", stub_for_suite_plugin_URLFor_2},
+	{"4aa71848178e14f04d24", stub_for_suite_editorPlugin_OnSave},
+	{"7c3c85402bab819ae317", stub_for_suite_editorPlugin_OnSave_2},
+	{"8e2793da2214711c7089", stub_for_suite_Gate_Pass},
 	{"9a3cf4ded686ac495941", stub_for_withObject},
 	{"89c3c63b4c6a7d53a2fe", stub_for_measure},
 	{"9c0e5ae67572585fd8cc", stub_for_toEvent},
@@ -967,7 +1176,9 @@ static const luaweave_stub stubs[] = {
 	{"48f17d212dd56a90d580", stub_for_keysOf},
 	{"d5f4f1952a590047af6c", stub_for_func_shop_Item},
 	{"9b49ec682ac8e60757a7", stub_for_withItem},
-	{"c517c24744b594275124", stub_for_toString},
+	{"069856c21fc74f9120d8", stub_for_suite_Fetch},
+	{"22d0e9e2fb1d083e3ed6", stub_for_suite_editorPlugin_OnJoin},
+	{"c517c24744b594275124", stub_for_suite_editorPlugin_OnJoin_2},
 	{"231faf83c29cc4109f09", stub_for_runWords},
 	{"80b7cca5f8de7d94daaa", stub_for_variadic},
 	{"31eb8107352f35f0cf86", stub_for_upTo_2},
@@ -987,8 +1198,10 @@ static const luaweave_direct_stub direct_stubs[] = {
 	{"4575e614faa681257d8a", .pushed = 0, .taken = 1, .call = stub_for_byPath},
 	{"ffb9aaececd37f439f6d", .pushed = 0, .taken = 2, .call = stub_for_twoInts},
 	{"fbd0b6230bd00bc9f46c", .pushed = 0, .taken = 1, .call = stub_for_toUint8},
-	{"6dc45535717fd7930bce", .pushed = 0, .taken = 0, .call = stub_for_onlyError},
+	{"6dc45535717fd7930bce", .pushed = 0, .taken = 0, .call = stub_for_func_error},
+	{"0b1baae2bf4cdfec24df", .taken = 0, .read = stub_for_suite_Together},
 	{"5085e312ee0fdfa91eba", .pushed = 1, .taken = 1, .call = stub_for_toBool},
+	{"4fa9cdc3a268c216898b", .taken = 1, .read = stub_for_suite_Store},
 	{"d1ca5434f320a5ae0c9d", .pushed = 0, .taken = 0, .call = stub_for_callUntil},
 	{"d379e83f04d829b3601a", .pushed = 1, .taken = 1, .call = stub_for_runCheck},
 	{"04c9c077f8f1015c3bba", .pushed = 1, .taken = 1, .call = stub_for_toFloat64},
@@ -996,6 +1209,7 @@ static const luaweave_direct_stub direct_stubs[] = {
 	{"84614a4b0d46ac88d307", .taken = 1, .read = stub_for_func_int_int},
 	{"ae2f324a5cb8d9a7b186", .pushed = 2, .taken = 1, .call = stub_for_add},
 	{"b786ed8e1fe54d86cf6b", .pushed = 1, .taken = 1, .call = stub_for_toInt64},
+	{"fa4346ca48b59ed512f4", .taken = 1, .read = stub_for_time_Sleep},
 	{"bfd15fa7cd663096bf31", .pushed = 1, .taken = 1, .call = stub_for_toUint64},
 };
 

@@ -20,7 +20,7 @@ import (
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	keywords   = strings.Fields("and break do else elseif end false for function goto if in local nil not or repeat return then true until while")
-	builtIn    = strings.Fields("luaweave _G string table math coroutine os io debug package utf8 bit jit ffi")
+	builtIn    = strings.Fields("luaweave luaweave.json _G string table math coroutine os io debug package utf8 bit jit ffi")
 	lineEnd    = regexp.MustCompile(`\r\n|\n\r|\r|\n`)
 )
 
