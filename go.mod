@@ -11,10 +11,14 @@ require (
 	github.com/google/renameio/v2 v2.0.2
 	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12
 	github.com/rogpeppe/go-internal v1.16.0
+	github.com/yuin/gluamapper v0.0.0-20150323120927-d836955830e7
 	github.com/yuin/gopher-lua v1.1.2
 	golang.org/x/mod v0.44.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/tools v0.53.0
+	layeh.com/gopher-json v0.0.0-20190114024228-97fed8db8427
 	pgregory.net/rapid v1.3.0
 )
+
+require github.com/mitchellh/mapstructure v1.5.0 // indirect
