@@ -38,8 +38,9 @@ func build(j *job) error {
 	if err != nil {
 		return err
 	}
+	flags := j.line.Select(moduleFlags...) // runGo names an overlay that does not outlast it
 	err = j.runGo(files)
-	if err != nil && len(files) > 0 && !j.hasRuntime() {
+	if err != nil && len(files) > 0 && !hasRuntime(flags) {
 		fmt.Fprintf(os.Stderr, "luaweave: this module lacks the run time that woven code imports; add it with\n\tgo get -tool %s\n", toolPath)
 	}
 	return err
@@ -57,8 +58,8 @@ func (j *job) weave(program *load.Program) ([]weaver.File, error) {
 	return weaver.Weave(program.Packages, j.overlay, j.engine != nil)
 }
 
-func (j *job) hasRuntime() bool {
-	_, err := gocmd.Output(nil, slices.Concat([]string{"list", "-find"}, j.line.Select(moduleFlags...), []string{runtimePath})...)
+func hasRuntime(flags []string) bool {
+	_, err := gocmd.Output(nil, slices.Concat([]string{"list", "-find"}, flags, []string{runtimePath})...)
 	return err == nil
 }
 

@@ -138,7 +138,7 @@ func TestParkedCallKeepsItsGlobalsDeadlineAndError(t *testing.T) {
 }
 
 func TestReloadAndCloseLeaveParkedCallsTheirVersion(t *testing.T) {
-	for _, preamble := range []string{``, `require("luaweave").keep("state", {}) `} {
+	for _, preamble := range []string{``, `if ... then require("luaweave").keep("state", {}) end `} {
 		source := func(n int) files {
 			return files{"m.lua": preamble + complete(fmt.Sprint(`if v then v:Pass("") end return require "helper" + `, n)), "helper.lua": fmt.Sprint("return ", 10*n)}
 		}

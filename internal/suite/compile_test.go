@@ -61,7 +61,7 @@ func TestParameterMayNameTheFunction(t *testing.T) {
 	use(t, siteregistry.Options{Scripts: files{"p.lua": `return { name = "p", on = { save = function(x) return x end }, who = function(self) return self.name end }`}.fs()})
 	got(invokeHook("p", "on.save", "file")).is(t, "file")
 	got(invokeHook("p", ":who")).is(t, "p")
-	for hook, want := range map[string]string{"": "the name of the function is empty", "a b": "is not the name of a function", "on.open": `has no function "on.open"`} {
+	for hook, want := range map[string]string{"": "the name of the function is empty", "a..b": "is not the name of a function", "on.open": `has no function "on.open"`} {
 		_, err := invokeHook("p", hook)
 		fails(t, err, want)
 		wraps(t, err, siteregistry.ErrNotFound)

@@ -30,10 +30,10 @@ func (j *journal) has(t *testing.T, want ...string) {
 }
 
 // journaled gives the test a registry whose m.lua is source, and a function that
-// reloads it. Scripts have the globals note and lw.
+// reloads it. It has the globals note and lw, and does nothing as a run.
 func journaled(t *testing.T, source string, globals map[string]any) (*journal, func(source string) error) {
 	j, e := new(journal), new(editable)
-	set := func(source string) { e.set(files{"m.lua": `lw = require "luaweave" ` + source}) }
+	set := func(source string) { e.set(files{"m.lua": `if not ... then function f() end return end lw = require "luaweave" ` + source}) }
 	all := map[string]any{"note": j.note}
 	for name, value := range globals {
 		all[name] = value
@@ -154,4 +154,14 @@ func TestReloadsInPlaceLeaveMemoryFlat(t *testing.T) {
 		got(call()).must(t)
 		succeeds(t, reload(source))
 	})
+}
+
+func TestFirstCallThatAReloadOvertakesKeepsItsUpdate(t *testing.T) {
+	g, counter := newGate(), `local s = lw.keep("s", { n = 0 }) `+complete(`s.n = s.n + 1 return s.n`)
+	_, reload := journaled(t, `gate:Block() `+counter, map[string]any{"gate": g})
+	first := g.start(func() (any, error) { return call() })
+	succeeds(t, reload(counter))
+	g.open()
+	(<-first).is(t, 1.0)
+	got(call()).is(t, 2.0)
 }

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -102,5 +103,11 @@ func (c *Cursor) suggestField(key string, names []string) string {
 	if i < 0 || key == "" {
 		return ""
 	}
-	return fmt.Sprintf("; did you mean %q?", names[i])
+	name := names[i]
+	if c.Mode&Config != 0 && key == strings.ToLower(key) { // in the file's own style
+		name = strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2"))
+	}
+	return fmt.Sprintf("; did you mean %q?", name)
 }
+
+var wordBreak = regexp.MustCompile(`([\p{Ll}\d])(\p{Lu})`)

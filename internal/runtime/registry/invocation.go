@@ -131,7 +131,9 @@ func (call *Invocation) Reject(err error) error {
 		return refusal
 	}
 	what := "argument"
-	if reading {
+	if reading && call.Mode&convert.Config != 0 {
+		return Wrap(call.label, err)
+	} else if reading {
 		what = "result"
 	}
 	return Wrap(call.label, fmt.Errorf("%s %d: %w", what, number, err))

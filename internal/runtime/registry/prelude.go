@@ -2,6 +2,7 @@ package registry
 
 import (
 	"embed"
+	"errors"
 	"strings"
 	"sync"
 
@@ -139,12 +140,14 @@ func beginLoad(c *convert.Cursor) {
 	c.Push(c.Int(int64(s.callID())))
 }
 
+var errKeepsTooLate = errors.New("luaweave.keep: a reload has replaced this version, so nothing that it keeps would last")
+
 // beginState notes that the VM has handlers to run. Given true, it also has
 // tables that must outlast a reload.
 func beginState(c *convert.Cursor) {
 	on := Of(c).stack.vm
 	if keeps, _ := c.ReadBool(c.Next()); keeps && !on.fleet.decide(keeping) {
-		c.Complainf("luaweave.keep: a reload has replaced this version, so nothing that it keeps would last")
+		c.Abort(errKeepsTooLate)
 	}
 	on.stateful = true
 }

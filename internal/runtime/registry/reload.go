@@ -142,7 +142,9 @@ func (r *Registry) reload(ctx context.Context, library *scripts.Library, whole b
 	}
 	for _, fork := range r.liveForks() {
 		if fork.sharesScripts() && fork.Usable() == nil && fork.version.Load().library != library {
-			forks.add(fork.reload(ctx, library, false, forks))
+			if err := fork.reload(ctx, library, false, forks); !fork.isClosed() {
+				forks.add(err)
+			}
 		}
 	}
 	return nil
@@ -227,9 +229,6 @@ type forkTally struct {
 }
 
 func (t *forkTally) add(err error) {
-	if err == ErrClosed {
-		return
-	}
 	if t.tried++; err == nil {
 		return
 	}

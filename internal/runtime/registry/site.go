@@ -188,12 +188,18 @@ func (d *Destination) enter(ctx context.Context) (*Invocation, *engine.Ref, erro
 		return nil, nil, err
 	}
 	callee := call.instance.resolved(b)
-	if callee == nil {
+	for callee == nil {
 		if call, err = call.readAhead(b, &q); err != nil {
 			return nil, nil, err
 		}
-		if callee, err = call.resolveOrLeave(b, d.Script); err != nil {
+		if callee, err = call.resolveOrLeave(b, d.Script, &q); err != nil {
 			return nil, nil, err
+		}
+		if callee == nil { // it starts again, on the current version
+			e := call.vacate()
+			if call, err = r.takeOrFinish(&e, &q); err != nil {
+				return nil, nil, err
+			}
 		}
 	}
 	if callee == absent {
@@ -226,14 +232,21 @@ func (call *Invocation) readAhead(b binding, q *request) (*Invocation, error) {
 	return r.takeOrFinish(&e, q)
 }
 
-func (call *Invocation) resolveOrLeave(b binding, script *Script) (callee *engine.Ref, err error) {
+// resolveOrLeave returns the binding's function, or leaves the call. It does neither
+// if a reload has overtaken the loading of a module that keeps tables.
+func (call *Invocation) resolveOrLeave(b binding, script *Script, q *request) (callee *engine.Ref, err error) {
 	if callee = call.instance.resolved(b); callee != nil {
 		return callee, nil
 	}
+	overtaken := false
 	defer func() {
-		if callee == nil {
+		if callee == nil && !overtaken {
 			call.leave(err)
 		}
 	}()
-	return call.resolve(b, script, false)
+	callee, err = call.resolve(b, script, false)
+	if errors.Is(err, errKeepsTooLate) && q.vm == nil && call.entry.around == nil && call.entry.host == nil {
+		overtaken, err = true, nil
+	}
+	return callee, err
 }

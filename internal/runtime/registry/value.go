@@ -30,12 +30,12 @@ type handle struct {
 // ReadValue returns a handle on any value. One value has one handle at a time,
 // unless it is a boolean, a number, a string or a Go object.
 func ReadValue(c *convert.Cursor, v convert.Value) Value {
-	if c.IsNil(v) {
-		return Value{}
-	}
 	call := invocationOf(c)
 	on := call.stack.vm
 	kind := on.lua.Kind(v)
+	if kind == contract.KindNil {
+		return Value{}
+	}
 	h := &handle{kind: kind, registry: on.registry.public()}
 	switch kind {
 	case contract.KindBool:

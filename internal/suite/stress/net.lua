@@ -1,0 +1,6 @@
+return {
+  ["stress.Net"] = function(orig, cents)
+    Go.stress.Pause(1)
+    return orig(cents)
+  end,
+}
