@@ -21,11 +21,11 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 	for _, test := range []struct{ source, want string }{
 		{`return { port = 80, timeout = "5s" }`, `{80 0 5s []}`},
 		{"\ufeffport = 80\r\nmax_conns = 3\r\n", `{80 3 0s []}`},
-		{`prot = 80`, `the key "prot" matches no field; did you mean "port"?`},
+		{`prot = 80`, `site.lua: the key "prot" matches no field; did you mean "port"?`},
 		{`port = 80 backends = { { wieght = 1 } }`, `[1]: the key "wieght" matches no field`},
 		{`port = 80 timeout = 5`, `the duration 5 has no unit; write it as a string, such as "5s"`},
-		{`port = 80000`, `port: 80000 overflows uint16`},
-		{`max_conns = 1`, `port: the field is required`},
+		{`port = 80000`, `site.lua: port: 80000 overflows uint16`},
+		{`max_conns = 1`, `site.lua: port: the field is required`},
 		{"port = 80\nbackends = {\n", `site.lua:3: unexpected symbol`},
 	} {
 		if err := os.WriteFile("site.lua", []byte(test.source), 0o600); err != nil {

@@ -59,8 +59,8 @@ func TestScripts(t *testing.T) {
 		{`local t = {} t[1] = t return t`, `{"error":"the reply has more than 1000 values"}`},
 
 		{`return redis.pcall("DROP")`, `{"error":"[\"DROP\"] is not a command"}`},
-		{"\n\nreturn KEY[1]", `{"error":"script: script:3: no global is named KEY"}`},
-		{`count = 1`, `{"error":"script: script:1: a script may not make the global count"}`},
+		{"\n\nreturn KEY[1]", `{"error":"script:3: no global is named KEY"}`},
+		{`count = 1`, `{"error":"script:1: a script may not make the global count"}`},
 
 		{`redis.call, string.upper = nil, nil`, `null`},
 		{`return redis.call("SET", "a", 1) .. ("ay"):upper()`, `"OKAY"`},

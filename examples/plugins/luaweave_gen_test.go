@@ -10,6 +10,8 @@ import (
 
 var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
+//go:embed "testdata/flag.lua"
+//go:embed "testdata/misspelt.lua"
 //go:embed "testdata/unruly.lua"
 var luaScriptsTest embed.FS
 
@@ -20,4 +22,6 @@ var _ = luaPackage.Declare(bridge.Declarations{
 // What this file was made from, for the analyzer to compare with the source.
 //
 //luaweave:sum e815381b5394 scripts "testdata"
+//luaweave:sum - script "testdata/flag.lua"
+//luaweave:sum - script "testdata/misspelt.lua"
 //luaweave:sum - script "testdata/unruly.lua"

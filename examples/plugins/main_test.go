@@ -67,8 +67,14 @@ func TestEachPluginHasItsOwnLimits(t *testing.T) {
 	}
 }
 
-func TestAPluginThatIsNotThere(t *testing.T) {
-	if err := new(Editor).Install(t.Context(), "spell", Limits{}); !errors.Is(err, siteregistry.ErrNotFound) {
-		t.Errorf("got %v, want ErrNotFound", err)
+func TestPluginsThatAreRefused(t *testing.T) {
+	for name, want := range map[string]string{
+		"absent":   `no script has the module "absent"`,
+		"misspelt": `misspelt.lua has the function "on_save", which must be named "OnSave" or "onSave" to be called`,
+		"flag":     `flag.lua has a boolean as "onOpen", where it needs a function`,
+	} {
+		if err := new(Editor).Install(t.Context(), name, Limits{}); !errors.Is(err, siteregistry.ErrNotFound) || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want ErrNotFound: %s", err, want)
+		}
 	}
 }

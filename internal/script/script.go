@@ -4,6 +4,7 @@ package script
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -50,6 +51,15 @@ func Source(file []byte) []byte {
 	}
 	if end := bytes.IndexAny(file, "\r\n"); end >= 0 {
 		return file[end:]
+	}
+	return nil
+}
+
+// CheckEncoding refuses a file that is UTF-16, as Windows PowerShell writes it. Lua's own
+// message would name some symbol.
+func CheckEncoding(path string, file []byte) error {
+	if bytes.HasPrefix(file, []byte("\xff\xfe")) || bytes.HasPrefix(file, []byte("\xfe\xff")) {
+		return fmt.Errorf("%s:1: the file is UTF-16; save it as UTF-8", path)
 	}
 	return nil
 }

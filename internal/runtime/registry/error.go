@@ -33,7 +33,8 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	if name := (Call{e.Module, e.Function}).String(); name != "" {
+	// The position in a compiled script's message names it already.
+	if name := (Call{e.Module, e.Function}).String(); name != "" && (e.Function != "" || !strings.HasPrefix(e.Message, name+":")) {
 		return name + ": " + e.Message
 	}
 	return e.Message

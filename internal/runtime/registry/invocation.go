@@ -130,6 +130,9 @@ func (call *Invocation) Reject(err error) error {
 	if refusal := call.refusal(); refusal != nil {
 		return refusal
 	}
+	if reading && (call.Mode&convert.Config != 0 || call.label == decoding) {
+		return Wrap(call.label, err) // the user sees one value, and no result
+	}
 	what := "argument"
 	if reading && call.Mode&convert.Config != 0 {
 		return Wrap(call.label, err)

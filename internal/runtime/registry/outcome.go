@@ -3,6 +3,7 @@ package registry
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/luaweave/luaweave/internal/runtime/convert"
@@ -124,6 +125,9 @@ func (call *Invocation) findRaised(object contract.Object, text string) raised {
 	return raised{}
 }
 
+// ownPosition is what a native engine puts before an error in the run time's own Lua.
+var ownPosition = regexp.MustCompile(`^` + regexp.QuoteMeta(contract.Prelude) + `:\d+: `)
+
 // errorFrom converts a value that Lua raised or returned as an error.
 func (call *Invocation) errorFrom(c *convert.Cursor, v convert.Value) *Error {
 	l, lua := call.label, call.stack.vm.lua
@@ -140,7 +144,7 @@ func (call *Invocation) errorFrom(c *convert.Cursor, v convert.Value) *Error {
 	}
 	switch lua.Kind(v) {
 	case contract.KindString:
-		text := lua.AsString(v)
+		text := ownPosition.ReplaceAllString(lua.AsString(v), "")
 		from := call.findRaised(nil, text)
 		if err.Message, err.Value, err.cause = text, text, from.cause; from.function != "" {
 			err.Message = from.function + ": " + text

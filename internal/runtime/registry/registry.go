@@ -102,6 +102,9 @@ func (r *Registry) Fork(change func(*Options)) *Registry {
 	}
 	o := r.options.clone()
 	if change != nil {
+		if o.Globals == nil {
+			o.Globals = map[string]any{} // so that change can add to it
+		}
 		change(&o)
 		o = o.clone()
 	}

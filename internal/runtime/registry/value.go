@@ -151,10 +151,12 @@ func (v Value) use(ctx context.Context, method, function string, args []any, rea
 	return nil
 }
 
+var decoding = Call{Function: "Value.Decode"}
+
 // Decode converts the value into what into points to, by the usual rules. A
 // struct keeps the fields that the value lacks. If it fails, nothing is changed.
 func (v Value) Decode(ctx context.Context, into any) error {
-	label, p := Call{Function: "Value.Decode"}, reflect.ValueOf(into)
+	label, p := decoding, reflect.ValueOf(into)
 	if p.Kind() != reflect.Pointer || p.IsNil() {
 		return Wrap(label, fmt.Errorf("got %T, want a pointer that is not nil", into))
 	}

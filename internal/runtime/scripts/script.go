@@ -29,6 +29,9 @@ type Script struct {
 
 // Compile compiles the contents of a file, which messages know by path.
 func Compile(path string, file []byte) (*Script, error) {
+	if err := script.CheckEncoding(path, file); err != nil {
+		return nil, syntaxError{err}
+	}
 	source := script.Source(file)
 	chunk, err := engine.Compile(source, path)
 	if err != nil {

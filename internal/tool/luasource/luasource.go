@@ -48,6 +48,9 @@ type Script struct {
 func Parse(name string, file []byte) *Script {
 	source := script.Source(file)
 	s := &Script{Name: name, File: file, lines: lineEnd.Split(string(source), -1)}
+	if s.Err = script.CheckEncoding(name, file); s.Err != nil {
+		return s
+	}
 	// Some mistakes, such as a break outside a loop, get past the parser.
 	if _, s.Err = lua51.Compile(source, name); s.Err == nil {
 		s.block, s.Err = lua51.Parse(source, name)

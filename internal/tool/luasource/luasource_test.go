@@ -191,3 +191,10 @@ func TestAnnotatedTypes(t *testing.T) {
 		}
 	}
 }
+
+func TestUTF16IsRefusedByName(t *testing.T) {
+	const want = "m.lua:1: the file is UTF-16; save it as UTF-8"
+	if err := luasource.Parse("m.lua", []byte("\xff\xfex\x00=\x001\x00")).Err; fmt.Sprint(err) != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}

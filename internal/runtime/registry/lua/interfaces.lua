@@ -22,10 +22,30 @@ local function bind(self, method, bare)
   end
 end
 
+---@param name string
+---@return string
+local function squashed(name) return string.lower((string.gsub(name, "_", ""))) end
+
+---Reports whether self does without an optional method. It refuses one under a name
+---such as on_save, which would silently never be called.
 ---@param self table
 ---@param method Method
+---@param owner string what messages call self
 ---@return boolean
-local function is_left_out(self, method) return method[3] and self[method[1]] == nil and self[method[2]] == nil end
+local function is_left_out(self, method, owner)
+  local key = self[method[1]] ~= nil and method[1] or method[2]
+  if self[key] ~= nil then
+    if invoke.callable(self[key]) then return false end
+    host.no_function(string.format("%s has a %s as %q, where it needs a function", owner, type(self[key]), key), "", {})
+  end
+  if not method[3] then return false end
+  for name, value in next, self do
+    if type(name) == "string" and type(value) == "function" and squashed(name) == squashed(key) then
+      host.no_function(string.format("%s has the function %q, which must be named %q or %q to be called", owner, name, method[1], method[2]), "", {})
+    end
+  end
+  return true
+end
 
 ---@param version Version
 ---@param name string a module
@@ -33,7 +53,7 @@ local function is_left_out(self, method) return method[3] and self[method[1]] ==
 ---@return function? nil for one that is optional and absent
 function M.method(version, name, method)
   local offer, file, module = invoke.offer_of(version, name)
-  if is_left_out(offer, method) then return nil end
+  if is_left_out(offer, method, file) then return nil end
   return bind(offer, method, offer ~= module.value)
     or invoke.no_function(string.format("%s has no method %q or %q", file, method[1], method[2]), method[2], offer)
 end
@@ -50,7 +70,7 @@ function M.implement(self, ...)
   for i = 1, #methods do
     local method = methods[i]
     methods[i] = bind(self, method) or false
-    if not methods[i] and not is_left_out(self, method) then
+    if not methods[i] and not is_left_out(self, method, "the table") then
       missing[#missing + 1] = string.format("%q or %q", method[1], method[2])
     end
   end
