@@ -4,7 +4,11 @@
 // plain gopher-lua whatever the engine, except those named Bare.
 package calls
 
-import "github.com/luaweave/luaweave/siteregistry"
+import (
+	"context"
+
+	"github.com/luaweave/luaweave/siteregistry"
+)
 
 //lua:registry
 var registry *siteregistry.Registry
@@ -32,6 +36,18 @@ type Quote struct {
 
 //lua:invoke work add
 func add(a, b int) (int, error)
+
+//lua:invoke work add
+func addWithin(ctx context.Context, a, b int) (int, error)
+
+//lua:invoke work add
+func addOn(in *siteregistry.Registry, a, b int) (int, error)
+
+//lua:invoke work fib
+func fib(ctx context.Context, n int) (int, error)
+
+//lua:run {script}
+func runScript(script *siteregistry.Script, a, b int) (int, error)
 
 //lua:invoke work order
 func order(o Order) (Quote, error)

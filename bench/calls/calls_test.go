@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"sync"
@@ -62,6 +63,38 @@ func wovenRun() (int, error)     { return runSum(left, right) }
 func BenchmarkAdd(b *testing.B) {
 	g := newGlue(b)
 	compare(b, defaults, 3003, func() (int, error) { return g.add(left, right) }, wovenAdd)
+}
+
+// BenchmarkAddCancellable has a context that is never done in the baseline.
+func BenchmarkAddCancellable(b *testing.B) {
+	never, ctx := context.Background(), b.Context()
+	compare(b, defaults, 3003,
+		func() (int, error) { return addWithin(never, left, right) },
+		func() (int, error) { return addWithin(ctx, left, right) })
+}
+
+func BenchmarkFibCancellable(b *testing.B) {
+	never, ctx := context.Background(), b.Context()
+	compare(b, defaults, 75025, func() (int, error) { return fib(never, 25) }, func() (int, error) { return fib(ctx, 25) })
+}
+
+// BenchmarkCompileAndRun has a new state run the text in the baseline.
+func BenchmarkCompileAndRun(b *testing.B) {
+	const source = "return a + b"
+	compare(b, defaults, 3003, func() (int, error) {
+		L := lua.NewState()
+		defer L.Close()
+		L.SetGlobal("a", lua.LNumber(left))
+		L.SetGlobal("b", lua.LNumber(right))
+		err := L.DoString(source)
+		return L.ToInt(-1), err
+	}, func() (int, error) {
+		script, err := registry.Compile("sum", source)
+		if err != nil {
+			return 0, err
+		}
+		return runScript(script, left, right)
+	})
 }
 
 func BenchmarkOrderAgainstJSON(b *testing.B) {

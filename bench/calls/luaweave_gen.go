@@ -3,9 +3,11 @@
 package calls
 
 import (
+	"context"
 	"embed"
 	_ "unsafe"
 
+	"github.com/luaweave/luaweave/siteregistry"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
@@ -25,6 +27,10 @@ var luaPackage = bridge.Package{
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
 		&luaSiteAdd,
+		&luaSiteAddWithin,
+		&luaSiteAddOn,
+		&luaSiteFib,
+		&luaSiteRunScript,
 		&luaSiteOrder,
 		&luaSiteEcho,
 		&luaSiteSumWithExport,
@@ -61,6 +67,91 @@ func luaAdd(a int, b int) (_ int, err error) {
 	c.Push(bridge.EncodeInt(c, &a))
 	c.Push(bridge.EncodeInt(c, &b))
 	call.Invoke(&luaSignatureAdd)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteAddWithin = bridge.Site{Package: &luaPackage, Module: "work", Function: "add"}
+
+// luaAddWithin is the body of addWithin, in calls.go.
+//
+//go:linkname addWithin github.com/luaweave/luaweave/bench/calls.addWithin.lua
+//go:linkname luaAddWithin github.com/luaweave/luaweave/bench/calls.addWithin.lua
+func luaAddWithin(ctx context.Context, a int, b int) (_ int, err error) {
+	call, err := luaSiteAddWithin.Begin(ctx)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &a))
+	c.Push(bridge.EncodeInt(c, &b))
+	call.Invoke(&luaSignatureAddWithin)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteAddOn = bridge.Site{Package: &luaPackage, Module: "work", Function: "add", TakesRegistry: true}
+
+// luaAddOn is the body of addOn, in calls.go.
+//
+//go:linkname addOn github.com/luaweave/luaweave/bench/calls.addOn.lua
+//go:linkname luaAddOn github.com/luaweave/luaweave/bench/calls.addOn.lua
+func luaAddOn(in *siteregistry.Registry, a int, b int) (_ int, err error) {
+	to := &bridge.Destination{Site: &luaSiteAddOn, Registry: (*bridge.Registry)(in)}
+	call, err := to.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &a))
+	c.Push(bridge.EncodeInt(c, &b))
+	call.Invoke(&luaSignatureAddOn)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteFib = bridge.Site{Package: &luaPackage, Module: "work", Function: "fib"}
+
+// luaFib is the body of fib, in calls.go.
+//
+//go:linkname fib github.com/luaweave/luaweave/bench/calls.fib.lua
+//go:linkname luaFib github.com/luaweave/luaweave/bench/calls.fib.lua
+func luaFib(ctx context.Context, n int) (_ int, err error) {
+	call, err := luaSiteFib.Begin(ctx)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &n))
+	call.Invoke(&luaSignatureFib)
+	var result int
+	bridge.DecodeInt(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteRunScript = bridge.Site{Package: &luaPackage, TakesScript: true, Run: true, Globals: bridge.Names{"a", "b"}}
+
+// luaRunScript is the body of runScript, in calls.go.
+//
+//go:linkname runScript github.com/luaweave/luaweave/bench/calls.runScript.lua
+//go:linkname luaRunScript github.com/luaweave/luaweave/bench/calls.runScript.lua
+func luaRunScript(script *siteregistry.Script, a int, b int) (_ int, err error) {
+	to := &bridge.Destination{Site: &luaSiteRunScript, Script: script}
+	call, err := to.Begin(bridge.NoContext)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &a))
+	c.Push(bridge.EncodeInt(c, &b))
+	call.Invoke(&luaSignatureRunScript)
 	var result int
 	bridge.DecodeInt(c, c.Next(), &result)
 	return result, nil
@@ -264,6 +355,14 @@ var luaFieldsItem = bridge.Struct{Names: bridge.Names{"sku", "qty", "cents"}}
 
 var luaSignatureAdd = bridge.Signature{Stub: &bridge.Stub{Key: "53cb86c04ca8c09ebbd9"}, Results: 1, Error: true}
 
+var luaSignatureAddWithin = bridge.Signature{Stub: &bridge.Stub{Key: "8303ca89cfcd6ad7600a"}, Results: 1, Error: true}
+
+var luaSignatureAddOn = bridge.Signature{Stub: &bridge.Stub{Key: "d9d17a83f0132048f2f9"}, Results: 1, Error: true}
+
+var luaSignatureFib = bridge.Signature{Stub: &bridge.Stub{Key: "d379e83f04d829b3601a"}, Results: 1, Error: true}
+
+var luaSignatureRunScript = bridge.Signature{Stub: &bridge.Stub{Key: "53cb86c04ca8c09ebbd9"}, Results: 1, Error: true}
+
 var luaSignatureOrder = bridge.Signature{Stub: &bridge.Stub{Key: "c2f6fcc0cffc60fa43fc"}, Results: 1, Error: true}
 
 var luaSignatureEcho = bridge.Signature{Stub: &bridge.Stub{Key: "7dfab73c1e50edd8289c"}, Results: 1, Error: true}
@@ -277,6 +376,14 @@ var luaSignatureRunHealth = bridge.Signature{Stub: &bridge.Stub{Key: "3fa6e42007
 // An error below means that the source has changed. Run luaweave generate.
 
 var _ func(int, int) (int, error) = add
+
+var _ func(context.Context, int, int) (int, error) = addWithin
+
+var _ func(*siteregistry.Registry, int, int) (int, error) = addOn
+
+var _ func(context.Context, int) (int, error) = fib
+
+var _ func(*siteregistry.Script, int, int) (int, error) = runScript
 
 var _ func(Order) (Quote, error) = order
 
@@ -314,6 +421,10 @@ var _ struct {
 //luaweave:sum - script "sum.lua"
 //luaweave:sum - script "work.lua"
 //luaweave:sum b878d0638ae5 invoke add
+//luaweave:sum 6c7455eb712d invoke addWithin
+//luaweave:sum f18df7526e60 invoke addOn
+//luaweave:sum 27ea8443914c invoke fib
+//luaweave:sum 5b72d3903fa3 run runScript
 //luaweave:sum 1cb625c67c01 invoke order
 //luaweave:sum bab283346f34 invoke echo
 //luaweave:sum 96d9cd394f0f invoke sumWithExport

@@ -164,6 +164,19 @@ static const luaweave_shape shape_list_of_record_sku_qty = {
 	.elem = &shape_record_sku_qty,
 };
 
+// Go calls Lua: func(*siteregistry.Registry, int, int) (int, error)
+//   for addOn
+static int stub_for_addOn(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	if (arguments[1].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	lua_pushinteger(L, arguments[1].integer);
+	int status = lua_pcall(L, 2, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
+}
+
 // Go calls Lua: func(Order) (Quote, error)
 //   for order
 static void stub_for_order(luaweave_call *call) {
@@ -182,6 +195,30 @@ static void stub_for_echo(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(context.Context, int) (int, error)
+//   for fib
+static int stub_for_fib(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
+}
+
+// Go calls Lua: func(context.Context, int, int) (int, error)
+//   for addWithin
+static int stub_for_addWithin(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	if (arguments[1].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	lua_pushinteger(L, arguments[1].integer);
+	int status = lua_pcall(L, 2, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
+}
+
 // Go calls Lua: func(int) (int, error)
 //   for sumWithExport
 static int stub_for_sumWithExport(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -195,6 +232,7 @@ static int stub_for_sumWithExport(lua_State *L, const luaweave_scalar *arguments
 
 // Go calls Lua: func(int, int) (int, error)
 //   for add
+//   for runScript
 //   for runSum
 static int stub_for_add(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
 	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
@@ -236,6 +274,9 @@ __attribute__((constructor)) static void register_stubs(void) {
 }
 
 static const luaweave_direct_stub direct_stubs[] = {
+	{"d9d17a83f0132048f2f9", .pushed = 2, .taken = 1, .call = stub_for_addOn},
+	{"d379e83f04d829b3601a", .pushed = 1, .taken = 1, .call = stub_for_fib},
+	{"8303ca89cfcd6ad7600a", .pushed = 2, .taken = 1, .call = stub_for_addWithin},
 	{"0356d465cbc51204cce3", .pushed = 1, .taken = 1, .call = stub_for_sumWithExport},
 	{"53cb86c04ca8c09ebbd9", .pushed = 2, .taken = 1, .call = stub_for_add},
 	{"4ca317674e9dc0d519a8", .taken = 2, .read = stub_for_calls_Plus},

@@ -27,3 +27,8 @@ function sum_with(n)
   for i = 1, n do sum = Go.calls.Plus(sum, i) end
   return sum
 end
+
+---@param n integer
+---@return integer
+local function fibonacci(n) return n < 2 and n or fibonacci(n - 1) + fibonacci(n - 2) end
+fib = fibonacci

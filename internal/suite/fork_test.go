@@ -3,7 +3,6 @@ package suite
 import (
 	"context"
 	"runtime"
-	"strings"
 	"testing"
 	"weak"
 
@@ -161,7 +160,11 @@ func TestForkThatNobodyHoldsIsFreed(t *testing.T) {
 	gone := weak.Make(fork)
 	fork = nil
 	eventually(t, "the fork is collected", func() bool { return gone.Value() == nil })
-	staysFlat(t, 2000, func() { got(callIn(t.Context(), registry.Fork(nil), strings.Repeat("x", 10))).must(t) })
+	staysFlat(t, 2000, func() {
+		fork := registry.Fork(nil)
+		got(callIn(t.Context(), fork)).must(t)
+		succeeds(t, fork.Close())
+	})
 }
 
 func TestForkHasNoPatches(t *testing.T) {

@@ -2,7 +2,10 @@ package registry
 
 import (
 	"context"
+	"runtime"
+	"runtime/metrics"
 	"slices"
+	"sync/atomic"
 	"weak"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine"
@@ -188,4 +191,20 @@ func (call *Invocation) pushVersion() {
 		}, func() { in.table = lua.Hold(call.Next()) })
 	}
 	call.Push(lua.Ref(in.table))
+}
+
+var orphanedBytes atomic.Int64
+
+// paceCollector tells Go's collector of memory that it cannot see, and that only
+// it can free. It collects once that has grown by as much as Go's own heap.
+func paceCollector(bytes int64) {
+	const least = 32 << 20
+	if !engine.Native || orphanedBytes.Add(bytes) < least {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); orphanedBytes.Load() > int64(live[0].Value.Uint64()) {
+		orphanedBytes.Store(0)
+		runtime.GC()
+	}
 }

@@ -1,8 +1,6 @@
 package registry
 
 import (
-	"runtime"
-	"runtime/metrics"
 	"slices"
 	"sync/atomic"
 
@@ -150,16 +148,12 @@ func (v *vm) windDown() {
 	if v.lua != nil && v.aside == 0 && unwanted {
 		v.close()
 	}
-	orphaned := v.lua != nil && !v.orphaned
 	r.mu.Lock()
-	if r.dropStrays(v); orphaned {
+	defer r.mu.Unlock()
+	if r.dropStrays(v); v.lua != nil && !v.orphaned {
 		r.serial++
 		r.retired.Put(r.serial, v)
-	}
-	r.mu.Unlock()
-	if orphaned {
 		v.orphaned = true
-		paceCollector(v.lua.Memory())
 	}
 }
 
@@ -170,20 +164,4 @@ func (v *vm) rejoin() {
 	v.registry.mu.Lock()
 	defer v.registry.mu.Unlock()
 	v.registry.addStrays(v)
-}
-
-var orphanedBytes atomic.Int64
-
-// paceCollector tells Go's collector of memory that it cannot see, and that only
-// it can free. It collects once that has grown by as much as Go's own heap.
-func paceCollector(bytes int64) {
-	const least = 32 << 20
-	if !engine.Native || orphanedBytes.Add(bytes) < least {
-		return
-	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); orphanedBytes.Load() > int64(live[0].Value.Uint64()) {
-		orphanedBytes.Store(0)
-		runtime.GC()
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -264,6 +265,20 @@ func TestUnreachableVMIsFreed(t *testing.T) {
 		if time.Now().After(deadline) {
 			t.Fatal("the Lua state was not closed")
 		}
+	}
+}
+
+func TestCollectorIsToldOfVMsThatNobodyCloses(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	var most uint64
+	for range 200 {
+		unowned(t, contract.Config{}).do(`kept = ("x"):rep(2 * 1024 * 1024)`)
+		openVMs.mu.Lock()
+		most = max(most, openVMs.sum())
+		openVMs.mu.Unlock()
+	}
+	if most > 200<<20 {
+		t.Errorf("dropped VMs had %d MB at once", most>>20)
 	}
 }
 

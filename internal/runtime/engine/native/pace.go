@@ -5,12 +5,13 @@ package native
 import (
 	"runtime"
 	"runtime/metrics"
+	"sync"
 	"sync/atomic"
 )
 
 // Each collector paces itself by its own heap, where a value of the other side
 // is only a few bytes. So a little garbage here may keep much memory there. The
-// two types below say when to collect for the other side's sake. Each asks for a
+// types below say when to collect for the other side's sake. Each asks for a
 // collection only after growth that is large beside the cost of one.
 
 const (
@@ -86,3 +87,48 @@ func (p *goPace) due(luaHeap, limit uint64) bool {
 
 // released is called for a reference that needs no collector.
 func (p *goPace) released() { p.holds -= min(p.holds, 1) }
+
+// vmPace tells when Go should collect, to free the VMs that nobody has closed.
+type vmPace struct {
+	mu    sync.Mutex
+	heaps map[*uintptr]bool // the size of each open VM's
+	added int               // since they were last summed
+	floor uint64            // the least that the sum has been since the last collection
+}
+
+var openVMs = vmPace{heaps: map[*uintptr]bool{}}
+
+// add is called for each new VM, and reports whether a collection is due. It sums
+// the heaps so seldom that its cost does not grow with their number.
+func (p *vmPace) add(heap *uintptr) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.heaps[heap] = true
+	if p.added++; p.added < len(p.heaps)/8 {
+		return false
+	}
+	p.added = 0
+	sum := p.sum()
+	if p.floor = min(p.floor, sum); sum-p.floor < max(worthCollecting, p.floor) {
+		return false
+	}
+	if _, live := goHeap(); sum-p.floor < live {
+		return false
+	}
+	p.floor = sum
+	return true
+}
+
+func (p *vmPace) sum() (bytes uint64) {
+	for heap := range p.heaps {
+		bytes += uint64(atomic.LoadUintptr(heap))
+	}
+	return bytes
+}
+
+func (p *vmPace) remove(heap *uintptr) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.heaps, heap)
+	p.floor -= min(p.floor, uint64(atomic.LoadUintptr(heap)))
+}

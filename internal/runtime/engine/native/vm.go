@@ -103,8 +103,13 @@ func New(config contract.Config) (*VM, error) {
 		return nil, errors.New(C.LW_NO_MEMORY_TEXT)
 	}
 	vm.cleanup = runtime.AddCleanup(vm, free, vm.c)
+	if openVMs.add(heapSize(vm.c)) {
+		runtime.GC()
+	}
 	return vm, nil
 }
+
+func heapSize(c *C.lw_vm) *uintptr { return (*uintptr)(unsafe.Pointer(&c.used)) }
 
 func chars(b []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(b))) }
 
@@ -117,6 +122,7 @@ func newSeed() (seed [C.LW_SEED_WORDS]C.uint64_t) {
 
 // free frees the state of a VM that Go has collected.
 func free(c *C.lw_vm) {
+	openVMs.remove(heapSize(c))
 	c.silent = true
 	C.lw_close(c)
 	C.lw_free(c)
@@ -129,6 +135,7 @@ func (vm *VM) Close() {
 		return
 	}
 	vm.cleanup.Stop()
+	openVMs.remove(heapSize(c))
 	defer func() {
 		vm.closing.Lock()
 		vm.c = nil
@@ -152,7 +159,7 @@ func (vm *VM) Memory() int64 {
 	if vm.c == nil {
 		return 0
 	}
-	return int64(atomic.LoadUintptr((*uintptr)(unsafe.Pointer(&vm.c.used))))
+	return int64(atomic.LoadUintptr(heapSize(vm.c)))
 }
 
 // Boot returns the chunk as a function with the base globals.
