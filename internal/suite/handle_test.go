@@ -135,7 +135,7 @@ func TestValueOfAnUnrelatedOrClosedRegistry(t *testing.T) {
 }
 
 func TestDroppedValuesLeaveMemoryFlat(t *testing.T) {
-	function(t, `return { ("x"):rep(1000) .. v }`)
+	function(t, `return { ("x"):rep(20000) .. v }`)
 	i := 0
-	staysFlat(t, 50_000, func() { i++; got(toValue(i)).must(t) })
+	staysFlat(t, 30_000, func() { i++; got(toValue(i)).must(t) })
 }

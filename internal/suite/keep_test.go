@@ -33,7 +33,9 @@ func (j *journal) has(t *testing.T, want ...string) {
 // reloads it. It has the globals note and lw, and does nothing as a run.
 func journaled(t *testing.T, source string, globals map[string]any) (*journal, func(source string) error) {
 	j, e := new(journal), new(editable)
-	set := func(source string) { e.set(files{"m.lua": `if not ... then function f() end return end lw = require "luaweave" ` + source}) }
+	set := func(source string) {
+		e.set(files{"m.lua": `if not ... then function f() end return end lw = require "luaweave" ` + source})
+	}
 	all := map[string]any{"note": j.note}
 	for name, value := range globals {
 		all[name] = value

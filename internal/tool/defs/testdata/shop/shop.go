@@ -4,7 +4,6 @@ package shop
 import (
 	"context"
 	"iter"
-	"time"
 	_ "strings"
 	"time"
 
