@@ -134,8 +134,9 @@ func TestValueOfAnUnrelatedOrClosedRegistry(t *testing.T) {
 	wraps(t, err, siteregistry.ErrClosed)
 }
 
-func TestDroppedValuesLeaveMemoryFlat(t *testing.T) {
-	function(t, `return { ("x"):rep(20000) .. v }`)
-	i := 0
-	staysFlat(t, 30_000, func() { i++; got(toValue(i)).must(t) })
+func TestDroppedValuesAreFreed(t *testing.T) {
+	use(t, siteregistry.Options{MaxMemory: 64 << 20, Scripts: files{"m.lua": module(`return { ("x"):rep(100000) .. v }`)}.fs()})
+	for i := range 3000 {
+		got(toValue(i)).must(t)
+	}
 }
