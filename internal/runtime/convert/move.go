@@ -103,10 +103,10 @@ func (c *Cursor) objectAt(o object, k key) object {
 // link records that the script has stored a view in the place of another.
 func (c *Cursor) link(v, copied *view) {
 	switch {
-	case v == copied || v.typ.goType != copied.typ.goType || v.lost:
+	case copied.isWithin(v) || v.typ.goType != copied.typ.goType || v.lost:
 		return
-	case v.root().loose && !copied.root().loose, v.parent == nil && v.loose:
-		v.become(copied)
+	case v.root().loose && v.root() != copied.root(): // nothing will overwrite its place
+		v.leaveFor(copied)
 		return
 	case v.parent != nil:
 		v.copies = append(v.copies[max(len(v.copies)+1-maxCopies, 0):], copied)
@@ -124,7 +124,8 @@ func (v *view) vacate() {
 		v.lose()
 		return
 	}
-	if v.follow(p) {
+	if other := v.likeCopy(v); other != nil {
+		v.become(other)
 		return
 	}
 	v.parent.setChild(v.key, nil)
@@ -135,25 +136,37 @@ func (v *view) vacate() {
 // releaseMembers lets the views inside a value that has left Go follow their copies.
 func (v *view) releaseMembers() {
 	for child := range v.children {
-		if child.copies == nil || !child.follow(child.find()) {
+		if other := child.likeCopy(child.root()); other != nil {
+			child.leaveFor(other)
+		} else {
 			child.releaseMembers()
 		}
 	}
 }
 
-// follow moves the view, whose value p points to, to its latest copy that is still
-// in Go and still like it. It reports whether there is one.
-func (v *view) follow(p any) bool {
+// likeCopy returns the view's latest copy that is still like it, and is not within
+// what is being removed; or nil.
+func (v *view) likeCopy(removed *view) *view {
 	for _, other := range slices.Backward(v.copies) {
-		if other = other.current(); other == v || p == nil || other.root().loose {
-			continue
-		}
-		if q := other.find(); q != nil && bytes.Equal(bitsOf(p), bitsOf(q)) {
-			v.become(other)
-			return true
+		if other = other.current(); !other.isWithin(removed) {
+			if p, q := v.find(), other.find(); p != nil && q != nil && bytes.Equal(bitsOf(p), bitsOf(q)) {
+				return other
+			}
 		}
 	}
-	return false
+	return nil
+}
+
+// leaveFor is become, from a place that keeps its value.
+func (v *view) leaveFor(other *view) {
+	if v.parent == nil || !v.typ.hasSlices() || v.find() == nil {
+		v.become(other)
+		return
+	}
+	left, parent := &view{typ: v.typ, key: v.key, pointer: v.pointer, seen: v.seen, boxed: v.boxed}, v.parent
+	v.become(other)
+	parent.setChild(left.key, left)
+	left.separate()
 }
 
 // become moves a view to the place of another of the same value, which is the
@@ -188,124 +201,4 @@ func (v *view) absorb(other *view) {
 		v.twin = other.twin
 	}
 	*other = view{typ: other.typ, same: v}
-}
-
-// twins are two places with the same slices, of which the script may be about to
-// overwrite one. They share their items, as tables would, until the call ends.
-type twins struct{ first, second *view }
-
-// arePaired reports whether both are still in Go, and are two.
-func (pair twins) arePaired() bool {
-	a, b := pair.first.current(), pair.second.current()
-	return a != b && !a.root().loose && !b.root().loose && a.find() != nil && b.find() != nil
-}
-
-func (s *State) addTwins(pair twins) {
-	if len(s.twins) == cap(s.twins) {
-		s.twins = slices.DeleteFunc(s.twins, func(pair twins) bool { return pair.first.current() == pair.second.current() })
-		s.twins = slices.Grow(s.twins, len(s.twins))
-	}
-	s.twins, s.pending = append(s.twins, pair), true
-}
-
-// separate gives the second of two twins slices of its own.
-func (c *Cursor) separate(pair twins) {
-	a, b := pair.first.current(), pair.second.current()
-	if a.twin, b.twin = nil, nil; pair.arePaired() {
-		b.separate()
-	}
-}
-
-func (v *view) separate() {
-	p := v.find()
-	var valid []*view
-	v.eachValid(func(member *view) { valid = append(valid, member) })
-	cloneSlices(v.typ, p)
-	v.written()
-	for _, member := range valid { // each before its own members
-		if slot := member.parent.typ.slot(member.parent.find(), member.key); !member.isCopy() {
-			member.remember(slot)
-		}
-	}
-}
-
-func (v *view) eachValid(visit func(*view)) {
-	for child := range v.children {
-		if child.find() != nil {
-			visit(child)
-			child.eachValid(visit)
-		}
-	}
-}
-
-// sharesSlices reports whether a copy of the value that p points to would fail to
-// show a change in the length of something in it. A nil map is like a slice in that.
-func sharesSlices(t *Type, p any) bool {
-	switch t.form {
-	case sliceForm:
-		return true
-	case mapForm:
-		return elemOf(p).IsNil()
-	}
-	return t.hasSlices()
-}
-
-// hasSlices reports whether a T has, without a pointer between, a slice that Lua sees.
-func (t *Type) hasSlices() bool {
-	switch t.form {
-	case sliceForm:
-		return true
-	case arrayForm:
-		return t.memberType(0).hasSlices()
-	}
-	for i := range t.Fields {
-		if t.Fields[i].Prepare == nil && t.memberType(i).hasSlices() {
-			return true
-		}
-	}
-	return false
-}
-
-// cloneSlices gives the variable that p points to its own copy of each such slice.
-func cloneSlices(t *Type, p any) {
-	if !t.hasSlices() || p == nil {
-		return
-	}
-	if t.form == structForm {
-		for i, f := range t.Fields {
-			if f.Prepare == nil && !f.Embedded {
-				cloneSlices(t.memberType(i), f.Address(p))
-			}
-		}
-		return
-	}
-	list := elemOf(p)
-	if t.form == sliceForm && !list.IsNil() {
-		list.Set(shallowClone(list))
-	}
-	if elem := t.memberType(0); elem.hasSlices() {
-		for i := range list.Len() {
-			cloneSlices(elem, list.Index(i).Addr().Interface())
-		}
-	}
-}
-
-// checkResize must come before the length of a slice changes, or a nil map is made.
-func (c *Cursor) checkResize(list *view) {
-	if list == nil {
-		return
-	}
-	for v := list; v != nil; v = v.parent {
-		if v.callers && (v == list || v.typ.form == structForm && list.isFixed()) {
-			c.Complainf("this %s is the caller's, which cannot see a change of its length; change a luaweave.copy of it, and pass that on", list.typ.Name)
-		}
-		if v.twin == nil {
-			continue
-		}
-		if pair := (twins{v.twin, v}); v != list || !pair.arePaired() {
-			c.separate(pair)
-		} else {
-			c.Complainf("this %s is stored in two places, and Go cannot resize both; store a luaweave.copy of it in one", v.typ.Name)
-		}
-	}
 }

@@ -144,11 +144,10 @@ func (c *Cursor) pointerTo(o object, p any) any {
 	switch v = v.current(); {
 	case v.parent == nil:
 		c.adopt(v)
-	case v.isFixed():
-	case c.Mode&storing != 0: // the place may be given to another item
+	case c.Mode&storing != 0: // the place may be given another value
 		c.noteMove(v)
 		return copyOf(elemOf(p)).Interface()
-	default:
+	case !v.isFixed():
 		c.shown, c.extras = append(c.shown, v), true
 	}
 	return p
@@ -179,11 +178,17 @@ func (c *Cursor) ReadAsInterface(v Value, p any) {
 	into := elemOf(p)
 	if i, isInstance := o.(instance); (!isInstance || i.value) && o.describe().goType.Implements(into.Type()) {
 		into.Set(reflect.ValueOf(c.goValue(o)))
-	} else if pointer := o.load(c); reflect.TypeOf(pointer).Implements(into.Type()) {
-		into.Set(reflect.ValueOf(c.pointerTo(o, pointer)))
-	} else {
+		return
+	}
+	pointer := o.load(c)
+	if !reflect.TypeOf(pointer).Implements(into.Type()) {
 		c.refuse(v, into.Type())
 	}
+	// Only its address implements the interface, so a field is not copied.
+	if field, ok := o.(*view); !ok || field.current().parent == nil || !field.current().isFixed() {
+		pointer = c.pointerTo(o, pointer)
+	}
+	into.Set(reflect.ValueOf(pointer))
 }
 
 // Variable makes the value of a variable of a patched function. It reads nothing

@@ -93,7 +93,7 @@ func (c *Cursor) Settle() error {
 		c.closeGaps(list)
 	}
 	for _, pair := range s.twins {
-		c.separate(pair)
+		pair.separate()
 	}
 	s.gapped, s.twins, s.pending = nil, nil, false
 	return err

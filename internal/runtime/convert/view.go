@@ -61,6 +61,14 @@ func (v *view) root() *view {
 	return v
 }
 
+// isWithin reports whether the view is another, or one of its members at any depth.
+func (v *view) isWithin(outer *view) bool {
+	for v != nil && v != outer {
+		v = v.parent
+	}
+	return v != nil
+}
+
 // isField reports whether the view shows what Go does to its place.
 func (v *view) isField() bool { return v.parent.typ.form == structForm }
 
