@@ -14,6 +14,7 @@ import (
 var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "health.lua"
+//go:embed "objects.lua"
 //go:embed "sum.lua"
 //go:embed "work.lua"
 var luaScripts embed.FS
@@ -418,6 +419,7 @@ var _ struct {
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "health.lua"
+//luaweave:sum - script "objects.lua"
 //luaweave:sum - script "sum.lua"
 //luaweave:sum - script "work.lua"
 //luaweave:sum b878d0638ae5 invoke add

@@ -20,7 +20,7 @@ import (
 // modules is what a VM keeps once a module has run.
 type modules struct {
 	first, spare *guest // that are idle. Set-up code may keep the first, so it is used when it can be.
-	twins        map[Value]*lua.LFunction
+	twins        map[uintptr]*lua.LFunction
 	noEnv        *lua.LTable
 	setup        *lua.LFunction // that is about to be called
 
@@ -82,7 +82,7 @@ func (t *Thread) Setup(setup func(*lua.LState)) {
 
 func (vm *VM) needModules() *modules {
 	if vm.modules == nil {
-		vm.modules = &modules{twins: map[Value]*lua.LFunction{}, noEnv: &lua.LTable{Metatable: lua.LNil}, first: newGuest()}
+		vm.modules = &modules{twins: map[uintptr]*lua.LFunction{}, noEnv: &lua.LTable{Metatable: lua.LNil}, first: newGuest()}
 		vm.modules.first.isFirst = true
 		vm.modules.sample()
 	}

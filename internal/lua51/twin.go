@@ -13,7 +13,7 @@ const twinSize = 200
 
 // forgetTwins drops the twins of functions that a census has not reached.
 func (m *modules) forgetTwins(c *value.Census) {
-	maps.DeleteFunc(m.twins, func(function Value, _ *lua.LFunction) bool { return !c.Reached(function) })
+	maps.DeleteFunc(m.twins, func(_ uintptr, twin *lua.LFunction) bool { return !c.Reached(value.Of(twin)) })
 }
 
 // An original is a function of ours that a twin stands for.
@@ -41,14 +41,14 @@ func (o *owner) Twin(function Value) *lua.LFunction {
 		if c = value.Unwrap[closure](function); c.Twin != nil {
 			return c.Twin
 		}
-	} else if twin := m.twins[function]; twin != nil {
+	} else if twin := m.twins[function.Address()]; twin != nil {
 		return twin
 	}
 	vm.owe(twinSize)
 	from := &original{function, vm}
 	twin := value.NewTwin(from, from.call)
 	if twin.Env = m.noEnv; c == nil {
-		m.twins[function] = twin
+		m.twins[function.Address()] = twin
 	} else if c.Twin = twin; !c.proto.Hidden {
 		twin.Env = c.env.Unshared()
 	}

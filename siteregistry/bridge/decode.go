@@ -141,7 +141,8 @@ func DecodeMap[M ~map[K]V, K comparable, V any](c *Cursor, v Value, p *M, key De
 		key   K
 		value V
 	}
-	t, m, entry := c.OpenMap(v), M{}, new(pair)
+	t := c.OpenMap(v)
+	m, entry := make(M, t.Len()), new(pair)
 	for luaKey, luaValue := range t.Entries() {
 		*entry = pair{}
 		key(c, luaKey, &entry.key)

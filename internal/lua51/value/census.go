@@ -77,7 +77,7 @@ func (c *Census) add(v Value) {
 		}
 		v.Table().w.State = c.state()
 	case v.IsTable(), v.Is(Userdata), v.Is(Module), v.Is(Host):
-		if !c.first(v.p) {
+		if !c.first(v.identity()) {
 			return
 		}
 	case v.Is(Closure), v.Is(Builtin), v.Is(Thread):
@@ -220,7 +220,7 @@ func (c *Census) Reached(v Value) (ok bool) {
 	case v.IsTable() && v.Table().IsCompact():
 		return v.Table().w.State == c.state()
 	case v.IsTable(), v.Is(Userdata), v.Is(Module), v.Is(Host):
-		_, ok = c.pointers[v.p]
+		_, ok = c.pointers[v.identity()]
 	case v.Is(Closure), v.Is(Builtin), v.Is(Thread):
 		return c.Kinds.Marked(c, v)
 	case v.IsObject():

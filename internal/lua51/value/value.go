@@ -32,7 +32,7 @@ type Tag int8
 const (
 	Closure  Tag = -2 - iota // a Lua function
 	Builtin                  // a library function
-	Host                     // a function of the embedder's
+	Host                     // a function of the embedder's; see Value.identity
 	Module                   // a *lua.LFunction that gopher-lua runs
 	Thread                   // a coroutine
 	Userdata                 // a *lua.LUserData
@@ -132,15 +132,21 @@ func hashed(s string) Value {
 
 // An Object is a comparable Go value that scripts see as a userdata. Two that are
 // equal in Go are one value in Lua.
-type Object interface{ TypeName() string }
+type Object = interface{ TypeName() string }
 
 type box struct{ Object }
 
 // ObjectSize is what an Object counts for, a small Go value included.
 const ObjectSize = 32
 
-// OfObject returns o as a Value.
-func OfObject(o Object) Value { return Wrap(tagObject, &box{o}) }
+// OfObject returns o as a Value. That allocates, unless o has a method Resident,
+// which returns a variable that holds o for good.
+func OfObject(o Object) Value {
+	if r, ok := o.(interface{ Resident() *Object }); ok {
+		return Wrap(tagObject, r.Resident())
+	}
+	return Wrap(tagObject, &box{o})
+}
 
 // Wrap returns a Value that points to p.
 func Wrap[T any](tag Tag, p *T) Value { return Value{uint64(tag), unsafe.Pointer(p)} }
@@ -204,13 +210,22 @@ func (v Value) Type() lua.LValueType {
 
 func (v Value) isBoxed() bool { return v.Is(tagObject) || v.Is(tagOpaque) }
 
+// identity returns what tells v from others of its tag. A Host points to a struct
+// whose first field is a pointer, and if that is not nil it stands for the struct.
+func (v Value) identity() unsafe.Pointer {
+	if v.Is(Host) && *(*unsafe.Pointer)(v.p) != nil {
+		return *(*unsafe.Pointer)(v.p)
+	}
+	return v.p
+}
+
 // Address returns a number that is v's alone while it lives. It is for values
 // other than nil, booleans, numbers and strings.
 func (v Value) Address() uintptr {
 	if v.isBoxed() {
 		return uintptr(v.fingerprint())
 	}
-	return uintptr(v.p)
+	return uintptr(v.identity())
 }
 
 // Alike reports whether a and b have the same bits. If not they are unequal,
@@ -230,6 +245,9 @@ func sameContents(a, b Value) bool {
 	if a.IsString() {
 		return a.Text() == b.Text()
 	}
+	if a.Is(Host) {
+		return a.identity() == b.identity()
+	}
 	return a.isBoxed() && a.Object() == b.Object()
 }
 
@@ -243,7 +261,7 @@ func (v Value) hash() uint32 {
 // fingerprint returns a hash so wide that it can stand for v. Its top bit is
 // clear, so it is never the bits of a string or a tag.
 func (v Value) fingerprint() uint64 {
-	word := uint64(uintptr(v.p))
+	word := uint64(uintptr(v.identity()))
 	switch {
 	case v.IsNumber():
 		word = math.Float64bits(v.Float() + 0) // -0 is the key 0

@@ -124,7 +124,8 @@ func (c *Cursor) readAnyTable(table Value) any {
 		t.Done()
 		return items
 	}
-	entries, t := map[string]any{}, c.openEntries(table)
+	t := c.openEntries(table)
+	entries := make(map[string]any, t.Len())
 	for key, value := range t.Entries() {
 		name, ok := c.ReadString(key)
 		if !ok {

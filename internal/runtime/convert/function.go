@@ -108,32 +108,20 @@ type Callback struct {
 	goFunc any
 }
 
-// A funcKey identifies a func value for as long as that is alive.
-type funcKey struct {
-	address uintptr
-	goType  reflect.Type
-}
-
-// addressOfFunc relies on a func value being one pointer, which an interface holds as it is.
-func addressOfFunc(goFunc any) uintptr {
-	return uintptr((*[2]unsafe.Pointer)(unsafe.Pointer(&goFunc))[1])
-}
+// closureOf returns what identifies a func value. It relies on that being one
+// pointer, which an interface holds as it is.
+func closureOf(goFunc any) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Pointer(&goFunc))[1] }
 
 // GoFunc makes the value of a Go func that is not nil: the Lua function that it
-// came from, or that it has been made into before, or else a new one that runs serve.
+// came from, or else one that runs serve, and is equal to any other made of it.
 func (c *Cursor) GoFunc(goFunc any, name string, stub *Stub, serve func(*Cursor)) Value {
-	s, key := c.state, funcKey{addressOfFunc(goFunc), reflect.TypeOf(goFunc)}
-	if from := s.wrapped.Get(key.address); from != nil {
+	if from := c.state.wrapped.Get(uintptr(closureOf(goFunc))); from != nil {
 		if ref := from.Callee.Itself(c); ref != nil {
 			return c.lua.Ref(ref)
 		}
 	}
-	f := s.goFuncs.Get(key)
-	if f == nil {
-		f = NewTransient(name, stub, serve)
-		f.origin = goFunc
-		s.goFuncs.Put(key, f)
-	}
+	f := NewTransient(name, stub, serve)
+	f.origin, f.handle.Key = goFunc, closureOf(goFunc)
 	return c.Function(f)
 }
 
@@ -153,7 +141,7 @@ func (c *Cursor) ReadFunc(v Value, p any, wrap func(*Callback) any) {
 	}
 	callback := &Callback{Callee: c.call.Hold(c.lua.Hold(v))}
 	callback.goFunc = wrap(callback)
-	c.state.wrapped.Put(addressOfFunc(callback.goFunc), callback)
+	c.state.wrapped.Put(uintptr(closureOf(callback.goFunc)), callback)
 	into.Set(reflect.ValueOf(callback.goFunc))
 }
 

@@ -200,5 +200,5 @@ func (v *view) absorb(other *view) {
 	if v.twin == nil || v.twin.current() == other {
 		v.twin = other.twin
 	}
-	*other = view{typ: other.typ, same: v}
+	*other = view{typ: other.typ, self: other.self, same: v}
 }

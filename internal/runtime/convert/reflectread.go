@@ -136,8 +136,8 @@ func (c *Cursor) reflectReadList(v Value, into reflect.Value) {
 }
 
 func (c *Cursor) reflectReadMap(v Value, into reflect.Value) {
-	into.Set(reflect.MakeMap(into.Type()))
 	t := c.OpenMap(v)
+	into.Set(reflect.MakeMapWithSize(into.Type(), t.Len()))
 	for key, value := range t.Entries() {
 		goKey, elem, before := c.reflectReadKey(key, into.Type().Key()), reflect.New(into.Type().Elem()).Elem(), into.Len()
 		c.reflectRead(value, elem)

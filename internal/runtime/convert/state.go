@@ -19,7 +19,6 @@ type State struct {
 
 	classes map[reflect.Type]*Type // a copy of some of those in types, which needs no lock
 	roots   weakmap.Map[rootKey, view]
-	goFuncs weakmap.Map[funcKey, Function] // the Go funcs that Lua has
 	wrapped weakmap.Map[uintptr, Callback] // the Go funcs that call Lua, by their address
 
 	// What is to be settled before Go code looks at an object:

@@ -187,6 +187,14 @@ func (c *Cursor) openEntries(table Value) Table {
 	return Table{c, table}
 }
 
+// Len counts a map's entries, so that Go's need not grow.
+func (t Table) Len() (n int) {
+	for range t.c.lua.Entries(t.table) {
+		n++
+	}
+	return n
+}
+
 // Entries yields a map's keys and values.
 func (t Table) Entries() iter.Seq2[Value, Value] {
 	return func(yield func(key, value Value) bool) {

@@ -3,6 +3,8 @@ package convert
 import (
 	"bytes"
 	"reflect"
+
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A view is a field, an item or an entry that has members of its own, as Lua
@@ -17,7 +19,8 @@ import (
 // The views of one variable form a tree, which lasts while Lua holds any of them.
 type view struct {
 	typ    *Type
-	parent *view // nil for a root
+	self   contract.Object // see Resident
+	parent *view           // nil for a root
 	key
 
 	// pointer is to the variable of a root, or to the copy of one that has no
@@ -46,6 +49,14 @@ type key struct {
 
 func (v *view) TypeName() string { return v.typ.Name }
 func (v *view) describe() *Type  { return v.typ }
+
+// Resident spares the default engine an allocation each time that it gets the view.
+func (v *view) Resident() *contract.Object {
+	if v.self == nil {
+		v.self = v
+	}
+	return &v.self
+}
 
 func (v *view) current() *view {
 	for v.same != nil {

@@ -1,5 +1,7 @@
 package contract
 
+import "unsafe"
+
 // A Kind is the type of a value that Lua gave.
 type Kind uint8
 
@@ -48,19 +50,30 @@ const (
 )
 
 // An Object is a comparable Go value that Lua holds and cannot look into.
-type Object interface {
+type Object = interface {
 	// TypeName names the value's type in messages.
 	TypeName() string
 }
 
 // A Function is a Go function that Lua can call.
 type Function struct {
+	// Key, unless it is nil, makes the function the same in Lua as any other with
+	// that key. The default engine needs it to be the first field.
+	Key  unsafe.Pointer
 	Stub *Stub
 	// Lasting says that the function is not made anew for each use, so a VM may
 	// keep it for good.
 	Lasting bool
 	// Body is the run time's, which an engine does not look at.
 	Body Body
+}
+
+// Identity returns a pointer that is equal for functions that are the same in Lua.
+func (f *Function) Identity() unsafe.Pointer {
+	if f.Key != nil {
+		return f.Key
+	}
+	return unsafe.Pointer(f)
 }
 
 // A Body is what the run time keeps in a Function.

@@ -5,7 +5,11 @@ package native
 // #include "bridge.h"
 import "C"
 
-import "github.com/luaweave/luaweave/internal/runtime/engine/contract"
+import (
+	"unsafe"
+
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
+)
 
 // A held is a Go value that Lua holds.
 type held struct {
@@ -18,7 +22,7 @@ type handles struct {
 	entries   []entry // by handle; 0 is none
 	free      []uint32
 	objects   map[contract.Object]uint32
-	functions map[*contract.Function]uint32
+	functions map[unsafe.Pointer]uint32
 	pace      luaPace
 	afterDrop bool // the next to come back were kept by references that Go had dropped
 }
@@ -33,7 +37,7 @@ func (vm *VM) send(value held) uint32 {
 	h := &vm.handles
 	var handle uint32
 	if value.function != nil {
-		handle = h.functions[value.function]
+		handle = h.functions[value.function.Identity()]
 	} else {
 		handle = h.objects[value.object]
 	}
@@ -50,7 +54,7 @@ func (vm *VM) send(value held) uint32 {
 func (h *handles) add(value held) (handle uint32) {
 	if h.entries == nil {
 		h.entries = make([]entry, 1)
-		h.objects, h.functions = map[contract.Object]uint32{}, map[*contract.Function]uint32{}
+		h.objects, h.functions = map[contract.Object]uint32{}, map[unsafe.Pointer]uint32{}
 	}
 	if last := len(h.free) - 1; last >= 0 {
 		handle, h.free = h.free[last], h.free[:last]
@@ -59,7 +63,7 @@ func (h *handles) add(value held) (handle uint32) {
 	}
 	h.entries[handle].held = value
 	if value.function != nil {
-		h.functions[value.function] = handle
+		h.functions[value.function.Identity()] = handle
 	} else {
 		h.objects[value.object] = handle
 	}
@@ -72,7 +76,7 @@ func (h *handles) giveBack(handle uint32, times uint64) {
 		return
 	}
 	if e.function != nil {
-		delete(h.functions, e.function)
+		delete(h.functions, e.function.Identity())
 	} else {
 		delete(h.objects, e.object)
 	}

@@ -244,6 +244,7 @@ end
 
 function moves.idiom()
   local place = find(function(p) return p.parent and (p.shape.item or p.shape.entry) end)
+  if not place then return end
   local shape = place.shape.item or place.shape.entry
   local text = pick(place.shape.entry and idioms.map or (place.shape.length or random(2) == 1) and idioms.reorder or idioms.resize)
   if string.find(text, "h[1]", 1, true) and #place.value > 0 then
@@ -259,6 +260,7 @@ end
 
 function moves.method()
   local place = find(function(p) return p.shape == shapes.depot or p.shape == shapes.crate end)
+  if not place then return end
   local count, item = #(place.value.Parts or place.value.Crates), place.value.Parts and shapes.part or shapes.crate
   local calls = { "'Bump'", "'Sort'", "'Insert', " .. random(count + 1) .. ", " .. literal(item, 1) }
   if count > 0 then calls[4], calls[5] = "'Delete', " .. random(count), "'Update', " .. random(count) end
