@@ -164,6 +164,31 @@ static const luaweave_shape shape_list_of_record_sku_qty = {
 	.elem = &shape_record_sku_qty,
 };
 
+static const luaweave_shape shape_map = {
+	.kind = LUAWEAVE_MAP,
+	.elem = 0,
+};
+
+// Go calls Lua: func() int
+//   for func() int
+static int stub_for_func_int(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
+}
+
+// Go calls Lua: func(*player, int) (int, error)
+//   for walk
+static void stub_for_walk(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_push_integer(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(*siteregistry.Registry, int, int) (int, error)
 //   for addOn
 static int stub_for_addOn(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -219,6 +244,24 @@ static int stub_for_addWithin(lua_State *L, const luaweave_scalar *arguments, lu
 	return status;
 }
 
+// Go calls Lua: func(func(int) int) (int, error)
+//   for apply
+static void stub_for_apply(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(int) (func() int, error)
+//   for constant
+static void stub_for_constant(luaweave_call *call) {
+	luaweave_push_integer(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(int) (int, error)
 //   for sumWithExport
 static int stub_for_sumWithExport(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -228,6 +271,13 @@ static int stub_for_sumWithExport(lua_State *L, const luaweave_scalar *arguments
 	if (status == 0 && lua_gettop(L) == 2
 		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
 	return status;
+}
+
+// Lua calls Go: func(int) int
+//   for func(int) int
+static int stub_for_func_int_int(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
 // Go calls Lua: func(int, int) (int, error)
@@ -262,10 +312,34 @@ static void stub_for_runHealth(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(map[string]int) (map[string]int, error)
+//   for sameCounts
+static void stub_for_sameCounts(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_map);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(struct{Pos position}, int) (int, error)
+//   for walkCopy
+static void stub_for_walkCopy(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_push_integer(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 static const luaweave_stub stubs[] = {
+	{"775cf5fb7cb6ad7e34f1", stub_for_walk},
 	{"c2f6fcc0cffc60fa43fc", stub_for_order},
 	{"7dfab73c1e50edd8289c", stub_for_echo},
+	{"8291b2680cd57cea77ee", stub_for_apply},
+	{"99d62885e99bca1aa8ef", stub_for_constant},
 	{"3fa6e420077b90573499", stub_for_runHealth},
+	{"f489bb764aa4a1e50611", stub_for_sameCounts},
+	{"40259a32267adb8e424a", stub_for_walkCopy},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {
@@ -274,10 +348,12 @@ __attribute__((constructor)) static void register_stubs(void) {
 }
 
 static const luaweave_direct_stub direct_stubs[] = {
+	{"1c5ff1bf5eb17e06061a", .pushed = 0, .taken = 1, .call = stub_for_func_int},
 	{"d9d17a83f0132048f2f9", .pushed = 2, .taken = 1, .call = stub_for_addOn},
 	{"d379e83f04d829b3601a", .pushed = 1, .taken = 1, .call = stub_for_fib},
 	{"8303ca89cfcd6ad7600a", .pushed = 2, .taken = 1, .call = stub_for_addWithin},
 	{"0356d465cbc51204cce3", .pushed = 1, .taken = 1, .call = stub_for_sumWithExport},
+	{"84614a4b0d46ac88d307", .taken = 1, .read = stub_for_func_int_int},
 	{"53cb86c04ca8c09ebbd9", .pushed = 2, .taken = 1, .call = stub_for_add},
 	{"4ca317674e9dc0d519a8", .taken = 2, .read = stub_for_calls_Plus},
 };

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math/big"
 	"net/netip"
+	"sync"
 	"time"
 	_ "unsafe"
 
@@ -27,6 +28,8 @@ var luaPackage = bridge.Package{
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
+		&luaSiteDescribeKinds,
+		&luaSiteReadKinds,
 		&luaSiteCallNumber,
 		&luaSiteToEvent,
 		&luaSiteVariadic,
@@ -47,12 +50,20 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteRunIn,
 		&luaSiteToValue,
 		&luaSiteToMonster,
+		&luaSiteNextTurn,
+		&luaSiteToRaw,
+		&luaSiteToMemo,
 		&luaSiteToPlugin,
 		&luaSiteUpTo,
 		&luaSiteLines,
 		&luaSiteRunWords,
+		&luaSiteShowManifest,
+		&luaSiteStrictRecords,
 		&luaSiteAdd,
 		&luaSiteSparse,
+		&luaSiteStartProgram,
+		&luaSiteContinueProgram,
+		&luaSiteFinishProgram,
 		&luaSiteNestedFunction,
 		&luaSiteSelfFunction,
 		&luaSiteNestedSelf,
@@ -89,10 +100,12 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteToStrict,
 		&luaSiteToTree,
 		&luaSiteToNested,
+		&luaSiteToFlight,
 	},
 	Interfaces: []bridge.Loader{
 		bridge.NewLoader(&luaInterfaceEditorPlugin, luaAdaptEditorPlugin, luaEncodeEditorPlugin, luaDecodeEditorPlugin),
 		bridge.NewLoader(&luaInterfaceStocker, luaAdaptStocker, luaEncodeStocker, luaDecodeStocker),
+		bridge.NewLoader(&luaInterfaceListener, luaAdaptListener, luaEncodeListener, luaDecodeListener),
 		bridge.NewLoader(&luaInterfacePlugin, luaAdaptPlugin, luaEncodePlugin, luaDecodePlugin),
 	},
 	Exports: luaExports,
@@ -101,6 +114,56 @@ var _ = luaPackage.Declare(bridge.Declarations{
 type luaHolder struct{}
 
 func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
+
+var luaSiteDescribeKinds = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaDescribeKinds is the body of describeKinds, in agreement_test.go.
+//
+//go:linkname describeKinds github.com/luaweave/luaweave/internal/suite.describeKinds.lua
+//go:linkname luaDescribeKinds github.com/luaweave/luaweave/internal/suite.describeKinds.lua
+func luaDescribeKinds(arg1 kinds) (_ string, err error) {
+	to := &bridge.Destination{Site: &luaSiteDescribeKinds}
+	if bridge.ValuesHeld() {
+		to.Near(arg1)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeKinds(c, &arg1))
+	call_.Invoke(&luaSignatureDescribeKinds)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteReadKinds = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaReadKinds is the body of readKinds, in agreement_test.go.
+//
+//go:linkname readKinds github.com/luaweave/luaweave/internal/suite.readKinds.lua
+//go:linkname luaReadKinds github.com/luaweave/luaweave/internal/suite.readKinds.lua
+func luaReadKinds(k kinds, name string, junk int) (_ kinds, err error) {
+	to := &bridge.Destination{Site: &luaSiteReadKinds}
+	if bridge.ValuesHeld() {
+		to.Near(k)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeKinds(c, &k))
+	c.Push(bridge.EncodeString(c, &name))
+	c.Push(bridge.EncodeInt(c, &junk))
+	call_.Invoke(&luaSignatureReadKinds)
+	var result kinds
+	luaDecodeKinds(c, c.Next(), &result)
+	return result, nil
+}
 
 var luaSiteCallNumber = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 
@@ -528,6 +591,66 @@ func luaToMonster(m *monster) (_ *monster, err error) {
 	return result, nil
 }
 
+var luaSiteNextTurn = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaNextTurn is the body of nextTurn, in identity_test.go.
+//
+//go:linkname nextTurn github.com/luaweave/luaweave/internal/suite.nextTurn.lua
+//go:linkname luaNextTurn github.com/luaweave/luaweave/internal/suite.nextTurn.lua
+func luaNextTurn(arg1 turn) (_ turn, err error) {
+	call_, err := luaSiteNextTurn.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeTurn(c, &arg1))
+	call_.Invoke(&luaSignatureNextTurn)
+	var result turn
+	luaDecodeTurn(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteToRaw = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToRaw is the body of toRaw, in identity_test.go.
+//
+//go:linkname toRaw github.com/luaweave/luaweave/internal/suite.toRaw.lua
+//go:linkname luaToRaw github.com/luaweave/luaweave/internal/suite.toRaw.lua
+func luaToRaw(arg1 json.RawMessage) (_ json.RawMessage, err error) {
+	call_, err := luaSiteToRaw.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeJSON(c, &arg1))
+	call_.Invoke(&luaSignatureToRaw)
+	var result json.RawMessage
+	bridge.DecodeJSON(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteToMemo = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToMemo is the body of toMemo, in identity_test.go.
+//
+//go:linkname toMemo github.com/luaweave/luaweave/internal/suite.toMemo.lua
+//go:linkname luaToMemo github.com/luaweave/luaweave/internal/suite.toMemo.lua
+func luaToMemo(arg1 memo) (_ memo, err error) {
+	call_, err := luaSiteToMemo.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeMemo(c, &arg1))
+	call_.Invoke(&luaSignatureToMemo)
+	var result memo
+	luaDecodeMemo(c, c.Next(), &result)
+	return result, nil
+}
+
 var luaSiteToPlugin = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 
 // luaToPlugin is the body of toPlugin, in interface_test.go.
@@ -586,6 +709,46 @@ func luaRunWords(name string, word string) iter.Seq[string] {
 	})
 }
 
+var luaSiteShowManifest = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaShowManifest is the body of showManifest, in json_test.go.
+//
+//go:linkname showManifest github.com/luaweave/luaweave/internal/suite.showManifest.lua
+//go:linkname luaShowManifest github.com/luaweave/luaweave/internal/suite.showManifest.lua
+func luaShowManifest(m manifest, cart *shop.Cart) (_ any, err error) {
+	call_, err := luaSiteShowManifest.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeJSON(c, &m))
+	c.Push(bridge.EncodeObject(c, &cart))
+	call_.Invoke(&luaSignatureShowManifest)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteStrictRecords = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaStrictRecords is the body of strictRecords, in json_test.go.
+//
+//go:linkname strictRecords github.com/luaweave/luaweave/internal/suite.strictRecords.lua
+//go:linkname luaStrictRecords github.com/luaweave/luaweave/internal/suite.strictRecords.lua
+func luaStrictRecords() (_ map[string][]record, err error) {
+	call_, err := luaSiteStrictRecords.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureStrictRecords)
+	var result map[string][]record
+	luaDecodeStringRecordSliceMap(c, c.Next(), &result)
+	return result, nil
+}
+
 var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 
 // luaAdd is the body of add, in memory_test.go.
@@ -625,6 +788,73 @@ func luaSparse(m map[int]string) (_ map[int]string, err error) {
 	var result map[int]string
 	luaDecodeIntStringMap(c, c.Next(), &result)
 	return result, nil
+}
+
+var luaSiteStartProgram = bridge.Site{Package: &luaPackage, Function: "start"}
+
+// luaStartProgram is the body of startProgram, in model_test.go.
+//
+//go:linkname startProgram github.com/luaweave/luaweave/internal/suite.startProgram.lua
+//go:linkname luaStartProgram github.com/luaweave/luaweave/internal/suite.startProgram.lua
+func luaStartProgram(module string, seed int) (_ depot, _ depot, err error) {
+	to := &bridge.Destination{Site: &luaSiteStartProgram, Module: bridge.Name(module)}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeInt(c, &seed))
+	call_.Invoke(&luaSignatureStartProgram)
+	var result1 depot
+	luaDecodeDepot(c, c.Next(), &result1)
+	var result2 depot
+	luaDecodeDepot(c, c.Next(), &result2)
+	return result1, result2, nil
+}
+
+var luaSiteContinueProgram = bridge.Site{Package: &luaPackage, Function: "continue"}
+
+// luaContinueProgram is the body of continueProgram, in model_test.go.
+//
+//go:linkname continueProgram github.com/luaweave/luaweave/internal/suite.continueProgram.lua
+//go:linkname luaContinueProgram github.com/luaweave/luaweave/internal/suite.continueProgram.lua
+func luaContinueProgram(module string, a *depot, b *depot) (err error) {
+	to := &bridge.Destination{Site: &luaSiteContinueProgram, Module: bridge.Name(module)}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeObject(c, &a))
+	c.Push(bridge.EncodeObject(c, &b))
+	call_.Invoke(&luaSignatureContinueProgram)
+	return nil
+}
+
+var luaSiteFinishProgram = bridge.Site{Package: &luaPackage, Function: "finish"}
+
+// luaFinishProgram is the body of finishProgram, in model_test.go.
+//
+//go:linkname finishProgram github.com/luaweave/luaweave/internal/suite.finishProgram.lua
+//go:linkname luaFinishProgram github.com/luaweave/luaweave/internal/suite.finishProgram.lua
+func luaFinishProgram(module string) (_ depot, _ depot, _ string, err error) {
+	to := &bridge.Destination{Site: &luaSiteFinishProgram, Module: bridge.Name(module)}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureFinishProgram)
+	var result1 depot
+	luaDecodeDepot(c, c.Next(), &result1)
+	var result2 depot
+	luaDecodeDepot(c, c.Next(), &result2)
+	var result3 string
+	bridge.DecodeString(c, c.Next(), &result3)
+	return result1, result2, result3, nil
 }
 
 var luaSiteNestedFunction = bridge.Site{Package: &luaPackage, Module: "m", Function: "a.b.f"}
@@ -1358,8 +1588,28 @@ func luaToNested(v nested) (_ nested, err error) {
 	return result, nil
 }
 
+var luaSiteToFlight = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToFlight is the body of toFlight, in valuetype_test.go.
+//
+//go:linkname toFlight github.com/luaweave/luaweave/internal/suite.toFlight.lua
+//go:linkname luaToFlight github.com/luaweave/luaweave/internal/suite.toFlight.lua
+func luaToFlight() (_ flight, err error) {
+	call_, err := luaSiteToFlight.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureToFlight)
+	var result flight
+	luaDecodeFlight(c, c.Next(), &result)
+	return result, nil
+}
+
 func luaExports() []bridge.Export {
 	return []bridge.Export{
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "generatedKinds", Type: bridge.Bind[generatedKinds](luaClassGeneratedKinds)},
 		{Package: "time", Path: "time", Name: "Sleep", Function: bridge.NewFunction("time.Sleep", &bridge.Stub{Key: "fa4346ca48b59ed512f4"}, luaServeTimeSleep, "d").With(bridge.Async)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Gate", Type: bridge.Bind[Gate](luaClassGate)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Later", Function: bridge.NewFunction("suite.Later", &bridge.Stub{Key: "2542fc44644b9743c652"}, luaServeLater, "f").With(bridge.Async)},
@@ -1367,8 +1617,17 @@ func luaExports() []bridge.Export {
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Store", Function: bridge.NewFunction("suite.Store", &bridge.Stub{Key: "4fa9cdc3a268c216898b"}, luaServeStore, "ok").With(bridge.ReturnsErrors)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "refusal", Type: bridge.Bind[refusal](luaClassRefusal)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Tenant", Function: bridge.NewFunction("suite.Tenant", &bridge.Stub{Key: "5baa509c035279cdc379"}, luaServeTenant, "prefix")},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "button", Type: bridge.Bind[button](luaClassButton)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "cursor", Type: bridge.Bind[cursor](luaClassCursor)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "crate", Type: bridge.Bind[crate](luaClassCrate)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "depot", Type: bridge.Bind[depot](luaClassDepot)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "meters", Type: bridge.Bind[meters](luaClassMeters)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "label", Type: bridge.Bind[label](luaClassLabel)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "herd", Type: bridge.Bind[herd](luaClassHerd)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "vec", Type: bridge.Bind[vec](luaClassVec)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "word", Type: bridge.Bind[word](luaClassWord)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "weather", Type: bridge.Bind[weather](luaClassWeather)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "flight", Type: bridge.Bind[flight](luaClassFlight)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "folder", Type: bridge.Bind[folder](luaClassFolder)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Together", Function: bridge.NewFunction("suite.Together", &bridge.Stub{Key: "0b1baae2bf4cdfec24df"}, luaServeTogether, "work")},
 	}
@@ -1387,7 +1646,7 @@ func luaServeTimeSleep(c *bridge.Cursor) {
 // luaServeLater lets Lua call suite.Later.
 func luaServeLater(c *bridge.Cursor) {
 	var f func(context.Context) (any, error)
-	luaDecodeFunc2(c, c.Next(), &f)
+	luaDecodeFunc4(c, c.Next(), &f)
 	call_ := bridge.GoCall(c)
 	ctx := call_.Context()
 	call_.Begin()
@@ -1432,7 +1691,7 @@ func luaServeTenant(c *bridge.Cursor) {
 
 // luaServeTogether lets Lua call suite.Together.
 func luaServeTogether(c *bridge.Cursor) {
-	work := bridge.Rest[func() error](c, luaDecodeFunc3)
+	work := bridge.Rest[func() error](c, luaDecodeFunc5)
 	call_ := bridge.GoCall(c)
 	call_.Begin()
 	err := Together(work...)
@@ -1471,6 +1730,181 @@ func luaServeRefusalError(c *bridge.Cursor) {
 	c.Push(bridge.EncodeString(c, &result))
 }
 
+// luaServeButtonAdd lets Lua call suite.button.Add.
+func luaServeButtonAdd(c *bridge.Cursor) {
+	self := bridge.Self[button](c)
+	var l listener
+	luaDecodeListener(c, c.Next(), &l)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Add(l)
+	call_.End(nil)
+}
+
+// luaServeButtonEcho lets Lua call suite.button.Echo.
+func luaServeButtonEcho(c *bridge.Cursor) {
+	self := bridge.Self[button](c)
+	var f func() int
+	luaDecodeFunc3(c, c.Next(), &f)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Echo(f)
+	call_.End(nil)
+	c.Push(luaEncodeFunc4(c, &result))
+}
+
+// luaServeButtonFirst lets Lua call suite.button.First.
+func luaServeButtonFirst(c *bridge.Cursor) {
+	self := bridge.Self[button](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.First()
+	call_.End(nil)
+	c.Push(luaEncodeListener(c, &result))
+}
+
+// luaServeButtonHas lets Lua call suite.button.Has.
+func luaServeButtonHas(c *bridge.Cursor) {
+	self := bridge.Self[button](c)
+	var l listener
+	luaDecodeListener(c, c.Next(), &l)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Has(l)
+	call_.End(nil)
+	c.Push(bridge.EncodeBool(c, &result))
+}
+
+// luaServeCrateBump lets Lua call suite.crate.Bump.
+func luaServeCrateBump(c *bridge.Cursor) {
+	self := bridge.Self[crate](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Bump()
+	call_.End(nil)
+}
+
+// luaServeCrateDelete lets Lua call suite.crate.Delete.
+func luaServeCrateDelete(c *bridge.Cursor) {
+	self := bridge.Self[crate](c)
+	var i int
+	bridge.DecodeInt(c, c.Next(), &i)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Delete(i)
+	call_.End(nil)
+}
+
+// luaServeCrateInsert lets Lua call suite.crate.Insert.
+func luaServeCrateInsert(c *bridge.Cursor) {
+	self := bridge.Self[crate](c)
+	var i int
+	bridge.DecodeInt(c, c.Next(), &i)
+	var p part
+	luaDecodePart(c, c.Next(), &p)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Insert(i, p)
+	call_.End(nil)
+}
+
+// luaServeCrateSort lets Lua call suite.crate.Sort.
+func luaServeCrateSort(c *bridge.Cursor) {
+	self := bridge.Self[crate](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Sort()
+	call_.End(nil)
+}
+
+// luaServeCrateUpdate lets Lua call suite.crate.Update.
+func luaServeCrateUpdate(c *bridge.Cursor) {
+	self := bridge.Self[crate](c)
+	var i int
+	bridge.DecodeInt(c, c.Next(), &i)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Update(i)
+	call_.End(nil)
+}
+
+// luaServeDepotBump lets Lua call suite.depot.Bump.
+func luaServeDepotBump(c *bridge.Cursor) {
+	self := bridge.Self[depot](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Bump()
+	call_.End(nil)
+}
+
+// luaServeDepotDelete lets Lua call suite.depot.Delete.
+func luaServeDepotDelete(c *bridge.Cursor) {
+	self := bridge.Self[depot](c)
+	var i int
+	bridge.DecodeInt(c, c.Next(), &i)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Delete(i)
+	call_.End(nil)
+}
+
+// luaServeDepotDrop lets Lua call suite.depot.Drop.
+func luaServeDepotDrop(c *bridge.Cursor) {
+	self := bridge.Self[depot](c)
+	var key string
+	bridge.DecodeString(c, c.Next(), &key)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Drop(key)
+	call_.End(nil)
+}
+
+// luaServeDepotInsert lets Lua call suite.depot.Insert.
+func luaServeDepotInsert(c *bridge.Cursor) {
+	self := bridge.Self[depot](c)
+	var i int
+	bridge.DecodeInt(c, c.Next(), &i)
+	var arg2 crate
+	luaDecodeCrate(c, c.Next(), &arg2)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Insert(i, arg2)
+	call_.End(nil)
+}
+
+// luaServeDepotPut lets Lua call suite.depot.Put.
+func luaServeDepotPut(c *bridge.Cursor) {
+	self := bridge.Self[depot](c)
+	var key string
+	bridge.DecodeString(c, c.Next(), &key)
+	var arg2 crate
+	luaDecodeCrate(c, c.Next(), &arg2)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Put(key, arg2)
+	call_.End(nil)
+}
+
+// luaServeDepotSort lets Lua call suite.depot.Sort.
+func luaServeDepotSort(c *bridge.Cursor) {
+	self := bridge.Self[depot](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Sort()
+	call_.End(nil)
+}
+
+// luaServeDepotUpdate lets Lua call suite.depot.Update.
+func luaServeDepotUpdate(c *bridge.Cursor) {
+	self := bridge.Self[depot](c)
+	var i int
+	bridge.DecodeInt(c, c.Next(), &i)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Update(i)
+	call_.End(nil)
+}
+
 // luaServeLabelUnmarshalText lets Lua call suite.label.UnmarshalText.
 func luaServeLabelUnmarshalText(c *bridge.Cursor) {
 	self := bridge.Self[label](c)
@@ -1480,6 +1914,140 @@ func luaServeLabelUnmarshalText(c *bridge.Cursor) {
 	call_.Begin()
 	err := self.UnmarshalText(text)
 	call_.End(err)
+}
+
+// luaServeHerdAll lets Lua call suite.herd.All.
+func luaServeHerdAll(c *bridge.Cursor) {
+	self := bridge.Self[herd](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.All()
+	call_.End(nil)
+	c.Push(luaEncodeIterSeqString(c, &result))
+}
+
+// luaServeHerdCounted lets Lua call suite.herd.Counted.
+func luaServeHerdCounted(c *bridge.Cursor) {
+	self := bridge.Self[herd](c)
+	var panics bool
+	bridge.DecodeBool(c, c.Next(), &panics)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Counted(panics)
+	call_.End(nil)
+	c.Push(luaEncodeIterSeq2IntError(c, &result))
+}
+
+// luaServeHerdIsFree lets Lua call suite.herd.IsFree.
+func luaServeHerdIsFree(c *bridge.Cursor) {
+	self := bridge.Self[herd](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.IsFree()
+	call_.End(nil)
+	c.Push(bridge.EncodeBool(c, &result))
+}
+
+// luaServeHerdNumbered lets Lua call suite.herd.Numbered.
+func luaServeHerdNumbered(c *bridge.Cursor) {
+	self := bridge.Self[herd](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Numbered()
+	call_.End(nil)
+	c.Push(luaEncodeIterSeq2IntString(c, &result))
+}
+
+// luaServeHerdSparse lets Lua call suite.herd.Sparse.
+func luaServeHerdSparse(c *bridge.Cursor) {
+	self := bridge.Self[herd](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Sparse()
+	call_.End(nil)
+	c.Push(luaEncodeIterSeqIntPointer(c, &result))
+}
+
+// luaServeVecAdd lets Lua call suite.vec.Add.
+func luaServeVecAdd(c *bridge.Cursor) {
+	self := bridge.Self[vec](c)
+	var w vec
+	luaDecodeVec(c, c.Next(), &w)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Add(w)
+	call_.End(nil)
+	c.Push(bridge.EncodeObjectValue(c, &result))
+}
+
+// luaServeVecDiv lets Lua call suite.vec.Div.
+func luaServeVecDiv(c *bridge.Cursor) {
+	self := bridge.Self[vec](c)
+	var k float64
+	bridge.DecodeFloat(c, c.Next(), &k)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Div(k)
+	call_.End(nil)
+	c.Push(bridge.EncodeObjectValue(c, &result))
+}
+
+// luaServeVecMul lets Lua call suite.vec.Mul.
+func luaServeVecMul(c *bridge.Cursor) {
+	self := bridge.Self[vec](c)
+	var k float64
+	bridge.DecodeFloat(c, c.Next(), &k)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Mul(k)
+	call_.End(nil)
+	c.Push(bridge.EncodeObjectValue(c, &result))
+}
+
+// luaServeVecNeg lets Lua call suite.vec.Neg.
+func luaServeVecNeg(c *bridge.Cursor) {
+	self := bridge.Self[vec](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Neg()
+	call_.End(nil)
+	c.Push(bridge.EncodeObjectValue(c, &result))
+}
+
+// luaServeVecSub lets Lua call suite.vec.Sub.
+func luaServeVecSub(c *bridge.Cursor) {
+	self := bridge.Self[vec](c)
+	var w vec
+	luaDecodeVec(c, c.Next(), &w)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Sub(w)
+	call_.End(nil)
+	c.Push(bridge.EncodeObjectValue(c, &result))
+}
+
+// luaServeWordCompare lets Lua call suite.word.Compare.
+func luaServeWordCompare(c *bridge.Cursor) {
+	self := bridge.Self[word](c)
+	var other word
+	luaDecodeWord(c, c.Next(), &other)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Compare(other)
+	call_.End(nil)
+	c.Push(bridge.EncodeInt(c, &result))
+}
+
+// luaServeWordEqual lets Lua call suite.word.Equal.
+func luaServeWordEqual(c *bridge.Cursor) {
+	self := bridge.Self[word](c)
+	var other word
+	luaDecodeWord(c, c.Next(), &other)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	result := self.Equal(other)
+	call_.End(nil)
+	c.Push(bridge.EncodeBool(c, &result))
 }
 
 var luaInterfaceEditorPlugin = bridge.Interface{Name: "suite.editorPlugin", Methods: []bridge.Site{
@@ -1552,6 +2120,34 @@ func luaDecodeStocker(c *bridge.Cursor, v bridge.Value, p *stocker) {
 	bridge.DecodeInterface(c, v, p, &luaInterfaceStocker, luaAdaptStocker)
 }
 
+var luaInterfaceListener = bridge.Interface{Name: "suite.listener", Methods: []bridge.Site{
+	{Function: "Heard", Lower: "heard"},
+}}
+
+func luaAdaptListener(t *bridge.Implementation) listener { return luaTableListener{t} }
+
+func luaEncodeListener(c *bridge.Cursor, p *listener) bridge.Value {
+	value := *p
+	if value == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeInterface(c, value, &luaInterfaceListener, func() []*bridge.Function {
+		return []*bridge.Function{
+			bridge.NewMethod("suite.listener.Heard", luaStubListenerHeard, func(c *bridge.Cursor) {
+				call_ := bridge.GoCall(c)
+				call_.Begin()
+				result := value.Heard()
+				call_.End(nil)
+				c.Push(bridge.EncodeString(c, &result))
+			}),
+		}
+	})
+}
+
+func luaDecodeListener(c *bridge.Cursor, v bridge.Value, p *listener) {
+	bridge.DecodeInterface(c, v, p, &luaInterfaceListener, luaAdaptListener)
+}
+
 var luaInterfacePlugin = bridge.Interface{Name: "suite.plugin", Methods: []bridge.Site{
 	{Function: "Name", Lower: "name"},
 	{Function: "URLFor", Lower: "urlFor"},
@@ -1589,6 +2185,123 @@ func luaEncodePlugin(c *bridge.Cursor, p *plugin) bridge.Value {
 
 func luaDecodePlugin(c *bridge.Cursor, v bridge.Value, p *plugin) {
 	bridge.DecodeInterface(c, v, p, &luaInterfacePlugin, luaAdaptPlugin)
+}
+
+func luaEncodeKinds(c *bridge.Cursor, p *kinds) bridge.Value {
+	t := c.NewRecord(&luaFieldsKinds)
+	t.Field("Data").Set(luaEncodeEverything(c, &p.Data))
+	t.Field("Record").Set(luaEncodeRecord(c, &p.Record))
+	t.Field("Strict").Set(luaEncodeStrictPointer(c, &p.Strict))
+	t.Field("Named").Set(bridge.EncodeInt(c, &p.Named))
+	t.Field("Enum").Set(bridge.EncodeUint(c, &p.Enum))
+	t.Field("Delay").Set(bridge.EncodeInt(c, &p.Delay))
+	t.Field("When").Set(bridge.EncodeText(c, &p.When))
+	t.Field("Addr").Set(bridge.EncodeText(c, &p.Addr))
+	t.Field("ByAddr").Set(luaEncodeNetipAddrInt8Map(c, &p.ByAddr))
+	t.Field("ByEnum").Set(luaEncodeWeatherIntPointerMap(c, &p.ByEnum))
+	t.Field("Raw").Set(bridge.EncodeJSON(c, &p.Raw))
+	t.Field("Big").Set(luaEncodeBigIntPointer(c, &p.Big))
+	t.Field("Number").Set(bridge.EncodeNumber(c, &p.Number))
+	t.Field("Any").Set(bridge.EncodeAny(c, &p.Any))
+	t.Field("Err").Set(bridge.EncodeError(c, &p.Err))
+	t.Field("Object").Set(bridge.EncodeObject(c, &p.Object))
+	t.Field("Objects").Set(luaEncodeShopItemSlice(c, &p.Objects))
+	t.Field("Stack").Set(luaEncodeShopStack(c, &p.Stack))
+	t.Field("Value").Set(bridge.EncodeObjectValue(c, &p.Value))
+	t.Field("Handle").Set(bridge.EncodeHandle(c, &p.Handle))
+	t.Field("Func").Set(luaEncodeFunc2(c, &p.Func))
+	t.Field("Listener").Set(luaEncodeListener(c, &p.Listener))
+	t.Field("Chorus").Set(luaEncodeListenerSlice(c, &p.Chorus))
+	t.Field("Seq").Set(luaEncodeIterSeqLine(c, &p.Seq))
+	t.Field("Seq2").Set(luaEncodeIterSeq2StringInt(c, &p.Seq2))
+	t.Field("Fallible").Set(luaEncodeIterSeq2IntError(c, &p.Fallible))
+	return t.Done()
+}
+
+func luaDecodeKinds(c *bridge.Cursor, v bridge.Value, p *kinds) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsKinds)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Data"); ok {
+		luaDecodeEverything(c, v, &p.Data)
+	}
+	if v, ok := t.Field("Record"); ok {
+		luaDecodeRecord(c, v, &p.Record)
+	}
+	if v, ok := t.Field("Strict"); ok {
+		luaDecodeStrictPointer(c, v, &p.Strict)
+	}
+	if v, ok := t.Field("Named"); ok {
+		bridge.DecodeInt(c, v, &p.Named)
+	}
+	if v, ok := t.Field("Enum"); ok {
+		bridge.DecodeUint(c, v, &p.Enum)
+	}
+	if v, ok := t.Field("Delay"); ok {
+		bridge.DecodeDuration(c, v, &p.Delay)
+	}
+	if v, ok := t.Field("When"); ok {
+		bridge.DecodeText(c, v, &p.When)
+	}
+	if v, ok := t.Field("Addr"); ok {
+		bridge.DecodeText(c, v, &p.Addr)
+	}
+	if v, ok := t.Field("ByAddr"); ok {
+		luaDecodeNetipAddrInt8Map(c, v, &p.ByAddr)
+	}
+	if v, ok := t.Field("ByEnum"); ok {
+		luaDecodeWeatherIntPointerMap(c, v, &p.ByEnum)
+	}
+	if v, ok := t.Field("Raw"); ok {
+		bridge.DecodeJSON(c, v, &p.Raw)
+	}
+	if v, ok := t.Field("Big"); ok {
+		luaDecodeBigIntPointer(c, v, &p.Big)
+	}
+	if v, ok := t.Field("Number"); ok {
+		bridge.DecodeNumber(c, v, &p.Number)
+	}
+	if v, ok := t.Field("Any"); ok {
+		bridge.DecodeAny(c, v, &p.Any)
+	}
+	if v, ok := t.Field("Err"); ok {
+		bridge.DecodeError(c, v, &p.Err)
+	}
+	if v, ok := t.Field("Object"); ok {
+		luaDecodeShopItemPointer(c, v, &p.Object)
+	}
+	if v, ok := t.Field("Objects"); ok {
+		luaDecodeShopItemSlice(c, v, &p.Objects)
+	}
+	if v, ok := t.Field("Stack"); ok {
+		luaDecodeShopStack(c, v, &p.Stack)
+	}
+	if v, ok := t.Field("Value"); ok {
+		luaDecodeVec(c, v, &p.Value)
+	}
+	if v, ok := t.Field("Handle"); ok {
+		bridge.DecodeHandle(c, v, &p.Handle)
+	}
+	if v, ok := t.Field("Func"); ok {
+		luaDecodeFunc2(c, v, &p.Func)
+	}
+	if v, ok := t.Field("Listener"); ok {
+		luaDecodeListener(c, v, &p.Listener)
+	}
+	if v, ok := t.Field("Chorus"); ok {
+		luaDecodeListenerSlice(c, v, &p.Chorus)
+	}
+	if v, ok := t.Field("Seq"); ok {
+		luaDecodeIterSeqLine(c, v, &p.Seq)
+	}
+	if v, ok := t.Field("Seq2"); ok {
+		luaDecodeIterSeq2StringInt(c, v, &p.Seq2)
+	}
+	if v, ok := t.Field("Fallible"); ok {
+		luaDecodeIterSeq2IntError(c, v, &p.Fallible)
+	}
+	t.Done()
 }
 
 func luaEncodeEvent(c *bridge.Cursor, p *event) bridge.Value {
@@ -1667,7 +2380,7 @@ func luaDecodeFunc(c *bridge.Cursor, v bridge.Value, p *func(func()) int) {
 			}
 			defer call_.End(nil)
 			c := call_.Values()
-			c.Push(luaEncodeFunc2(c, &arg))
+			c.Push(luaEncodeFunc3(c, &arg))
 			call_.Invoke(&luaSignatureFunc)
 			var result int
 			bridge.DecodeInt(c, c.Next(), &result)
@@ -1685,7 +2398,7 @@ func luaDecodeCaller(c *bridge.Cursor, v bridge.Value, p *caller) {
 			}
 			defer call_.End(&err)
 			c := call_.Values()
-			c.Push(luaEncodeFunc2(c, &arg2))
+			c.Push(luaEncodeFunc3(c, &arg2))
 			call_.Invoke(&luaSignatureCaller)
 			return nil
 		}
@@ -1724,6 +2437,48 @@ func luaDecodeMonsterPointer(c *bridge.Cursor, v bridge.Value, p **monster) {
 	bridge.DecodePointer(c, v, p, luaDecodeMonster)
 }
 
+func luaEncodeTurn(c *bridge.Cursor, p *turn) bridge.Value {
+	t := c.NewRecord(&luaFieldsTurn)
+	t.Field("N").Set(bridge.EncodeInt(c, &p.N))
+	t.Field("Done").Set(luaEncodeFunc4(c, &p.Done))
+	return t.Done()
+}
+
+func luaDecodeTurn(c *bridge.Cursor, v bridge.Value, p *turn) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsTurn)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("N"); ok {
+		bridge.DecodeInt(c, v, &p.N)
+	}
+	if v, ok := t.Field("Done"); ok {
+		luaDecodeFunc3(c, v, &p.Done)
+	}
+	t.Done()
+}
+
+func luaEncodeMemo(c *bridge.Cursor, p *memo) bridge.Value {
+	t := c.NewRecord(&luaFieldsMemo)
+	t.Field("audit").Set(luaEncodeAudit(c, &p.audit))
+	t.Field("X").Set(bridge.EncodeInt(c, &p.Loc.X))
+	return t.Done()
+}
+
+func luaDecodeMemo(c *bridge.Cursor, v bridge.Value, p *memo) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsMemo)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("audit"); ok {
+		luaDecodeAudit(c, v, &p.audit)
+	}
+	if v, ok := t.Field("X"); ok {
+		bridge.DecodeInt(c, v, &p.Loc.X)
+	}
+	t.Done()
+}
+
 func luaDecodeLine(c *bridge.Cursor, v bridge.Value, p *line) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsLine)
 	if !ok {
@@ -1735,12 +2490,54 @@ func luaDecodeLine(c *bridge.Cursor, v bridge.Value, p *line) {
 	t.Done()
 }
 
+func luaDecodeStringRecordSliceMap(c *bridge.Cursor, v bridge.Value, p *map[string][]record) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeRecordSlice)
+}
+
 func luaEncodeIntStringMap(c *bridge.Cursor, p *map[int]string) bridge.Value {
 	return bridge.EncodeMap(c, *p, bridge.EncodeInt, bridge.EncodeString)
 }
 
 func luaDecodeIntStringMap(c *bridge.Cursor, v bridge.Value, p *map[int]string) {
 	bridge.DecodeMap(c, v, p, bridge.DecodeInt, bridge.DecodeString)
+}
+
+func luaDecodeDepot(c *bridge.Cursor, v bridge.Value, p *depot) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsDepot)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("ID"); ok {
+		bridge.DecodeInt(c, v, &p.ID)
+	}
+	if v, ok := t.Field("N"); ok {
+		bridge.DecodeInt(c, v, &p.N)
+	}
+	if v, ok := t.Field("Best"); ok {
+		luaDecodeCrate(c, v, &p.Best)
+	}
+	if v, ok := t.Field("Pair"); ok {
+		luaDecodeCrateArray(c, v, &p.Pair)
+	}
+	if v, ok := t.Field("Crates"); ok {
+		luaDecodeCrateSlice(c, v, &p.Crates)
+	}
+	if v, ok := t.Field("Shared"); ok {
+		luaDecodeCratePointerSlice(c, v, &p.Shared)
+	}
+	if v, ok := t.Field("Named"); ok {
+		luaDecodeStringCrateMap(c, v, &p.Named)
+	}
+	if v, ok := t.Field("Grid"); ok {
+		luaDecodePartSliceSlice(c, v, &p.Grid)
+	}
+	if v, ok := t.Field("Groups"); ok {
+		luaDecodeStringPartSliceMap(c, v, &p.Groups)
+	}
+	if v, ok := t.Field("Doc"); ok {
+		bridge.DecodeAny(c, v, &p.Doc)
+	}
+	t.Done()
 }
 
 func luaDecodeShopCartPointer(c *bridge.Cursor, v bridge.Value, p **shop.Cart) {
@@ -1954,6 +2751,32 @@ func luaDecodeNested(c *bridge.Cursor, v bridge.Value, p *nested) {
 	bridge.DecodeSlice(c, v, p, luaDecodeNested)
 }
 
+func luaDecodeFlight(c *bridge.Cursor, v bridge.Value, p *flight) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsFlight)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("At"); ok {
+		luaDecodeVec(c, v, &p.At)
+	}
+	if v, ok := t.Field("Speed"); ok {
+		luaDecodeVec(c, v, &p.Speed)
+	}
+	if v, ok := t.Field("Sky"); ok {
+		bridge.DecodeUint(c, v, &p.Sky)
+	}
+	if v, ok := t.Field("Skies"); ok {
+		luaDecodeWeatherBoolMap(c, v, &p.Skies)
+	}
+	if v, ok := t.Field("Delay"); ok {
+		bridge.DecodeDuration(c, v, &p.Delay)
+	}
+	if v, ok := t.Field("Leaves"); ok {
+		bridge.DecodeText(c, v, &p.Leaves)
+	}
+	t.Done()
+}
+
 // luaTableEditorPlugin is a Lua table that implements EditorPlugin.
 type luaTableEditorPlugin struct{ table *bridge.Implementation }
 
@@ -2004,6 +2827,22 @@ func (t luaTableStocker) Stock(cart any) (err error) {
 	return nil
 }
 
+// luaTableListener is a Lua table that implements Listener.
+type luaTableListener struct{ table *bridge.Implementation }
+
+func (t luaTableListener) Heard() (_ string) {
+	call_ := bridge.Must(t.table.Method("Heard").Begin(bridge.NoContext))
+	if call_ == nil {
+		return
+	}
+	defer call_.End(nil)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureListenerHeard)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result
+}
+
 // luaTablePlugin is a Lua table that implements Plugin.
 type luaTablePlugin struct{ table *bridge.Implementation }
 
@@ -2034,22 +2873,191 @@ func (t luaTablePlugin) URLFor(ctx context.Context, id int) (_ string, err error
 	return result, nil
 }
 
-var luaFieldsEvent = bridge.Struct{Names: bridge.Names{"When", "From", "Body", "Big"}}
+var luaFieldsKinds = bridge.Struct{Names: bridge.Names{"Data", "Record", "Strict", "Named", "Enum", "Delay", "When", "Addr", "ByAddr", "ByEnum", "Raw", "Big", "Number", "Any", "Err", "Object", "Objects", "Stack", "Value", "Handle", "Func", "Listener", "Chorus", "Seq", "Seq2", "Fallible"}}
+
+func luaEncodeStrictPointer(c *bridge.Cursor, p **strict) bridge.Value {
+	return bridge.EncodePointer(c, *p, luaEncodeStrict)
+}
+
+func luaEncodeNetipAddrInt8Map(c *bridge.Cursor, p *map[netip.Addr]int8) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeText, bridge.EncodeInt)
+}
+
+func luaEncodeWeatherIntPointerMap(c *bridge.Cursor, p *map[weather]*int) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeUint, luaEncodeIntPointer)
+}
 
 func luaEncodeBigIntPointer(c *bridge.Cursor, p **big.Int) bridge.Value {
 	return bridge.EncodePointer(c, *p, bridge.EncodeJSON)
+}
+
+func luaEncodeShopItemSlice(c *bridge.Cursor, p *[]shop.Item) bridge.Value {
+	return bridge.EncodeList(c, *p, bridge.EncodeObjectValue)
+}
+
+func luaEncodeShopStack(c *bridge.Cursor, p *shop.Stack) bridge.Value {
+	return bridge.EncodeList(c, *p, bridge.EncodeInt)
+}
+
+func luaEncodeFunc2(c *bridge.Cursor, p *func(int, ...string) (string, error)) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func(int, ...string) (string, error)", luaStubFunc2, func(c *bridge.Cursor) {
+		var arg1 int
+		bridge.DecodeInt(c, c.Next(), &arg1)
+		arg2 := bridge.Rest[string](c, bridge.DecodeString)
+		call_ := bridge.GoCall(c)
+		call_.Begin()
+		result, err := f(arg1, arg2...)
+		call_.End(err)
+		c.Push(bridge.EncodeString(c, &result))
+	})
+}
+
+func luaEncodeListenerSlice(c *bridge.Cursor, p *[]listener) bridge.Value {
+	return bridge.EncodeList(c, *p, luaEncodeListener)
+}
+
+func luaEncodeIterSeqLine(c *bridge.Cursor, p *iter.Seq[line]) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeSeq(c, f, luaEncodeLine)
+}
+
+func luaEncodeIterSeq2StringInt(c *bridge.Cursor, p *iter.Seq2[string, int]) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeSeq2(c, f, bridge.EncodeString, bridge.EncodeInt)
+}
+
+func luaEncodeIterSeq2IntError(c *bridge.Cursor, p *iter.Seq2[int, error]) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeSeq2(c, f, bridge.EncodeInt, nil)
+}
+
+func luaDecodeNetipAddrInt8Map(c *bridge.Cursor, v bridge.Value, p *map[netip.Addr]int8) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeText, bridge.DecodeInt)
+}
+
+func luaDecodeWeatherIntPointerMap(c *bridge.Cursor, v bridge.Value, p *map[weather]*int) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeUint, luaDecodeIntPointer)
 }
 
 func luaDecodeBigIntPointer(c *bridge.Cursor, v bridge.Value, p **big.Int) {
 	bridge.DecodePointer(c, v, p, bridge.DecodeJSON)
 }
 
-func luaEncodeFunc2(c *bridge.Cursor, p *func()) bridge.Value {
+func luaDecodeShopItemPointer(c *bridge.Cursor, v bridge.Value, p **shop.Item) {
+	bridge.DecodeObject(c, v, p, luaDecodeShopItem)
+}
+
+func luaDecodeShopItemSlice(c *bridge.Cursor, v bridge.Value, p *[]shop.Item) {
+	bridge.DecodeSlice(c, v, p, luaDecodeShopItem)
+}
+
+func luaDecodeShopStack(c *bridge.Cursor, v bridge.Value, p *shop.Stack) {
+	bridge.DecodeSlice(c, v, p, bridge.DecodeInt)
+}
+
+func luaDecodeVec(c *bridge.Cursor, v bridge.Value, p *vec) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsVec)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("X"); ok {
+		bridge.DecodeFloat(c, v, &p.X)
+	}
+	if v, ok := t.Field("Y"); ok {
+		bridge.DecodeFloat(c, v, &p.Y)
+	}
+	t.Done()
+}
+
+func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(int, ...string) (string, error)) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(int, ...string) (string, error) {
+		return func(arg1 int, arg2 ...string) (_ string, err error) {
+			call_, err := bridge.To(f).Begin(bridge.NoContext)
+			if call_ == nil {
+				return
+			}
+			defer call_.End(&err)
+			c := call_.Values()
+			c.Push(bridge.EncodeInt(c, &arg1))
+			bridge.PushRest(c, arg2, bridge.EncodeString)
+			call_.Invoke(&luaSignatureFunc2)
+			var result string
+			bridge.DecodeString(c, c.Next(), &result)
+			return result, nil
+		}
+	})
+}
+
+func luaDecodeListenerSlice(c *bridge.Cursor, v bridge.Value, p *[]listener) {
+	bridge.DecodeSlice(c, v, p, luaDecodeListener)
+}
+
+func luaDecodeIterSeqLine(c *bridge.Cursor, v bridge.Value, p *iter.Seq[line]) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) iter.Seq[line] {
+		return func(arg func(line) bool) {
+			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call_ == nil {
+				return
+			}
+			defer call_.End(nil)
+			c := call_.Values()
+			c.Push(luaEncodeFunc5(c, &arg))
+			call_.Invoke(&luaSignatureIterSeqLine)
+		}
+	})
+}
+
+func luaDecodeIterSeq2StringInt(c *bridge.Cursor, v bridge.Value, p *iter.Seq2[string, int]) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) iter.Seq2[string, int] {
+		return func(arg func(string, int) bool) {
+			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call_ == nil {
+				return
+			}
+			defer call_.End(nil)
+			c := call_.Values()
+			c.Push(luaEncodeFunc6(c, &arg))
+			call_.Invoke(&luaSignatureIterSeq2StringInt)
+		}
+	})
+}
+
+func luaDecodeIterSeq2IntError(c *bridge.Cursor, v bridge.Value, p *iter.Seq2[int, error]) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) iter.Seq2[int, error] {
+		return func(arg func(int, error) bool) {
+			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call_ == nil {
+				return
+			}
+			defer call_.End(nil)
+			c := call_.Values()
+			c.Push(luaEncodeFunc7(c, &arg))
+			call_.Invoke(&luaSignatureIterSeq2IntError)
+		}
+	})
+}
+
+var luaFieldsEvent = bridge.Struct{Names: bridge.Names{"When", "From", "Body", "Big"}}
+
+func luaEncodeFunc3(c *bridge.Cursor, p *func()) bridge.Value {
 	f := *p
 	if f == nil {
 		return c.Nil()
 	}
-	return c.GoFunc(f, "func()", luaStubFunc2, func(c *bridge.Cursor) {
+	return c.GoFunc(f, "func()", luaStubFunc3, func(c *bridge.Cursor) {
 		call_ := bridge.GoCall(c)
 		call_.Begin()
 		f()
@@ -2084,7 +3092,115 @@ func luaDecodeMonster(c *bridge.Cursor, v bridge.Value, p *monster) {
 	t.Done()
 }
 
+var luaFieldsTurn = bridge.Struct{Names: bridge.Names{"N", "Done"}}
+
+func luaEncodeFunc4(c *bridge.Cursor, p *func() int) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func() int", luaStubFunc4, func(c *bridge.Cursor) {
+		call_ := bridge.GoCall(c)
+		call_.Begin()
+		result := f()
+		call_.End(nil)
+		c.Push(bridge.EncodeInt(c, &result))
+	})
+}
+
+func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func() int) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() int {
+		return func() (_ int) {
+			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call_ == nil {
+				return
+			}
+			defer call_.End(nil)
+			c := call_.Values()
+			call_.Invoke(&luaSignatureFunc3)
+			var result int
+			bridge.DecodeInt(c, c.Next(), &result)
+			return result
+		}
+	})
+}
+
+var luaFieldsMemo = bridge.Struct{Names: bridge.Names{"audit", "X"}}
+
+func luaEncodeAudit(c *bridge.Cursor, p *audit) bridge.Value {
+	t := c.NewRecord(&luaFieldsAudit)
+	t.Field("By").Set(bridge.EncodeString(c, &p.By))
+	return t.Done()
+}
+
+func luaDecodeAudit(c *bridge.Cursor, v bridge.Value, p *audit) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsAudit)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("By"); ok {
+		bridge.DecodeString(c, v, &p.By)
+	}
+	t.Done()
+}
+
 var luaFieldsLine = bridge.Struct{Names: bridge.Names{"qty"}}
+
+func luaDecodeRecordSlice(c *bridge.Cursor, v bridge.Value, p *[]record) {
+	bridge.DecodeSlice(c, v, p, luaDecodeRecord)
+}
+
+var luaFieldsDepot = bridge.Struct{Names: bridge.Names{"ID", "N", "Best", "Pair", "Crates", "Shared", "Named", "Grid", "Groups", "Doc"}}
+
+func luaDecodeCrate(c *bridge.Cursor, v bridge.Value, p *crate) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsCrate)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("ID"); ok {
+		bridge.DecodeInt(c, v, &p.ID)
+	}
+	if v, ok := t.Field("N"); ok {
+		bridge.DecodeInt(c, v, &p.N)
+	}
+	if v, ok := t.Field("At"); ok {
+		luaDecodeSpot(c, v, &p.At)
+	}
+	if v, ok := t.Field("Parts"); ok {
+		luaDecodePartSlice(c, v, &p.Parts)
+	}
+	if v, ok := t.Field("Marks"); ok {
+		luaDecodeStringSpotMap(c, v, &p.Marks)
+	}
+	if v, ok := t.Field("Home"); ok {
+		luaDecodeSpotPointer(c, v, &p.Home)
+	}
+	t.Done()
+}
+
+func luaDecodeCrateArray(c *bridge.Cursor, v bridge.Value, p *[2]crate) {
+	bridge.DecodeArray(c, v, p, p[:], luaDecodeCrate)
+}
+
+func luaDecodeCrateSlice(c *bridge.Cursor, v bridge.Value, p *[]crate) {
+	bridge.DecodeSlice(c, v, p, luaDecodeCrate)
+}
+
+func luaDecodeCratePointerSlice(c *bridge.Cursor, v bridge.Value, p *[]*crate) {
+	bridge.DecodeSlice(c, v, p, luaDecodeCratePointer)
+}
+
+func luaDecodeStringCrateMap(c *bridge.Cursor, v bridge.Value, p *map[string]crate) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeCrate)
+}
+
+func luaDecodePartSliceSlice(c *bridge.Cursor, v bridge.Value, p *[][]part) {
+	bridge.DecodeSlice(c, v, p, luaDecodePartSlice)
+}
+
+func luaDecodeStringPartSliceMap(c *bridge.Cursor, v bridge.Value, p *map[string][]part) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodePartSlice)
+}
 
 func luaDecodeShopCart(c *bridge.Cursor, v bridge.Value, p *shop.Cart) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsShopCart)
@@ -2122,7 +3238,7 @@ func luaDecodeShopCart(c *bridge.Cursor, v bridge.Value, p *shop.Cart) {
 		luaDecodeShopCartPointer(c, v, &p.Next)
 	}
 	if v, ok := t.Field("OnAdd"); ok {
-		luaDecodeFunc4(c, v, &p.OnAdd)
+		luaDecodeFunc6(c, v, &p.OnAdd)
 	}
 	t.Done()
 }
@@ -2223,6 +3339,23 @@ func luaDecodeTreeCents(c *bridge.Cursor, v bridge.Value, p *tree[cents]) {
 	t.Done()
 }
 
+var luaFieldsFlight = bridge.Struct{Names: bridge.Names{"At", "Speed", "Sky", "Skies", "Delay", "Leaves"}}
+
+func luaDecodeWeatherBoolMap(c *bridge.Cursor, v bridge.Value, p *map[weather]bool) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeUint, bridge.DecodeBool)
+}
+
+func luaDecodeGeneratedKinds(c *bridge.Cursor, v bridge.Value, p *generatedKinds) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsGeneratedKinds)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Of"); ok {
+		luaDecodeKinds(c, v, &p.Of)
+	}
+	t.Done()
+}
+
 func luaDecodeGate(c *bridge.Cursor, v bridge.Value, p *Gate) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsGate)
 	if !ok {
@@ -2231,7 +3364,7 @@ func luaDecodeGate(c *bridge.Cursor, v bridge.Value, p *Gate) {
 	t.Done()
 }
 
-func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(context.Context) (any, error)) {
+func luaDecodeFunc4(c *bridge.Cursor, v bridge.Value, p *func(context.Context) (any, error)) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(context.Context) (any, error) {
 		return func(arg context.Context) (_ any, err error) {
 			call_, err := bridge.To(f).Begin(arg)
@@ -2240,7 +3373,7 @@ func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(context.Context) (
 			}
 			defer call_.End(&err)
 			c := call_.Values()
-			call_.Invoke(&luaSignatureFunc2)
+			call_.Invoke(&luaSignatureFunc4)
 			var result any
 			bridge.DecodeAny(c, c.Next(), &result)
 			return result, nil
@@ -2255,6 +3388,50 @@ func luaDecodeRefusal(c *bridge.Cursor, v bridge.Value, p *refusal) {
 	}
 	if v, ok := t.Field("Code"); ok {
 		bridge.DecodeInt(c, v, &p.Code)
+	}
+	t.Done()
+}
+
+func luaDecodeButton(c *bridge.Cursor, v bridge.Value, p *button) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsButton)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("OnClick"); ok {
+		luaDecodeFunc3(c, v, &p.OnClick)
+	}
+	t.Done()
+}
+
+func luaDecodeCursor(c *bridge.Cursor, v bridge.Value, p *cursor) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsCursor)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Loc"); ok {
+		luaDecodeLoc(c, v, &p.Loc)
+	}
+	if v, ok := t.Field("X"); ok {
+		bridge.DecodeInt(c, v, &p.Loc.X)
+	}
+	t.Done()
+}
+
+func luaDecodeHerd(c *bridge.Cursor, v bridge.Value, p *herd) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsHerd)
+	if !ok {
+		return
+	}
+	t.Done()
+}
+
+func luaDecodeWord(c *bridge.Cursor, v bridge.Value, p *word) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsWord)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Text"); ok {
+		bridge.DecodeString(c, v, &p.Text)
 	}
 	t.Done()
 }
@@ -2276,7 +3453,7 @@ func luaDecodeFolder(c *bridge.Cursor, v bridge.Value, p *folder) {
 	t.Done()
 }
 
-func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func() error) {
+func luaDecodeFunc5(c *bridge.Cursor, v bridge.Value, p *func() error) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() error {
 		return func() (err error) {
 			call_, err := bridge.To(f).Begin(bridge.NoContext)
@@ -2284,9 +3461,75 @@ func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func() error) {
 				return
 			}
 			defer call_.End(&err)
-			call_.Invoke(&luaSignatureFunc3)
+			call_.Invoke(&luaSignatureFunc5)
 			return nil
 		}
+	})
+}
+
+func luaEncodeStrict(c *bridge.Cursor, p *strict) bridge.Value {
+	t := c.NewRecord(&luaFieldsStrict)
+	t.Field("name").Set(bridge.EncodeString(c, &p.Name))
+	return t.Done()
+}
+
+func luaEncodeLine(c *bridge.Cursor, p *line) bridge.Value {
+	t := c.NewRecord(&luaFieldsLine)
+	t.Field("qty").Set(bridge.EncodeUint(c, &p.Qty))
+	return t.Done()
+}
+
+var luaFieldsVec = bridge.Struct{Names: bridge.Names{"X", "Y"}}
+
+func luaEncodeFunc5(c *bridge.Cursor, p *func(line) bool) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func(suite.line) bool", luaStubFunc5, func(c *bridge.Cursor) {
+		var arg1 line
+		luaDecodeLine(c, c.Next(), &arg1)
+		call_ := bridge.GoCall(c)
+		call_.Begin()
+		result := f(arg1)
+		call_.End(nil)
+		c.Push(bridge.EncodeBool(c, &result))
+	})
+}
+
+func luaEncodeFunc6(c *bridge.Cursor, p *func(string, int) bool) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func(string, int) bool", luaStubFunc6, func(c *bridge.Cursor) {
+		var arg1 string
+		bridge.DecodeString(c, c.Next(), &arg1)
+		var arg2 int
+		bridge.DecodeInt(c, c.Next(), &arg2)
+		call_ := bridge.GoCall(c)
+		call_.Begin()
+		result := f(arg1, arg2)
+		call_.End(nil)
+		c.Push(bridge.EncodeBool(c, &result))
+	})
+}
+
+func luaEncodeFunc7(c *bridge.Cursor, p *func(int, error) bool) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func(int, error) bool", luaStubFunc7, func(c *bridge.Cursor) {
+		var arg1 int
+		bridge.DecodeInt(c, c.Next(), &arg1)
+		var arg2 error
+		bridge.DecodeError(c, c.Next(), &arg2)
+		call_ := bridge.GoCall(c)
+		call_.Begin()
+		result := f(arg1, arg2)
+		call_.End(nil)
+		c.Push(bridge.EncodeBool(c, &result))
 	})
 }
 
@@ -2302,6 +3545,40 @@ func luaDecodeStruct(c *bridge.Cursor, v bridge.Value, p *struct{ HostName strin
 }
 
 var luaFieldsMonster = bridge.Struct{Names: bridge.Names{"Name", "Brain"}}
+
+var luaFieldsAudit = bridge.Struct{Names: bridge.Names{"By"}}
+
+var luaFieldsCrate = bridge.Struct{Names: bridge.Names{"ID", "N", "At", "Parts", "Marks", "Home"}}
+
+func luaDecodeSpot(c *bridge.Cursor, v bridge.Value, p *spot) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsSpot)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("ID"); ok {
+		bridge.DecodeInt(c, v, &p.ID)
+	}
+	if v, ok := t.Field("N"); ok {
+		bridge.DecodeInt(c, v, &p.N)
+	}
+	t.Done()
+}
+
+func luaDecodePartSlice(c *bridge.Cursor, v bridge.Value, p *[]part) {
+	bridge.DecodeSlice(c, v, p, luaDecodePart)
+}
+
+func luaDecodeStringSpotMap(c *bridge.Cursor, v bridge.Value, p *map[string]spot) {
+	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeSpot)
+}
+
+func luaDecodeSpotPointer(c *bridge.Cursor, v bridge.Value, p **spot) {
+	bridge.DecodePointer(c, v, p, luaDecodeSpot)
+}
+
+func luaDecodeCratePointer(c *bridge.Cursor, v bridge.Value, p **crate) {
+	bridge.DecodeObject(c, v, p, luaDecodeCrate)
+}
 
 var luaFieldsShopCart = bridge.Struct{Names: bridge.Names{"Audit", "Touched", "Owner", "Pos", "Home", "Items", "Tags", "Corner", "Stock", "Next", "OnAdd"}}
 
@@ -2334,10 +3611,6 @@ func luaDecodeShopPointPointer(c *bridge.Cursor, v bridge.Value, p **shop.Point)
 	bridge.DecodePointer(c, v, p, luaDecodeShopPoint)
 }
 
-func luaDecodeShopItemSlice(c *bridge.Cursor, v bridge.Value, p *[]shop.Item) {
-	bridge.DecodeSlice(c, v, p, luaDecodeShopItem)
-}
-
 func luaDecodeStringSlice(c *bridge.Cursor, v bridge.Value, p *[]string) {
 	bridge.DecodeSlice(c, v, p, bridge.DecodeString)
 }
@@ -2350,7 +3623,7 @@ func luaDecodeStringShopItemMap(c *bridge.Cursor, v bridge.Value, p *map[string]
 	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeShopItem)
 }
 
-func luaDecodeFunc4(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
+func luaDecodeFunc6(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(shop.Item) {
 		return func(arg shop.Item) {
 			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
@@ -2360,7 +3633,7 @@ func luaDecodeFunc4(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
 			defer call_.End(nil)
 			c := call_.Values()
 			c.Push(bridge.EncodeObjectValue(c, &arg))
-			call_.Invoke(&luaSignatureFunc4)
+			call_.Invoke(&luaSignatureFunc6)
 		}
 	})
 }
@@ -2371,12 +3644,6 @@ func luaEncodeInt64Slice(c *bridge.Cursor, p *[]int64) bridge.Value {
 
 func luaEncodeStringPointer(c *bridge.Cursor, p **string) bridge.Value {
 	return bridge.EncodePointer(c, *p, bridge.EncodeString)
-}
-
-func luaEncodeLine(c *bridge.Cursor, p *line) bridge.Value {
-	t := c.NewRecord(&luaFieldsLine)
-	t.Field("qty").Set(bridge.EncodeUint(c, &p.Qty))
-	return t.Done()
 }
 
 func luaDecodeInt64Slice(c *bridge.Cursor, v bridge.Value, p *[]int64) {
@@ -2395,9 +3662,127 @@ func luaDecodeTreeCentsPointerSlice(c *bridge.Cursor, v bridge.Value, p *[]*tree
 	bridge.DecodeSlice(c, v, p, luaDecodeTreeCentsPointer)
 }
 
+var luaFieldsGeneratedKinds = bridge.Struct{Names: bridge.Names{"Of"}}
+
 var luaFieldsGate = bridge.Struct{Names: bridge.Names{}}
 
 var luaFieldsRefusal = bridge.Struct{Names: bridge.Names{"Code"}}
+
+var luaFieldsButton = bridge.Struct{Names: bridge.Names{"OnClick"}}
+
+var luaFieldsCursor = bridge.Struct{Names: bridge.Names{"Loc", "X"}}
+
+func luaDecodeLoc(c *bridge.Cursor, v bridge.Value, p *Loc) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsLoc)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("X"); ok {
+		bridge.DecodeInt(c, v, &p.X)
+	}
+	t.Done()
+}
+
+func luaEncodeLoc(c *bridge.Cursor, p *Loc) bridge.Value {
+	t := c.NewRecord(&luaFieldsLoc)
+	t.Field("X").Set(bridge.EncodeInt(c, &p.X))
+	return t.Done()
+}
+
+func luaEncodeSpot(c *bridge.Cursor, p *spot) bridge.Value {
+	t := c.NewRecord(&luaFieldsSpot)
+	t.Field("ID").Set(bridge.EncodeInt(c, &p.ID))
+	t.Field("N").Set(bridge.EncodeInt(c, &p.N))
+	return t.Done()
+}
+
+func luaEncodePartSlice(c *bridge.Cursor, p *[]part) bridge.Value {
+	return bridge.EncodeList(c, *p, luaEncodePart)
+}
+
+func luaEncodeStringSpotMap(c *bridge.Cursor, p *map[string]spot) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodeSpot)
+}
+
+func luaEncodeSpotPointer(c *bridge.Cursor, p **spot) bridge.Value {
+	return bridge.EncodePointer(c, *p, luaEncodeSpot)
+}
+
+func luaDecodePart(c *bridge.Cursor, v bridge.Value, p *part) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsPart)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("ID"); ok {
+		bridge.DecodeInt(c, v, &p.ID)
+	}
+	if v, ok := t.Field("N"); ok {
+		bridge.DecodeInt(c, v, &p.N)
+	}
+	if v, ok := t.Field("At"); ok {
+		luaDecodeSpot(c, v, &p.At)
+	}
+	if v, ok := t.Field("Nums"); ok {
+		luaDecodeIntSlice(c, v, &p.Nums)
+	}
+	t.Done()
+}
+
+func luaEncodeCrateArray(c *bridge.Cursor, p *[2]crate) bridge.Value {
+	return bridge.EncodeList(c, p[:], bridge.EncodeObjectValue)
+}
+
+func luaEncodeCrateSlice(c *bridge.Cursor, p *[]crate) bridge.Value {
+	return bridge.EncodeList(c, *p, bridge.EncodeObjectValue)
+}
+
+func luaEncodeCratePointerSlice(c *bridge.Cursor, p *[]*crate) bridge.Value {
+	return bridge.EncodeList(c, *p, bridge.EncodeObject)
+}
+
+func luaEncodeStringCrateMap(c *bridge.Cursor, p *map[string]crate) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeString, bridge.EncodeObjectValue)
+}
+
+func luaEncodePartSliceSlice(c *bridge.Cursor, p *[][]part) bridge.Value {
+	return bridge.EncodeList(c, *p, luaEncodePartSlice)
+}
+
+func luaEncodeStringPartSliceMap(c *bridge.Cursor, p *map[string][]part) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeString, luaEncodePartSlice)
+}
+
+var luaFieldsHerd = bridge.Struct{Names: bridge.Names{}}
+
+func luaEncodeIterSeqString(c *bridge.Cursor, p *iter.Seq[string]) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeSeq(c, f, bridge.EncodeString)
+}
+
+func luaEncodeIterSeq2IntString(c *bridge.Cursor, p *iter.Seq2[int, string]) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeSeq2(c, f, bridge.EncodeInt, bridge.EncodeString)
+}
+
+func luaEncodeIterSeqIntPointer(c *bridge.Cursor, p *iter.Seq[*int]) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeSeq(c, f, luaEncodeIntPointer)
+}
+
+var luaFieldsWord = bridge.Struct{Names: bridge.Names{"Text"}}
+
+func luaEncodeWeatherBoolMap(c *bridge.Cursor, p *map[weather]bool) bridge.Value {
+	return bridge.EncodeMap(c, *p, bridge.EncodeUint, bridge.EncodeBool)
+}
 
 var luaFieldsFolder = bridge.Struct{Names: bridge.Names{"Data", "Labels", "Entries"}}
 
@@ -2419,9 +3804,24 @@ func luaEncodeStringReadingMap(c *bridge.Cursor, p *map[string]reading) bridge.V
 
 var luaFieldsStruct = bridge.Struct{Names: bridge.Names{"HostName"}}
 
+var luaFieldsSpot = bridge.Struct{Names: bridge.Names{"ID", "N"}}
+
 var luaFieldsShopAudit = bridge.Struct{Names: bridge.Names{"Touched"}}
 
 var luaFieldsShopPoint = bridge.Struct{Names: bridge.Names{"X", "Y"}}
+
+var luaFieldsLoc = bridge.Struct{Names: bridge.Names{"X"}}
+
+func luaEncodePart(c *bridge.Cursor, p *part) bridge.Value {
+	t := c.NewRecord(&luaFieldsPart)
+	t.Field("ID").Set(bridge.EncodeInt(c, &p.ID))
+	t.Field("N").Set(bridge.EncodeInt(c, &p.N))
+	t.Field("At").Set(luaEncodeSpot(c, &p.At))
+	t.Field("Nums").Set(luaEncodeIntSlice(c, &p.Nums))
+	return t.Done()
+}
+
+var luaFieldsPart = bridge.Struct{Names: bridge.Names{"ID", "N", "At", "Nums"}}
 
 func luaDecodeReading(c *bridge.Cursor, v bridge.Value, p *reading) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsReading)
@@ -2432,7 +3832,7 @@ func luaDecodeReading(c *bridge.Cursor, v bridge.Value, p *reading) {
 		bridge.DecodeFloat(c, v, &p.Value)
 	}
 	if v, ok := t.Field("Round"); ok {
-		luaDecodeFunc5(c, v, &p.Round)
+		luaDecodeFunc7(c, v, &p.Round)
 	}
 	t.Done()
 }
@@ -2440,13 +3840,13 @@ func luaDecodeReading(c *bridge.Cursor, v bridge.Value, p *reading) {
 func luaEncodeReading(c *bridge.Cursor, p *reading) bridge.Value {
 	t := c.NewRecord(&luaFieldsReading)
 	t.Field("Value").Set(bridge.EncodeFloat(c, &p.Value))
-	t.Field("Round").Set(luaEncodeFunc2(c, &p.Round))
+	t.Field("Round").Set(luaEncodeFunc3(c, &p.Round))
 	return t.Done()
 }
 
 var luaFieldsReading = bridge.Struct{Names: bridge.Names{"Value", "Round"}}
 
-func luaDecodeFunc5(c *bridge.Cursor, v bridge.Value, p *func()) {
+func luaDecodeFunc7(c *bridge.Cursor, v bridge.Value, p *func()) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() {
 		return func() {
 			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
@@ -2454,9 +3854,21 @@ func luaDecodeFunc5(c *bridge.Cursor, v bridge.Value, p *func()) {
 				return
 			}
 			defer call_.End(nil)
-			call_.Invoke(&luaSignatureFunc5)
+			call_.Invoke(&luaSignatureFunc7)
 		}
 	})
+}
+
+func luaClassGeneratedKinds() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.generatedKinds",
+		Class:  true,
+		Codec:  bridge.Codec[generatedKinds](bridge.EncodeObjectValue, luaDecodeGeneratedKinds),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Of", Type: bridge.Bind[kinds](luaTypeKinds), Address: bridge.AddressOf(func(p *generatedKinds) bridge.Address { return &p.Of })},
+		},
+	}
 }
 
 func luaClassGate() *bridge.Type {
@@ -2487,6 +3899,91 @@ func luaClassRefusal() *bridge.Type {
 	}
 }
 
+func luaClassButton() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.button",
+		Class:  true,
+		Codec:  bridge.Codec[button](bridge.EncodeObjectValue, luaDecodeButton),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "OnClick", Type: bridge.Bind[func() int](luaTypeFunc), Address: bridge.AddressOf(func(p *button) bridge.Address { return &p.OnClick })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.button.Add", &bridge.Stub{Key: "85dbebafc9abc7727439"}, luaServeButtonAdd, "l"),
+			bridge.NewFunction("suite.button.Echo", &bridge.Stub{Key: "b262f803a15d10db86e1"}, luaServeButtonEcho, "f"),
+			bridge.NewFunction("suite.button.First", &bridge.Stub{Key: "88fcdcfac64a2fe59bff"}, luaServeButtonFirst),
+			bridge.NewFunction("suite.button.Has", &bridge.Stub{Key: "2fce2a7d7476733e09cb"}, luaServeButtonHas, "l"),
+		},
+	}
+}
+
+func luaClassCursor() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.cursor",
+		Class:  true,
+		Codec:  bridge.Codec[cursor](bridge.EncodeObjectValue, luaDecodeCursor),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Loc", Type: bridge.Bind[Loc](luaTypeLoc), Embedded: true, Address: bridge.AddressOf(func(p *cursor) bridge.Address { return &p.Loc })},
+			{Name: "X", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *cursor) bridge.Address { return &p.Loc.X })},
+		},
+	}
+}
+
+func luaClassCrate() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.crate",
+		Class:  true,
+		Codec:  bridge.Codec[crate](bridge.EncodeObjectValue, luaDecodeCrate),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "ID", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *crate) bridge.Address { return &p.ID })},
+			{Name: "N", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *crate) bridge.Address { return &p.N })},
+			{Name: "At", Type: bridge.Bind[spot](luaTypeSpot), Address: bridge.AddressOf(func(p *crate) bridge.Address { return &p.At })},
+			{Name: "Parts", Type: bridge.Bind[[]part](luaTypePartSlice), Address: bridge.AddressOf(func(p *crate) bridge.Address { return &p.Parts })},
+			{Name: "Marks", Type: bridge.Bind[map[string]spot](luaTypeStringSpotMap), Address: bridge.AddressOf(func(p *crate) bridge.Address { return &p.Marks })},
+			{Name: "Home", Type: bridge.Bind[*spot](luaTypeSpotPointer), Address: bridge.AddressOf(func(p *crate) bridge.Address { return &p.Home })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.crate.Bump", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeCrateBump),
+			bridge.NewFunction("suite.crate.Delete", &bridge.Stub{Key: "df01a06c99509b278d69"}, luaServeCrateDelete, "i"),
+			bridge.NewFunction("suite.crate.Insert", &bridge.Stub{Key: "82d308c8f21cb93b25f8"}, luaServeCrateInsert, "i", "p"),
+			bridge.NewFunction("suite.crate.Sort", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeCrateSort),
+			bridge.NewFunction("suite.crate.Update", &bridge.Stub{Key: "df01a06c99509b278d69"}, luaServeCrateUpdate, "i"),
+		},
+	}
+}
+
+func luaClassDepot() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.depot",
+		Class:  true,
+		Codec:  bridge.Codec[depot](bridge.EncodeObjectValue, luaDecodeDepot),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "ID", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.ID })},
+			{Name: "N", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.N })},
+			{Name: "Best", Type: bridge.Class[crate](), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.Best })},
+			{Name: "Pair", Type: bridge.Bind[[2]crate](luaTypeCrateArray), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.Pair })},
+			{Name: "Crates", Type: bridge.Bind[[]crate](luaTypeCrateSlice), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.Crates })},
+			{Name: "Shared", Type: bridge.Bind[[]*crate](luaTypeCratePointerSlice), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.Shared })},
+			{Name: "Named", Type: bridge.Bind[map[string]crate](luaTypeStringCrateMap), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.Named })},
+			{Name: "Grid", Type: bridge.Bind[[][]part](luaTypePartSliceSlice), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.Grid })},
+			{Name: "Groups", Type: bridge.Bind[map[string][]part](luaTypeStringPartSliceMap), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.Groups })},
+			{Name: "Doc", Type: bridge.Bind[any](luaTypeAny), Address: bridge.AddressOf(func(p *depot) bridge.Address { return &p.Doc })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.depot.Bump", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeDepotBump),
+			bridge.NewFunction("suite.depot.Delete", &bridge.Stub{Key: "df01a06c99509b278d69"}, luaServeDepotDelete, "i"),
+			bridge.NewFunction("suite.depot.Drop", &bridge.Stub{Key: "e3ec4c767d5ed0cc2591"}, luaServeDepotDrop, "key"),
+			bridge.NewFunction("suite.depot.Insert", &bridge.Stub{Key: "5671f8fc9facd237cf90"}, luaServeDepotInsert, "i", "c"),
+			bridge.NewFunction("suite.depot.Put", &bridge.Stub{Key: "927ae9d1787954ef6d43"}, luaServeDepotPut, "key", "c"),
+			bridge.NewFunction("suite.depot.Sort", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeDepotSort),
+			bridge.NewFunction("suite.depot.Update", &bridge.Stub{Key: "df01a06c99509b278d69"}, luaServeDepotUpdate, "i"),
+		},
+	}
+}
+
 func luaClassMeters() *bridge.Type {
 	return &bridge.Type{
 		Name:  "suite.meters",
@@ -2506,6 +4003,87 @@ func luaClassLabel() *bridge.Type {
 	}
 }
 
+func luaClassHerd() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.herd",
+		Class:  true,
+		Codec:  bridge.Codec[herd](bridge.EncodeObjectValue, luaDecodeHerd),
+		Struct: true,
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.herd.All", &bridge.Stub{Key: "cfaba029e8f7637f2342"}, luaServeHerdAll),
+			bridge.NewFunction("suite.herd.Counted", &bridge.Stub{Key: "2c139178bb229a5be7fc"}, luaServeHerdCounted, "panics"),
+			bridge.NewFunction("suite.herd.IsFree", &bridge.Stub{Key: "ae433bc4e72c0af11e06"}, luaServeHerdIsFree),
+			bridge.NewFunction("suite.herd.Numbered", &bridge.Stub{Key: "ef264b2f24b9e0fb24f0"}, luaServeHerdNumbered),
+			bridge.NewFunction("suite.herd.Sparse", &bridge.Stub{Key: "21c60b16385cd4f4bea5"}, luaServeHerdSparse),
+		},
+	}
+}
+
+func luaClassVec() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.vec",
+		Class:  true,
+		Codec:  bridge.Codec[vec](bridge.EncodeObjectValue, luaDecodeVec),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "X", Type: bridge.Bind[float64](luaTypeFloat64), Address: bridge.AddressOf(func(p *vec) bridge.Address { return &p.X })},
+			{Name: "Y", Type: bridge.Bind[float64](luaTypeFloat64), Address: bridge.AddressOf(func(p *vec) bridge.Address { return &p.Y })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.vec.Add", &bridge.Stub{Key: "8ada3455e7f3a014d0fc"}, luaServeVecAdd, "w"),
+			bridge.NewFunction("suite.vec.Div", &bridge.Stub{Key: "58f3f480daf72e67bc8d"}, luaServeVecDiv, "k"),
+			bridge.NewFunction("suite.vec.Mul", &bridge.Stub{Key: "58f3f480daf72e67bc8d"}, luaServeVecMul, "k"),
+			bridge.NewFunction("suite.vec.Neg", &bridge.Stub{Key: "cf091e2862a6d2296e56"}, luaServeVecNeg),
+			bridge.NewFunction("suite.vec.Sub", &bridge.Stub{Key: "8ada3455e7f3a014d0fc"}, luaServeVecSub, "w"),
+		},
+	}
+}
+
+func luaClassWord() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.word",
+		Class:  true,
+		Codec:  bridge.Codec[word](bridge.EncodeObjectValue, luaDecodeWord),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Text", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *word) bridge.Address { return &p.Text })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.word.Compare", &bridge.Stub{Key: "1e557d389c9b87f36a19"}, luaServeWordCompare, "other"),
+			bridge.NewFunction("suite.word.Equal", &bridge.Stub{Key: "3b48b251bc47d1986871"}, luaServeWordEqual, "other"),
+		},
+	}
+}
+
+func luaClassWeather() *bridge.Type {
+	return &bridge.Type{
+		Name:  "suite.weather",
+		Class: true,
+		Codec: bridge.Codec[weather](bridge.EncodeUint, bridge.DecodeUint),
+		Constants: []bridge.Constant{
+			{Name: "stormy", Value: stormy},
+			{Name: "sunny", Value: sunny},
+		},
+	}
+}
+
+func luaClassFlight() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.flight",
+		Class:  true,
+		Codec:  bridge.Codec[flight](bridge.EncodeObjectValue, luaDecodeFlight),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "At", Type: bridge.Class[vec](), Address: bridge.AddressOf(func(p *flight) bridge.Address { return &p.At })},
+			{Name: "Speed", Type: bridge.Class[vec](), Address: bridge.AddressOf(func(p *flight) bridge.Address { return &p.Speed })},
+			{Name: "Sky", Type: bridge.Bind[weather](luaTypeWeather), Address: bridge.AddressOf(func(p *flight) bridge.Address { return &p.Sky })},
+			{Name: "Skies", Type: bridge.Bind[map[weather]bool](luaTypeWeatherBoolMap), Address: bridge.AddressOf(func(p *flight) bridge.Address { return &p.Skies })},
+			{Name: "Delay", Type: bridge.Bind[time.Duration](luaTypeTimeDuration), Address: bridge.AddressOf(func(p *flight) bridge.Address { return &p.Delay })},
+			{Name: "Leaves", Type: bridge.Bind[time.Time](luaTypeTime), Address: bridge.AddressOf(func(p *flight) bridge.Address { return &p.Leaves })},
+		},
+	}
+}
+
 func luaClassFolder() *bridge.Type {
 	return &bridge.Type{
 		Name:   "suite.folder",
@@ -2520,6 +4098,42 @@ func luaClassFolder() *bridge.Type {
 	}
 }
 
+func luaTypeKinds() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.kinds",
+		Codec:  bridge.Codec[kinds](luaEncodeKinds, luaDecodeKinds),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Data", Type: bridge.Bind[everything](luaTypeEverything), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Data })},
+			{Name: "Record", Type: bridge.Bind[record](luaTypeRecord), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Record })},
+			{Name: "Strict", Type: bridge.Bind[*strict](luaTypeStrictPointer), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Strict })},
+			{Name: "Named", Type: bridge.Bind[cents](luaTypeCents), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Named })},
+			{Name: "Enum", Type: bridge.Bind[weather](luaTypeWeather), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Enum })},
+			{Name: "Delay", Type: bridge.Bind[time.Duration](luaTypeTimeDuration), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Delay })},
+			{Name: "When", Type: bridge.Bind[time.Time](luaTypeTime), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.When })},
+			{Name: "Addr", Type: bridge.Bind[netip.Addr](luaTypeNetipAddr), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Addr })},
+			{Name: "ByAddr", Type: bridge.Bind[map[netip.Addr]int8](luaTypeNetipAddrInt8Map), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.ByAddr })},
+			{Name: "ByEnum", Type: bridge.Bind[map[weather]*int](luaTypeWeatherIntPointerMap), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.ByEnum })},
+			{Name: "Raw", Type: bridge.Bind[json.RawMessage](luaTypeJsonRawMessage), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Raw })},
+			{Name: "Big", Type: bridge.Bind[*big.Int](luaTypeBigIntPointer), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Big })},
+			{Name: "Number", Type: bridge.Bind[json.Number](luaTypeJsonNumber), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Number })},
+			{Name: "Any", Type: bridge.Bind[any](luaTypeAny), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Any })},
+			{Name: "Err", Type: bridge.Bind[error](luaTypeError), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Err })},
+			{Name: "Object", Type: bridge.Bind[*shop.Item](luaTypeShopItemPointer), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Object })},
+			{Name: "Objects", Type: bridge.Bind[[]shop.Item](luaTypeShopItemSlice), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Objects })},
+			{Name: "Stack", Type: bridge.Bind[shop.Stack](luaTypeShopStack), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Stack })},
+			{Name: "Value", Type: bridge.Class[vec](), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Value })},
+			{Name: "Handle", Type: bridge.Bind[luaImportRegistry.Value](luaTypeRegistryValue), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Handle })},
+			{Name: "Func", Type: bridge.Bind[func(int, ...string) (string, error)](luaTypeFunc2), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Func })},
+			{Name: "Listener", Type: bridge.Bind[listener](luaTypeListener), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Listener })},
+			{Name: "Chorus", Type: bridge.Bind[[]listener](luaTypeListenerSlice), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Chorus })},
+			{Name: "Seq", Type: bridge.Bind[iter.Seq[line]](luaTypeIterSeqLine), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Seq })},
+			{Name: "Seq2", Type: bridge.Bind[iter.Seq2[string, int]](luaTypeIterSeq2StringInt), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Seq2 })},
+			{Name: "Fallible", Type: bridge.Bind[iter.Seq2[int, error]](luaTypeIterSeq2IntError), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Fallible })},
+		},
+	}
+}
+
 func luaTypeInt() *bridge.Type {
 	return &bridge.Type{
 		Name:  "int",
@@ -2527,10 +4141,159 @@ func luaTypeInt() *bridge.Type {
 	}
 }
 
+func luaTypeFunc() *bridge.Type {
+	return &bridge.Type{
+		Name:  "func() int",
+		Codec: bridge.Codec[func() int](luaEncodeFunc4, luaDecodeFunc3),
+	}
+}
+
+func luaTypeLoc() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.Loc",
+		Codec:  bridge.Codec[Loc](luaEncodeLoc, luaDecodeLoc),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "X", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *Loc) bridge.Address { return &p.X })},
+		},
+	}
+}
+
+func luaTypeSpot() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.spot",
+		Codec:  bridge.Codec[spot](luaEncodeSpot, luaDecodeSpot),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "ID", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *spot) bridge.Address { return &p.ID })},
+			{Name: "N", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *spot) bridge.Address { return &p.N })},
+		},
+	}
+}
+
+func luaTypePartSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]suite.part",
+		Codec: bridge.Codec[[]part](luaEncodePartSlice, luaDecodePartSlice),
+		Elem:  bridge.Bind[part](luaTypePart),
+	}
+}
+
+func luaTypeStringSpotMap() *bridge.Type {
+	return &bridge.Type{
+		Name:  "map[string]suite.spot",
+		Codec: bridge.Codec[map[string]spot](luaEncodeStringSpotMap, luaDecodeStringSpotMap),
+		Elem:  bridge.Bind[spot](luaTypeSpot),
+		Key:   bridge.KeyCodec[map[string]spot](bridge.EncodeString, bridge.DecodeString),
+	}
+}
+
+func luaTypeSpotPointer() *bridge.Type {
+	return &bridge.Type{
+		Name:  "*suite.spot",
+		Codec: bridge.Codec[*spot](luaEncodeSpotPointer, luaDecodeSpotPointer),
+		Elem:  bridge.Bind[spot](luaTypeSpot),
+	}
+}
+
+func luaTypeCrateArray() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[2]suite.crate",
+		Codec: bridge.Codec[[2]crate](luaEncodeCrateArray, luaDecodeCrateArray),
+		Elem:  bridge.Class[crate](),
+	}
+}
+
+func luaTypeCrateSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]suite.crate",
+		Codec: bridge.Codec[[]crate](luaEncodeCrateSlice, luaDecodeCrateSlice),
+		Elem:  bridge.Class[crate](),
+	}
+}
+
+func luaTypeCratePointerSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]*suite.crate",
+		Codec: bridge.Codec[[]*crate](luaEncodeCratePointerSlice, luaDecodeCratePointerSlice),
+		Elem:  bridge.Bind[*crate](luaTypeCratePointer),
+	}
+}
+
+func luaTypeStringCrateMap() *bridge.Type {
+	return &bridge.Type{
+		Name:  "map[string]suite.crate",
+		Codec: bridge.Codec[map[string]crate](luaEncodeStringCrateMap, luaDecodeStringCrateMap),
+		Elem:  bridge.Class[crate](),
+		Key:   bridge.KeyCodec[map[string]crate](bridge.EncodeString, bridge.DecodeString),
+	}
+}
+
+func luaTypePartSliceSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[][]suite.part",
+		Codec: bridge.Codec[[][]part](luaEncodePartSliceSlice, luaDecodePartSliceSlice),
+		Elem:  bridge.Bind[[]part](luaTypePartSlice),
+	}
+}
+
+func luaTypeStringPartSliceMap() *bridge.Type {
+	return &bridge.Type{
+		Name:  "map[string][]suite.part",
+		Codec: bridge.Codec[map[string][]part](luaEncodeStringPartSliceMap, luaDecodeStringPartSliceMap),
+		Elem:  bridge.Bind[[]part](luaTypePartSlice),
+		Key:   bridge.KeyCodec[map[string][]part](bridge.EncodeString, bridge.DecodeString),
+	}
+}
+
 func luaTypeAny() *bridge.Type {
 	return &bridge.Type{
 		Name:  "any",
 		Codec: bridge.Codec[any](bridge.EncodeAny, bridge.DecodeAny),
+	}
+}
+
+func luaTypeFloat64() *bridge.Type {
+	return &bridge.Type{
+		Name:  "float64",
+		Codec: bridge.Codec[float64](bridge.EncodeFloat, bridge.DecodeFloat),
+	}
+}
+
+func luaTypeString() *bridge.Type {
+	return &bridge.Type{
+		Name:  "string",
+		Codec: bridge.Codec[string](bridge.EncodeString, bridge.DecodeString),
+	}
+}
+
+func luaTypeWeather() *bridge.Type {
+	return &bridge.Type{
+		Name:  "suite.weather",
+		Codec: bridge.Codec[weather](bridge.EncodeUint, bridge.DecodeUint),
+	}
+}
+
+func luaTypeWeatherBoolMap() *bridge.Type {
+	return &bridge.Type{
+		Name:  "map[suite.weather]bool",
+		Codec: bridge.Codec[map[weather]bool](luaEncodeWeatherBoolMap, luaDecodeWeatherBoolMap),
+		Elem:  bridge.Bind[bool](luaTypeBool),
+		Key:   bridge.KeyCodec[map[weather]bool](bridge.EncodeUint, bridge.DecodeUint),
+	}
+}
+
+func luaTypeTimeDuration() *bridge.Type {
+	return &bridge.Type{
+		Name:  "time.Duration",
+		Codec: bridge.Codec[time.Duration](bridge.EncodeInt, bridge.DecodeDuration),
+	}
+}
+
+func luaTypeTime() *bridge.Type {
+	return &bridge.Type{
+		Name:  "time.Time",
+		Codec: bridge.Codec[time.Time](bridge.EncodeText, bridge.DecodeText),
 	}
 }
 
@@ -2552,6 +4315,226 @@ func luaTypeStringReadingMap() *bridge.Type {
 	}
 }
 
+func luaTypeEverything() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.everything",
+		Codec:  bridge.Codec[everything](luaEncodeEverything, luaDecodeEverything),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Bool", Type: bridge.Bind[bool](luaTypeBool), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Bool })},
+			{Name: "Int8", Type: bridge.Bind[int8](luaTypeInt8), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Int8 })},
+			{Name: "Int64", Type: bridge.Bind[int64](luaTypeInt64), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Int64 })},
+			{Name: "Uint64", Type: bridge.Bind[uint64](luaTypeUint64), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Uint64 })},
+			{Name: "Float32", Type: bridge.Bind[float32](luaTypeFloat32), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Float32 })},
+			{Name: "Float64", Type: bridge.Bind[float64](luaTypeFloat64), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Float64 })},
+			{Name: "Bytes", Type: bridge.Bind[[]byte](luaTypeByteSlice), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Bytes })},
+			{Name: "Text", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Text })},
+			{Name: "Array", Type: bridge.Bind[[2]uint16](luaTypeUint16Array), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Array })},
+			{Name: "Lists", Type: bridge.Bind[[][]int64](luaTypeInt64SliceSlice), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Lists })},
+			{Name: "Holes", Type: bridge.Bind[[]*string](luaTypeStringPointerSlice), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Holes })},
+			{Name: "ByName", Type: bridge.Bind[map[string]line](luaTypeStringLineMap), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.ByName })},
+			{Name: "ByID", Type: bridge.Bind[map[int64]string](luaTypeInt64StringMap), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.ByID })},
+			{Name: "Next", Type: bridge.Bind[*line](luaTypeLinePointer), Address: bridge.AddressOf(func(p *everything) bridge.Address { return &p.Next })},
+		},
+	}
+}
+
+func luaTypeRecord() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.record",
+		Codec:  bridge.Codec[record](luaEncodeRecord, luaDecodeRecord),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "ID", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *record) bridge.Address { return &p.Base.ID })},
+			{Name: "Note", Type: bridge.Bind[string](luaTypeString), Prepare: bridge.Preparing(func(p *record) {
+				bridge.Allocate(&p.Extra)
+			}), Address: bridge.AddressOf(func(p *record) bridge.Address {
+				if p.Extra == nil {
+					return nil
+				}
+				return &p.Extra.Note
+			})},
+			{Name: "Shadowed", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *record) bridge.Address { return &p.Shadowed })},
+			{Name: "a", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *record) bridge.Address { return &p.Lua })},
+			{Name: "c", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *record) bridge.Address { return &p.JSON })},
+			{Name: "sparse", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *record) bridge.Address { return &p.Sparse })},
+			{Name: "Größe", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *record) bridge.Address { return &p.Größe })},
+			{Name: "we\"ird */ %s", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *record) bridge.Address { return &p.Odd })},
+			{Name: "items", Type: bridge.Bind[[]line](luaTypeLineSlice), Address: bridge.AddressOf(func(p *record) bridge.Address { return &p.Items })},
+		},
+	}
+}
+
+func luaTypeStrictPointer() *bridge.Type {
+	return &bridge.Type{
+		Name:  "*suite.strict",
+		Codec: bridge.Codec[*strict](luaEncodeStrictPointer, luaDecodeStrictPointer),
+		Elem:  bridge.Bind[strict](luaTypeStrict),
+	}
+}
+
+func luaTypeCents() *bridge.Type {
+	return &bridge.Type{
+		Name:  "suite.cents",
+		Codec: bridge.Codec[cents](bridge.EncodeInt, bridge.DecodeInt),
+	}
+}
+
+func luaTypeNetipAddr() *bridge.Type {
+	return &bridge.Type{
+		Name:  "netip.Addr",
+		Codec: bridge.Codec[netip.Addr](bridge.EncodeText, bridge.DecodeText),
+	}
+}
+
+func luaTypeNetipAddrInt8Map() *bridge.Type {
+	return &bridge.Type{
+		Name:  "map[netip.Addr]int8",
+		Codec: bridge.Codec[map[netip.Addr]int8](luaEncodeNetipAddrInt8Map, luaDecodeNetipAddrInt8Map),
+		Elem:  bridge.Bind[int8](luaTypeInt8),
+		Key:   bridge.KeyCodec[map[netip.Addr]int8](bridge.EncodeText, bridge.DecodeText),
+	}
+}
+
+func luaTypeWeatherIntPointerMap() *bridge.Type {
+	return &bridge.Type{
+		Name:  "map[suite.weather]*int",
+		Codec: bridge.Codec[map[weather]*int](luaEncodeWeatherIntPointerMap, luaDecodeWeatherIntPointerMap),
+		Elem:  bridge.Bind[*int](luaTypeIntPointer),
+		Key:   bridge.KeyCodec[map[weather]*int](bridge.EncodeUint, bridge.DecodeUint),
+	}
+}
+
+func luaTypeJsonRawMessage() *bridge.Type {
+	return &bridge.Type{
+		Name:  "json.RawMessage",
+		Codec: bridge.Codec[json.RawMessage](bridge.EncodeJSON, bridge.DecodeJSON),
+	}
+}
+
+func luaTypeBigIntPointer() *bridge.Type {
+	return &bridge.Type{
+		Name:  "*big.Int",
+		Codec: bridge.Codec[*big.Int](luaEncodeBigIntPointer, luaDecodeBigIntPointer),
+		Elem:  bridge.Bind[big.Int](luaTypeBigInt),
+	}
+}
+
+func luaTypeJsonNumber() *bridge.Type {
+	return &bridge.Type{
+		Name:  "json.Number",
+		Codec: bridge.Codec[json.Number](bridge.EncodeNumber, bridge.DecodeNumber),
+	}
+}
+
+func luaTypeError() *bridge.Type {
+	return &bridge.Type{
+		Name:  "error",
+		Codec: bridge.Codec[error](bridge.EncodeError, bridge.DecodeError),
+	}
+}
+
+func luaTypeShopItemPointer() *bridge.Type {
+	return &bridge.Type{
+		Name:  "*shop.Item",
+		Codec: bridge.Codec[*shop.Item](bridge.EncodeObject, luaDecodeShopItemPointer),
+	}
+}
+
+func luaTypeShopItemSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]shop.Item",
+		Codec: bridge.Codec[[]shop.Item](luaEncodeShopItemSlice, luaDecodeShopItemSlice),
+		Elem:  bridge.Class[shop.Item](),
+	}
+}
+
+func luaTypeShopStack() *bridge.Type {
+	return &bridge.Type{
+		Name:  "shop.Stack",
+		Codec: bridge.Codec[shop.Stack](luaEncodeShopStack, luaDecodeShopStack),
+		Elem:  bridge.Bind[int](luaTypeInt),
+	}
+}
+
+func luaTypeRegistryValue() *bridge.Type {
+	return &bridge.Type{
+		Name:  "registry.Value",
+		Codec: bridge.Codec[luaImportRegistry.Value](bridge.EncodeHandle, bridge.DecodeHandle),
+	}
+}
+
+func luaTypeFunc2() *bridge.Type {
+	return &bridge.Type{
+		Name:  "func(int, ...string) (string, error)",
+		Codec: bridge.Codec[func(int, ...string) (string, error)](luaEncodeFunc2, luaDecodeFunc2),
+	}
+}
+
+func luaTypeListener() *bridge.Type {
+	return &bridge.Type{
+		Name:  "suite.listener",
+		Codec: bridge.Codec[listener](luaEncodeListener, luaDecodeListener),
+	}
+}
+
+func luaTypeListenerSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]suite.listener",
+		Codec: bridge.Codec[[]listener](luaEncodeListenerSlice, luaDecodeListenerSlice),
+		Elem:  bridge.Bind[listener](luaTypeListener),
+	}
+}
+
+func luaTypeIterSeqLine() *bridge.Type {
+	return &bridge.Type{
+		Name:  "iter.Seq[suite.line]",
+		Codec: bridge.Codec[iter.Seq[line]](luaEncodeIterSeqLine, luaDecodeIterSeqLine),
+	}
+}
+
+func luaTypeIterSeq2StringInt() *bridge.Type {
+	return &bridge.Type{
+		Name:  "iter.Seq2[string, int]",
+		Codec: bridge.Codec[iter.Seq2[string, int]](luaEncodeIterSeq2StringInt, luaDecodeIterSeq2StringInt),
+	}
+}
+
+func luaTypeIterSeq2IntError() *bridge.Type {
+	return &bridge.Type{
+		Name:  "iter.Seq2[int, error]",
+		Codec: bridge.Codec[iter.Seq2[int, error]](luaEncodeIterSeq2IntError, luaDecodeIterSeq2IntError),
+	}
+}
+
+func luaTypePart() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.part",
+		Codec:  bridge.Codec[part](luaEncodePart, luaDecodePart),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "ID", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *part) bridge.Address { return &p.ID })},
+			{Name: "N", Type: bridge.Bind[int](luaTypeInt), Address: bridge.AddressOf(func(p *part) bridge.Address { return &p.N })},
+			{Name: "At", Type: bridge.Bind[spot](luaTypeSpot), Address: bridge.AddressOf(func(p *part) bridge.Address { return &p.At })},
+			{Name: "Nums", Type: bridge.Bind[[]int](luaTypeIntSlice), Address: bridge.AddressOf(func(p *part) bridge.Address { return &p.Nums })},
+		},
+	}
+}
+
+func luaTypeCratePointer() *bridge.Type {
+	return &bridge.Type{
+		Name:  "*suite.crate",
+		Codec: bridge.Codec[*crate](bridge.EncodeObject, luaDecodeCratePointer),
+	}
+}
+
+func luaTypeBool() *bridge.Type {
+	return &bridge.Type{
+		Name:  "bool",
+		Codec: bridge.Codec[bool](bridge.EncodeBool, bridge.DecodeBool),
+	}
+}
+
 func luaTypeReading() *bridge.Type {
 	return &bridge.Type{
 		Name:   "suite.reading",
@@ -2559,24 +4542,189 @@ func luaTypeReading() *bridge.Type {
 		Struct: true,
 		Fields: []bridge.Field{
 			{Name: "Value", Type: bridge.Bind[float64](luaTypeFloat64), Address: bridge.AddressOf(func(p *reading) bridge.Address { return &p.Value })},
-			{Name: "Round", Type: bridge.Bind[func()](luaTypeFunc), Address: bridge.AddressOf(func(p *reading) bridge.Address { return &p.Round })},
+			{Name: "Round", Type: bridge.Bind[func()](luaTypeFunc3), Address: bridge.AddressOf(func(p *reading) bridge.Address { return &p.Round })},
 		},
 	}
 }
 
-func luaTypeFloat64() *bridge.Type {
+func luaTypeInt8() *bridge.Type {
 	return &bridge.Type{
-		Name:  "float64",
-		Codec: bridge.Codec[float64](bridge.EncodeFloat, bridge.DecodeFloat),
+		Name:  "int8",
+		Codec: bridge.Codec[int8](bridge.EncodeInt, bridge.DecodeInt),
 	}
 }
 
-func luaTypeFunc() *bridge.Type {
+func luaTypeInt64() *bridge.Type {
 	return &bridge.Type{
-		Name:  "func()",
-		Codec: bridge.Codec[func()](luaEncodeFunc2, luaDecodeFunc5),
+		Name:  "int64",
+		Codec: bridge.Codec[int64](bridge.EncodeInt, bridge.DecodeInt),
 	}
 }
+
+func luaTypeUint64() *bridge.Type {
+	return &bridge.Type{
+		Name:  "uint64",
+		Codec: bridge.Codec[uint64](bridge.EncodeUint, bridge.DecodeUint),
+	}
+}
+
+func luaTypeFloat32() *bridge.Type {
+	return &bridge.Type{
+		Name:  "float32",
+		Codec: bridge.Codec[float32](bridge.EncodeFloat, bridge.DecodeFloat),
+	}
+}
+
+func luaTypeByteSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]byte",
+		Codec: bridge.Codec[[]byte](bridge.EncodeBytes, bridge.DecodeBytes),
+	}
+}
+
+func luaTypeUint16Array() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[2]uint16",
+		Codec: bridge.Codec[[2]uint16](luaEncodeUint16Array, luaDecodeUint16Array),
+		Elem:  bridge.Bind[uint16](luaTypeUint16),
+	}
+}
+
+func luaTypeInt64SliceSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[][]int64",
+		Codec: bridge.Codec[[][]int64](luaEncodeInt64SliceSlice, luaDecodeInt64SliceSlice),
+		Elem:  bridge.Bind[[]int64](luaTypeInt64Slice),
+	}
+}
+
+func luaTypeStringPointerSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]*string",
+		Codec: bridge.Codec[[]*string](luaEncodeStringPointerSlice, luaDecodeStringPointerSlice),
+		Elem:  bridge.Bind[*string](luaTypeStringPointer),
+	}
+}
+
+func luaTypeStringLineMap() *bridge.Type {
+	return &bridge.Type{
+		Name:  "map[string]suite.line",
+		Codec: bridge.Codec[map[string]line](luaEncodeStringLineMap, luaDecodeStringLineMap),
+		Elem:  bridge.Bind[line](luaTypeLine),
+		Key:   bridge.KeyCodec[map[string]line](bridge.EncodeString, bridge.DecodeString),
+	}
+}
+
+func luaTypeInt64StringMap() *bridge.Type {
+	return &bridge.Type{
+		Name:  "map[int64]string",
+		Codec: bridge.Codec[map[int64]string](luaEncodeInt64StringMap, luaDecodeInt64StringMap),
+		Elem:  bridge.Bind[string](luaTypeString),
+		Key:   bridge.KeyCodec[map[int64]string](bridge.EncodeInt, bridge.DecodeInt),
+	}
+}
+
+func luaTypeLinePointer() *bridge.Type {
+	return &bridge.Type{
+		Name:  "*suite.line",
+		Codec: bridge.Codec[*line](luaEncodeLinePointer, luaDecodeLinePointer),
+		Elem:  bridge.Bind[line](luaTypeLine),
+	}
+}
+
+func luaTypeLineSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]suite.line",
+		Codec: bridge.Codec[[]line](luaEncodeLineSlice, luaDecodeLineSlice),
+		Elem:  bridge.Bind[line](luaTypeLine),
+	}
+}
+
+func luaTypeStrict() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.strict",
+		Codec:  bridge.Codec[strict](luaEncodeStrict, luaDecodeStrict),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "name", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *strict) bridge.Address { return &p.Name })},
+		},
+	}
+}
+
+func luaTypeIntPointer() *bridge.Type {
+	return &bridge.Type{
+		Name:  "*int",
+		Codec: bridge.Codec[*int](luaEncodeIntPointer, luaDecodeIntPointer),
+		Elem:  bridge.Bind[int](luaTypeInt),
+	}
+}
+
+func luaTypeBigInt() *bridge.Type {
+	return &bridge.Type{
+		Name:  "big.Int",
+		Codec: bridge.Codec[big.Int](bridge.EncodeJSON, bridge.DecodeJSON),
+	}
+}
+
+func luaTypeIntSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]int",
+		Codec: bridge.Codec[[]int](luaEncodeIntSlice, luaDecodeIntSlice),
+		Elem:  bridge.Bind[int](luaTypeInt),
+	}
+}
+
+func luaTypeFunc3() *bridge.Type {
+	return &bridge.Type{
+		Name:  "func()",
+		Codec: bridge.Codec[func()](luaEncodeFunc3, luaDecodeFunc7),
+	}
+}
+
+func luaTypeUint16() *bridge.Type {
+	return &bridge.Type{
+		Name:  "uint16",
+		Codec: bridge.Codec[uint16](bridge.EncodeUint, bridge.DecodeUint),
+	}
+}
+
+func luaTypeInt64Slice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]int64",
+		Codec: bridge.Codec[[]int64](luaEncodeInt64Slice, luaDecodeInt64Slice),
+		Elem:  bridge.Bind[int64](luaTypeInt64),
+	}
+}
+
+func luaTypeStringPointer() *bridge.Type {
+	return &bridge.Type{
+		Name:  "*string",
+		Codec: bridge.Codec[*string](luaEncodeStringPointer, luaDecodeStringPointer),
+		Elem:  bridge.Bind[string](luaTypeString),
+	}
+}
+
+func luaTypeLine() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.line",
+		Codec:  bridge.Codec[line](luaEncodeLine, luaDecodeLine),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "qty", Type: bridge.Bind[uint8](luaTypeUint8), Address: bridge.AddressOf(func(p *line) bridge.Address { return &p.Qty })},
+		},
+	}
+}
+
+func luaTypeUint8() *bridge.Type {
+	return &bridge.Type{
+		Name:  "uint8",
+		Codec: bridge.Codec[uint8](bridge.EncodeUint, bridge.DecodeUint),
+	}
+}
+
+var luaSignatureDescribeKinds = bridge.Signature{Stub: &bridge.Stub{Key: "69226eed50281d5d1a93"}, Results: 1, Error: true}
+
+var luaSignatureReadKinds = bridge.Signature{Stub: &bridge.Stub{Key: "8b1116edd31a52d7bc9f"}, Results: 1, Error: true}
 
 var luaSignatureCallNumber = bridge.Signature{Stub: &bridge.Stub{Key: "6d74de03972335cb5240"}, Results: 1, Error: true}
 
@@ -2618,6 +4766,12 @@ var luaSignatureToValue = bridge.Signature{Stub: &bridge.Stub{Key: "6be082ba0a2f
 
 var luaSignatureToMonster = bridge.Signature{Stub: &bridge.Stub{Key: "53ccba64cdf809b37975"}, Results: 1, Error: true}
 
+var luaSignatureNextTurn = bridge.Signature{Stub: &bridge.Stub{Key: "e464683472e60672cecc"}, Results: 1, Error: true}
+
+var luaSignatureToRaw = bridge.Signature{Stub: &bridge.Stub{Key: "56f202a2badd2f0972b2"}, Results: 1, Error: true}
+
+var luaSignatureToMemo = bridge.Signature{Stub: &bridge.Stub{Key: "ac7057ccb434f0cbb32b"}, Results: 1, Error: true}
+
 var luaSignatureToPlugin = bridge.Signature{Stub: &bridge.Stub{Key: "c87edd274454e1efaf8f"}, Results: 1, Error: true}
 
 var luaStartUpTo = &bridge.Stub{Key: "629502f99e46a132a81a"}
@@ -2632,9 +4786,19 @@ var luaStartRunWords = &bridge.Stub{Key: "231faf83c29cc4109f09"}
 
 var luaSignatureRunWords = bridge.Signature{Stub: &bridge.Stub{Key: "e2b541f2d7c5c2e0347e"}, Results: 1, Error: true}
 
+var luaSignatureShowManifest = bridge.Signature{Stub: &bridge.Stub{Key: "ade516bb5e02e9dbaa0a"}, Results: 1, Error: true}
+
+var luaSignatureStrictRecords = bridge.Signature{Mode: bridge.Strict, Results: 1, Error: true}
+
 var luaSignatureAdd = bridge.Signature{Stub: &bridge.Stub{Key: "ae2f324a5cb8d9a7b186"}}
 
 var luaSignatureSparse = bridge.Signature{Stub: &bridge.Stub{Key: "c2c4cd4350a3315c7dee"}, Results: 1, Error: true}
+
+var luaSignatureStartProgram = bridge.Signature{Stub: &bridge.Stub{Key: "483f16e4a3a86dcd4ea2"}, Results: 2, Error: true}
+
+var luaSignatureContinueProgram = bridge.Signature{Stub: &bridge.Stub{Key: "ddef1251467a4ead479e"}, Results: 0, Error: true}
+
+var luaSignatureFinishProgram = bridge.Signature{Stub: &bridge.Stub{Key: "9067487df97d8782097d"}, Results: 3, Error: true}
 
 var luaSignatureNestedFunction = bridge.Signature{Stub: &bridge.Stub{Key: "1cd8761be654c712e160"}, Results: 1, Error: true}
 
@@ -2708,11 +4872,15 @@ var luaSignatureToTree = bridge.Signature{Stub: &bridge.Stub{Key: "fd841fed82476
 
 var luaSignatureToNested = bridge.Signature{Stub: &bridge.Stub{Key: "498983e1101958674d3c"}, Results: 1, Error: true}
 
+var luaSignatureToFlight = bridge.Signature{Stub: &bridge.Stub{Key: "acd11c0c6802b556551e"}, Results: 1, Error: true}
+
 var luaStubEditorPluginOnJoin = &bridge.Stub{Key: "22d0e9e2fb1d083e3ed6"}
 
 var luaStubEditorPluginOnSave = &bridge.Stub{Key: "4aa71848178e14f04d24"}
 
 var luaStubStockerStock = &bridge.Stub{Key: "19f4c4fd15b1a69657cd"}
+
+var luaStubListenerHeard = &bridge.Stub{Key: "d8195e71fc04aea1ff10"}
 
 var luaStubPluginName = &bridge.Stub{Key: "d8195e71fc04aea1ff10"}
 
@@ -2732,21 +4900,47 @@ var luaSignatureEditorPluginOnSave = bridge.Signature{Stub: &bridge.Stub{Key: "7
 
 var luaSignatureStockerStock = bridge.Signature{Stub: &bridge.Stub{Key: "8e329520bad7baf45486"}, Results: 0, Error: true}
 
+var luaSignatureListenerHeard = bridge.Signature{Stub: &bridge.Stub{Key: "c64d00d2719c87ac1100"}}
+
 var luaSignaturePluginName = bridge.Signature{Stub: &bridge.Stub{Key: "c64d00d2719c87ac1100"}}
 
 var luaSignaturePluginURLFor = bridge.Signature{Stub: &bridge.Stub{Key: "758ba0b1ff1224de126f"}, Results: 1, Error: true}
 
-var luaStubFunc2 = &bridge.Stub{Key: "309eac7628e25e089cb0"}
+var luaStubFunc2 = &bridge.Stub{Key: "26789ec070240a043336"}
 
-var luaSignatureFunc2 = bridge.Signature{Stub: &bridge.Stub{Key: "028c37e8f7e49731431d"}, Results: 1, Error: true}
+var luaSignatureFunc2 = bridge.Signature{Stub: &bridge.Stub{Key: "4487cdc518bb422a6d54"}, Results: 1, Error: true}
 
-var luaSignatureFunc3 = bridge.Signature{Stub: &bridge.Stub{Key: "6dc45535717fd7930bce"}, Results: 0, Error: true}
+var luaSignatureIterSeqLine = bridge.Signature{Stub: &bridge.Stub{Key: "208098dedfe16a32f9da"}}
 
-var luaSignatureFunc4 = bridge.Signature{Stub: &bridge.Stub{Key: "d5f4f1952a590047af6c"}}
+var luaSignatureIterSeq2StringInt = bridge.Signature{Stub: &bridge.Stub{Key: "d3966a6180930ab1ad07"}}
 
-var luaSignatureFunc5 = bridge.Signature{Stub: &bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}}
+var luaSignatureIterSeq2IntError = bridge.Signature{Stub: &bridge.Stub{Key: "4a9eee636d78d65fa53e"}}
+
+var luaStubFunc3 = &bridge.Stub{Key: "309eac7628e25e089cb0"}
+
+var luaStubFunc4 = &bridge.Stub{Key: "4fb98ecba6ce4c07e029"}
+
+var luaSignatureFunc3 = bridge.Signature{Stub: &bridge.Stub{Key: "1c5ff1bf5eb17e06061a"}}
+
+var luaSignatureFunc4 = bridge.Signature{Stub: &bridge.Stub{Key: "028c37e8f7e49731431d"}, Results: 1, Error: true}
+
+var luaSignatureFunc5 = bridge.Signature{Stub: &bridge.Stub{Key: "6dc45535717fd7930bce"}, Results: 0, Error: true}
+
+var luaStubFunc5 = &bridge.Stub{Key: "eac881a4a4802719034b"}
+
+var luaStubFunc6 = &bridge.Stub{Key: "2f46d994dc4957510ef3"}
+
+var luaStubFunc7 = &bridge.Stub{Key: "89a166c929dd6630a29f"}
+
+var luaSignatureFunc6 = bridge.Signature{Stub: &bridge.Stub{Key: "d5f4f1952a590047af6c"}}
+
+var luaSignatureFunc7 = bridge.Signature{Stub: &bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}}
 
 // An error below means that the source has changed. Run luaweave generate.
+
+var _ func(kinds) (string, error) = describeKinds
+
+var _ func(kinds, string, int) (kinds, error) = readKinds
 
 var _ func(json.Number) (json.Number, error) = callNumber
 
@@ -2788,6 +4982,12 @@ var _ func(...any) (luaImportRegistry.Value, error) = toValue
 
 var _ func(*monster) (*monster, error) = toMonster
 
+var _ func(turn) (turn, error) = nextTurn
+
+var _ func(json.RawMessage) (json.RawMessage, error) = toRaw
+
+var _ func(memo) (memo, error) = toMemo
+
 var _ func(plugin) (plugin, error) = toPlugin
 
 var _ func(int) iter.Seq[int] = upTo
@@ -2796,9 +4996,19 @@ var _ func(context.Context) iter.Seq2[line, error] = lines
 
 var _ func(string, string) iter.Seq[string] = runWords
 
+var _ func(manifest, *shop.Cart) (any, error) = showManifest
+
+var _ func() (map[string][]record, error) = strictRecords
+
 var _ func(int, int) int = add
 
 var _ func(map[int]string) (map[int]string, error) = sparse
+
+var _ func(string, int) (depot, depot, error) = startProgram
+
+var _ func(string, *depot, *depot) error = continueProgram
+
+var _ func(string) (depot, depot, string, error) = finishProgram
 
 var _ func() (string, error) = nestedFunction
 
@@ -2872,6 +5082,12 @@ var _ func(*tree[cents]) (*tree[cents], error) = toTree
 
 var _ func(nested) (nested, error) = toNested
 
+var _ func() (flight, error) = toFlight
+
+var _ struct {
+	Of kinds
+} = generatedKinds{}
+
 var _ struct {
 	arrived chan struct{}
 	opened  chan struct{}
@@ -2882,10 +5098,97 @@ var _ struct {
 } = refusal{}
 
 var _ struct {
+	OnClick   func() int
+	listeners []listener
+} = button{}
+
+var _ struct {
+	Loc
+} = cursor{}
+
+var _ struct {
+	X int
+} = Loc{}
+
+var _ struct {
+	ID    int
+	N     int
+	At    spot
+	Parts []part          `json:",omitempty"`
+	Marks map[string]spot `json:",omitempty"`
+	Home  *spot
+} = crate{}
+
+var _ struct {
+	ID     int
+	N      int
+	Best   crate
+	Pair   [2]crate
+	Crates []crate           `json:",omitempty"`
+	Shared []*crate          `json:",omitempty"`
+	Named  map[string]crate  `json:",omitempty"`
+	Grid   [][]part          `json:",omitempty"`
+	Groups map[string][]part `json:",omitempty"`
+	Doc    any
+} = depot{}
+
+var _ struct {
+	mu    sync.Mutex
+	names []string
+} = herd{}
+
+var _ struct {
+	X float64
+	Y float64
+} = vec{}
+
+var _ struct {
+	Text string
+} = word{}
+
+var _ struct {
+	At     vec
+	Speed  vec
+	Sky    weather
+	Skies  map[weather]bool
+	Delay  time.Duration
+	Leaves time.Time
+} = flight{}
+
+var _ struct {
 	Data    any
 	Labels  map[string]any
 	Entries map[string]reading
 } = folder{}
+
+var _ struct {
+	Data     everything
+	Record   record
+	Strict   *strict
+	Named    cents
+	Enum     weather
+	Delay    time.Duration
+	When     time.Time
+	Addr     netip.Addr
+	ByAddr   map[netip.Addr]int8
+	ByEnum   map[weather]*int
+	Raw      json.RawMessage
+	Big      *big.Int
+	Number   json.Number
+	Any      any
+	Err      error
+	Object   *shop.Item
+	Objects  []shop.Item
+	Stack    shop.Stack
+	Value    vec
+	Handle   siteregistry.Value
+	Func     func(int, ...string) (string, error)
+	Listener listener
+	Chorus   []listener
+	Seq      iter.Seq[line]
+	Seq2     iter.Seq2[string, int]
+	Fallible iter.Seq2[int, error]
+} = kinds{}
 
 var _ struct {
 	When time.Time
@@ -2900,6 +5203,16 @@ var _ struct {
 	Timeout  time.Duration
 	Upstream []struct{ HostName string }
 } = settings{}
+
+var _ struct {
+	N    int
+	Done func() int
+} = turn{}
+
+var _ struct {
+	audit `json:"audit"`
+	Loc
+} = memo{}
 
 var _ struct {
 	Qty uint8 `lua:"qty"`
@@ -2952,9 +5265,18 @@ var _ struct {
 } = Extra{}
 
 var _ struct {
+	ID int
+	N  int
+} = spot{}
+
+var _ struct {
 	Name  string
 	Brain siteregistry.Value
 } = monster{}
+
+var _ struct {
+	By string
+} = audit{}
 
 var _ struct {
 	shop.Audit
@@ -2985,6 +5307,13 @@ var _ struct {
 } = tree[cents]{}
 
 var _ struct {
+	ID   int
+	N    int
+	At   spot
+	Nums []int `json:",omitempty"`
+} = part{}
+
+var _ struct {
 	Value float64
 	Round func()
 } = reading{}
@@ -2998,6 +5327,8 @@ var _ struct {
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
+//luaweave:sum f52e57f8824e invoke describeKinds
+//luaweave:sum d7f4f685701e invoke readKinds
 //luaweave:sum 7b3d2502d8ec invoke callNumber
 //luaweave:sum 55e7934bf958 invoke toEvent
 //luaweave:sum c6c4163f2395 invoke variadic
@@ -3018,12 +5349,20 @@ var _ struct {
 //luaweave:sum fee1ddd5d6d4 run runIn
 //luaweave:sum d31c38d59565 invoke toValue
 //luaweave:sum 5e22b9c736c4 invoke toMonster
+//luaweave:sum 884fe0472a25 invoke nextTurn
+//luaweave:sum 124756bacf16 invoke toRaw
+//luaweave:sum 675d8738e24e invoke toMemo
 //luaweave:sum f1380dc90636 invoke toPlugin
 //luaweave:sum 5d9bacc2cbf8 invoke upTo
 //luaweave:sum d5611d33e58f invoke lines
 //luaweave:sum 106115a16a13 run runWords
+//luaweave:sum a87ee5f0816b invoke showManifest
+//luaweave:sum 2d3c7c86b091 invoke strictRecords
 //luaweave:sum cd066cf1bd1a invoke add
 //luaweave:sum 1aaa3f2689a3 invoke sparse
+//luaweave:sum b3ea45f6863b invoke startProgram
+//luaweave:sum f5448685a5c8 invoke continueProgram
+//luaweave:sum 48f3a0254a07 invoke finishProgram
 //luaweave:sum 280781caf12a invoke nestedFunction
 //luaweave:sum 9a49832f3faa invoke selfFunction
 //luaweave:sum 22581a9c3564 invoke nestedSelf
@@ -3060,9 +5399,12 @@ var _ struct {
 //luaweave:sum 72850e4ff543 invoke toStrict
 //luaweave:sum 9f5842af4792 invoke toTree
 //luaweave:sum 309348ce7c09 invoke toNested
+//luaweave:sum 0eebea0d102d invoke toFlight
 //luaweave:sum d036e5a1bb60 interface editorPlugin
 //luaweave:sum e2382f3a4682 interface stocker
+//luaweave:sum febacb4c61d0 interface listener
 //luaweave:sum 2d5a8b44a284 interface plugin
+//luaweave:sum aa11420d5ce6 export suite.generatedKinds
 //luaweave:sum 46a562ab0785 export time.Sleep
 //luaweave:sum f3394fb4c905 export suite.Gate
 //luaweave:sum 273ffee4d955 export suite.Later
@@ -3070,8 +5412,17 @@ var _ struct {
 //luaweave:sum 6275a12a11f6 export suite.Store
 //luaweave:sum d63cc204ae38 export suite.refusal
 //luaweave:sum bc1abeda8842 export suite.Tenant
+//luaweave:sum 2d6609ce0159 export suite.button
+//luaweave:sum 9ea6d1eefdcd export suite.cursor
+//luaweave:sum a3d7e81ebf4b export suite.crate
+//luaweave:sum 65afb0276a98 export suite.depot
 //luaweave:sum f15abe191c30 export suite.meters
 //luaweave:sum a70de9ee0f67 export suite.label
+//luaweave:sum d839fd9a86be export suite.herd
+//luaweave:sum 62cde71d635f export suite.vec
+//luaweave:sum 708b8626bab6 export suite.word
+//luaweave:sum 2a1ec6ca962e export suite.weather
+//luaweave:sum eefc29da8e79 export suite.flight
 //luaweave:sum 28744d714a3e export suite.folder
 //luaweave:sum e1d68e5825c8 export suite.Together
 //luaweave:native

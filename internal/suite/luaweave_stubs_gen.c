@@ -151,6 +151,122 @@ static const luaweave_shape shape_record_name = {
 	},
 };
 
+static const luaweave_shape shape_record_ID_N_3 = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 2,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("ID", 0),
+		LUAWEAVE_FIELD("N", 0),
+	},
+};
+
+static const luaweave_shape shape_list = {
+	.kind = LUAWEAVE_LIST,
+	.elem = 0,
+};
+
+static const luaweave_shape shape_record_ID_N_4 = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 4,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("ID", 0),
+		LUAWEAVE_FIELD("N", 0),
+		LUAWEAVE_FIELD("At", &shape_record_ID_N_3),
+		LUAWEAVE_FIELD("Nums", &shape_list),
+	},
+};
+
+static const luaweave_shape shape_list_of_record_ID_N = {
+	.kind = LUAWEAVE_LIST,
+	.elem = &shape_record_ID_N_4,
+};
+
+static const luaweave_shape shape_map_of_record_ID_N = {
+	.kind = LUAWEAVE_MAP,
+	.elem = &shape_record_ID_N_3,
+};
+
+static const luaweave_shape shape_record_ID_N_2 = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 6,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("ID", 0),
+		LUAWEAVE_FIELD("N", 0),
+		LUAWEAVE_FIELD("At", &shape_record_ID_N_3),
+		LUAWEAVE_FIELD("Parts", &shape_list_of_record_ID_N),
+		LUAWEAVE_FIELD("Marks", &shape_map_of_record_ID_N),
+		LUAWEAVE_FIELD("Home", &shape_record_ID_N_3),
+	},
+};
+
+static const luaweave_shape shape_list_of_record_ID_N_2 = {
+	.kind = LUAWEAVE_LIST,
+	.elem = &shape_record_ID_N_2,
+};
+
+static const luaweave_shape shape_map_of_record_ID_N_2 = {
+	.kind = LUAWEAVE_MAP,
+	.elem = &shape_record_ID_N_2,
+};
+
+static const luaweave_shape shape_list_of_list_of_record_ID_N = {
+	.kind = LUAWEAVE_LIST,
+	.elem = &shape_list_of_record_ID_N,
+};
+
+static const luaweave_shape shape_map_of_list_of_record_ID_N = {
+	.kind = LUAWEAVE_MAP,
+	.elem = &shape_list_of_record_ID_N,
+};
+
+static const luaweave_shape shape_any = {
+	.kind = LUAWEAVE_ANY,
+};
+
+static const luaweave_shape shape_record_ID_N = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 10,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("ID", 0),
+		LUAWEAVE_FIELD("N", 0),
+		LUAWEAVE_FIELD("Best", &shape_record_ID_N_2),
+		LUAWEAVE_FIELD("Pair", &shape_list_of_record_ID_N_2),
+		LUAWEAVE_FIELD("Crates", &shape_list_of_record_ID_N_2),
+		LUAWEAVE_FIELD("Shared", &shape_list_of_record_ID_N_2),
+		LUAWEAVE_FIELD("Named", &shape_map_of_record_ID_N_2),
+		LUAWEAVE_FIELD("Grid", &shape_list_of_list_of_record_ID_N),
+		LUAWEAVE_FIELD("Groups", &shape_map_of_list_of_record_ID_N),
+		LUAWEAVE_FIELD("Doc", &shape_any),
+	},
+};
+
+static const luaweave_shape shape_record_X_Y = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 2,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("X", 0),
+		LUAWEAVE_FIELD("Y", 0),
+	},
+};
+
+static const luaweave_shape shape_map = {
+	.kind = LUAWEAVE_MAP,
+	.elem = 0,
+};
+
+static const luaweave_shape shape_record_At_Speed = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 6,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("At", &shape_record_X_Y),
+		LUAWEAVE_FIELD("Speed", &shape_record_X_Y),
+		LUAWEAVE_FIELD("Sky", 0),
+		LUAWEAVE_FIELD("Skies", &shape_map),
+		LUAWEAVE_FIELD("Delay", 0),
+		LUAWEAVE_FIELD("Leaves", 0),
+	},
+};
+
 static const luaweave_shape shape_record_Name_Brain = {
 	.kind = LUAWEAVE_RECORD,
 	.count = 2,
@@ -168,15 +284,6 @@ static const luaweave_shape shape_record_Touched = {
 	},
 };
 
-static const luaweave_shape shape_record_X_Y = {
-	.kind = LUAWEAVE_RECORD,
-	.count = 2,
-	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("X", 0),
-		LUAWEAVE_FIELD("Y", 0),
-	},
-};
-
 static const luaweave_shape shape_record_name_cents = {
 	.kind = LUAWEAVE_RECORD,
 	.count = 2,
@@ -189,11 +296,6 @@ static const luaweave_shape shape_record_name_cents = {
 static const luaweave_shape shape_list_of_record_name_cents = {
 	.kind = LUAWEAVE_LIST,
 	.elem = &shape_record_name_cents,
-};
-
-static const luaweave_shape shape_list = {
-	.kind = LUAWEAVE_LIST,
-	.elem = 0,
 };
 
 static const luaweave_shape shape_map_of_record_name_cents = {
@@ -217,10 +319,6 @@ static const luaweave_shape shape_record_Audit_Touched = {
 		LUAWEAVE_FIELD("Next", &shape_record_Audit_Touched),
 		LUAWEAVE_FIELD("OnAdd", 0),
 	},
-};
-
-static const luaweave_shape shape_any = {
-	.kind = LUAWEAVE_ANY,
 };
 
 static const luaweave_shape shape_list_of_record_Value_Children = {
@@ -266,11 +364,6 @@ static const luaweave_shape shape_map_of_record_qty = {
 	.elem = &shape_record_qty,
 };
 
-static const luaweave_shape shape_map = {
-	.kind = LUAWEAVE_MAP,
-	.elem = 0,
-};
-
 static const luaweave_shape shape_record_Bool_Int8 = {
 	.kind = LUAWEAVE_RECORD,
 	.count = 14,
@@ -289,6 +382,78 @@ static const luaweave_shape shape_record_Bool_Int8 = {
 		LUAWEAVE_FIELD("ByName", &shape_map_of_record_qty),
 		LUAWEAVE_FIELD("ByID", &shape_map),
 		LUAWEAVE_FIELD("Next", &shape_record_qty),
+	},
+};
+
+static const luaweave_shape shape_list_of_record_qty = {
+	.kind = LUAWEAVE_LIST,
+	.elem = &shape_record_qty,
+};
+
+static const luaweave_shape shape_record_ID_Note = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 9,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("ID", 0),
+		LUAWEAVE_FIELD("Note", 0),
+		LUAWEAVE_FIELD("Shadowed", 0),
+		LUAWEAVE_FIELD("a", 0),
+		LUAWEAVE_FIELD("c", 0),
+		LUAWEAVE_FIELD("sparse", 0),
+		LUAWEAVE_FIELD("Gr\303\266\303\237e", 0),
+		LUAWEAVE_FIELD("we\"ird */ %s", 0),
+		LUAWEAVE_FIELD("items", &shape_list_of_record_qty),
+	},
+	.folds = (const unsigned[]){0xf6, 0xd6, 0x1e9e, 0xdf, 0x0},
+};
+
+static const luaweave_shape shape_record_Data_Record = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 26,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("Data", &shape_record_Bool_Int8),
+		LUAWEAVE_FIELD("Record", &shape_record_ID_Note),
+		LUAWEAVE_FIELD("Strict", &shape_record_name),
+		LUAWEAVE_FIELD("Named", 0),
+		LUAWEAVE_FIELD("Enum", 0),
+		LUAWEAVE_FIELD("Delay", 0),
+		LUAWEAVE_FIELD("When", 0),
+		LUAWEAVE_FIELD("Addr", 0),
+		LUAWEAVE_FIELD("ByAddr", &shape_map),
+		LUAWEAVE_FIELD("ByEnum", &shape_map),
+		LUAWEAVE_FIELD("Raw", &shape_any),
+		LUAWEAVE_FIELD("Big", &shape_any),
+		LUAWEAVE_FIELD("Number", 0),
+		LUAWEAVE_FIELD("Any", &shape_any),
+		LUAWEAVE_FIELD("Err", 0),
+		LUAWEAVE_FIELD("Object", &shape_record_name_cents),
+		LUAWEAVE_FIELD("Objects", &shape_list_of_record_name_cents),
+		LUAWEAVE_FIELD("Stack", &shape_list),
+		LUAWEAVE_FIELD("Value", &shape_record_X_Y),
+		LUAWEAVE_FIELD("Handle", 0),
+		LUAWEAVE_FIELD("Func", 0),
+		LUAWEAVE_FIELD("Listener", 0),
+		LUAWEAVE_FIELD("Chorus", &shape_list),
+		LUAWEAVE_FIELD("Seq", 0),
+		LUAWEAVE_FIELD("Seq2", 0),
+		LUAWEAVE_FIELD("Fallible", 0),
+	},
+};
+
+static const luaweave_shape shape_record_By = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 1,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("By", 0),
+	},
+};
+
+static const luaweave_shape shape_record_audit_X = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 2,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("audit", &shape_record_By),
+		LUAWEAVE_FIELD("X", 0),
 	},
 };
 
@@ -317,26 +482,21 @@ static const luaweave_shape shape_record_label_contents = {
 	},
 };
 
-static const luaweave_shape shape_list_of_record_qty = {
-	.kind = LUAWEAVE_LIST,
-	.elem = &shape_record_qty,
+static const luaweave_shape shape_record_N_Done = {
+	.kind = LUAWEAVE_RECORD,
+	.count = 2,
+	.fields = (const luaweave_field[]){
+		LUAWEAVE_FIELD("N", 0),
+		LUAWEAVE_FIELD("Done", 0),
+	},
 };
 
-static const luaweave_shape shape_record_ID_Note = {
+static const luaweave_shape shape_record_Text = {
 	.kind = LUAWEAVE_RECORD,
-	.count = 9,
+	.count = 1,
 	.fields = (const luaweave_field[]){
-		LUAWEAVE_FIELD("ID", 0),
-		LUAWEAVE_FIELD("Note", 0),
-		LUAWEAVE_FIELD("Shadowed", 0),
-		LUAWEAVE_FIELD("a", 0),
-		LUAWEAVE_FIELD("c", 0),
-		LUAWEAVE_FIELD("sparse", 0),
-		LUAWEAVE_FIELD("Gr\303\266\303\237e", 0),
-		LUAWEAVE_FIELD("we\"ird */ %s", 0),
-		LUAWEAVE_FIELD("items", &shape_list_of_record_qty),
+		LUAWEAVE_FIELD("Text", 0),
 	},
-	.folds = (const unsigned[]){0xf6, 0xd6, 0x1e9e, 0xdf, 0x0},
 };
 
 // Lua calls Go: func()
@@ -348,6 +508,10 @@ static int stub_for_func(lua_State *L, luaweave_scalar *arguments) {
 
 // Lua calls Go: func()
 //   for suite.Gate.Block
+//   for suite.crate.Bump
+//   for suite.crate.Sort
+//   for suite.depot.Bump
+//   for suite.depot.Sort
 static void stub_for_suite_Gate_Block(luaweave_call *call) {
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
@@ -397,11 +561,29 @@ static void stub_for_newCaller(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func() (depot, depot, string, error)
+//   for finishProgram
+static void stub_for_finishProgram(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_record_ID_N);
+	luaweave_take(call, &shape_record_ID_N);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func() (editorPlugin, error)
 //   for toEditorPlugin
 static void stub_for_toEditorPlugin(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func() (flight, error)
+//   for toFlight
+static void stub_for_toFlight(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_record_At_Speed);
 	luaweave_take_rest(call, 0);
 }
 
@@ -473,6 +655,15 @@ static int stub_for_toUint8(lua_State *L, const luaweave_scalar *arguments, luaw
 	return status;
 }
 
+// Lua calls Go: func() bool
+//   for suite.herd.IsFree
+static void stub_for_suite_herd_IsFree(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
+}
+
 // Go calls Lua: func() error
 //   for func() error
 //   for onlyError
@@ -484,22 +675,95 @@ static int stub_for_func_error(lua_State *L, const luaweave_scalar *arguments, l
 	return status;
 }
 
+// Go calls Lua: func() int
+//   for func() int
+static int stub_for_func_int(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
+}
+
+// Lua calls Go: func() int
+//   for func() int
+static int stub_for_func_int_2(lua_State *L, luaweave_scalar *arguments) {
+	(void)arguments;
+	return lua_gettop(L) == 0;
+}
+
+// Lua calls Go: func() iter.Seq2[int, string]
+//   for suite.herd.Numbered
+static void stub_for_suite_herd_Numbered(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
+// Lua calls Go: func() iter.Seq[*int]
+//   for suite.herd.Sparse
+static void stub_for_suite_herd_Sparse(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
+// Lua calls Go: func() iter.Seq[string]
+//   for suite.herd.All
+static void stub_for_suite_herd_All(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
+// Lua calls Go: func() listener
+//   for suite.button.First
+static void stub_for_suite_button_First(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
 // Go calls Lua: func() string
+//   for suite.listener.Heard
 //   for suite.plugin.Name
-static void stub_for_suite_plugin_Name(luaweave_call *call) {
+static void stub_for_suite_listener_Heard(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
 }
 
 // Lua calls Go: func() string
+//   for suite.listener.Heard
 //   for suite.plugin.Name
 //   for suite.refusal.Error
-static void stub_for_suite_plugin_Name_2(luaweave_call *call) {
+static void stub_for_suite_listener_Heard_2(luaweave_call *call) {
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
 	luaweave_call_go(call);
 	luaweave_push_string(call);
+}
+
+// Lua calls Go: func() vec
+//   for suite.vec.Neg
+static void stub_for_suite_vec_Neg(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
+// Go calls Lua: func(*depot, *depot) error
+//   for continueProgram
+static void stub_for_continueProgram(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
 }
 
 // Go calls Lua: func(*monster) (*monster, error)
@@ -637,6 +901,16 @@ static void stub_for_suite_stocker_Stock_2(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(any, *shop.Cart) (any, error)
+//   for showManifest
+static void stub_for_showManifest(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(bool) (bool, error)
 //   for toBool
 static int stub_for_toBool(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -653,6 +927,16 @@ static int stub_for_toBool(lua_State *L, const luaweave_scalar *arguments, luawe
 static int stub_for_suite_Store(lua_State *L, luaweave_scalar *arguments) {
 	return lua_gettop(L) == 1
 		&& luaweave_read_bool(L, 1, &arguments[0]);
+}
+
+// Lua calls Go: func(bool) iter.Seq2[int, error]
+//   for suite.herd.Counted
+static void stub_for_suite_herd_Counted(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
 }
 
 // Go calls Lua: func(context.Context) (any, error)
@@ -844,6 +1128,27 @@ static int stub_for_toFloat64(lua_State *L, const luaweave_scalar *arguments, lu
 	return status;
 }
 
+// Lua calls Go: func(float64) vec
+//   for suite.vec.Div
+//   for suite.vec.Mul
+static void stub_for_suite_vec_Div(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
+// Lua calls Go: func(func() int) func() int
+//   for suite.button.Echo
+static void stub_for_suite_button_Echo(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
 // Go calls Lua: func(func()) int
 //   for func(func()) int
 static void stub_for_func_func_int(luaweave_call *call) {
@@ -859,6 +1164,52 @@ static void stub_for_toStep(luaweave_call *call) {
 	luaweave_push_value(call);
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(func(int, error) bool)
+//   for iter.Seq2[int, error]
+static void stub_for_iter_Seq2_int_error(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(func(line) bool)
+//   for iter.Seq[suite.line]
+static void stub_for_iter_Seq_suite_line(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(func(string, int) bool)
+//   for iter.Seq2[string, int]
+static void stub_for_iter_Seq2_string_int(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(int)
+//   for suite.crate.Delete
+//   for suite.crate.Update
+//   for suite.depot.Delete
+//   for suite.depot.Update
+static void stub_for_suite_crate_Delete(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Go calls Lua: func(int) (depot, depot, error)
+//   for startProgram
+static void stub_for_startProgram(luaweave_call *call) {
+	luaweave_push_integer(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_record_ID_N);
+	luaweave_take(call, &shape_record_ID_N);
 	luaweave_take_rest(call, 0);
 }
 
@@ -891,6 +1242,43 @@ static void stub_for_upTo(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(int, ...string) (string, error)
+//   for func(int, ...string) (string, error)
+static int stub_for_func_int_string_string_error(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
+}
+
+// Go calls Lua: func(int, ...string) (string, error)
+//   for func(int, ...string) (string, error)
+static void stub_for_func_int_string_string_error_2(luaweave_call *call) {
+	luaweave_push_integer(call);
+	luaweave_push_rest(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(int, crate)
+//   for suite.depot.Insert
+static void stub_for_suite_depot_Insert(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_ID_N_2);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: func(int, error) bool
+//   for func(int, error) bool
+static void stub_for_func_int_error_bool(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
+}
+
 // Go calls Lua: func(int, int) int
 //   for add
 static int stub_for_add(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -902,6 +1290,16 @@ static int stub_for_add(lua_State *L, const luaweave_scalar *arguments, luaweave
 	if (status == 0 && lua_gettop(L) == 2
 		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
 	return status;
+}
+
+// Lua calls Go: func(int, part)
+//   for suite.crate.Insert
+static void stub_for_suite_crate_Insert(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_ID_N_4);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
 }
 
 // Go calls Lua: func(int64) (int64, error)
@@ -922,6 +1320,63 @@ static void stub_for_callNumber(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(json.RawMessage) (json.RawMessage, error)
+//   for toRaw
+static void stub_for_toRaw(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(kinds) (string, error)
+//   for describeKinds
+static void stub_for_describeKinds(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(kinds, string, int) (kinds, error)
+//   for readKinds
+static void stub_for_readKinds(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_push_string(call);
+	luaweave_push_integer(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_record_Data_Record);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(line) bool
+//   for func(suite.line) bool
+static void stub_for_func_suite_line_bool(luaweave_call *call) {
+	luaweave_take(call, &shape_record_qty);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
+}
+
+// Lua calls Go: func(listener)
+//   for suite.button.Add
+static void stub_for_suite_button_Add(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: func(listener) bool
+//   for suite.button.Has
+static void stub_for_suite_button_Has(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
 }
 
 // Go calls Lua: func(map[int]string) (map[int]string, error)
@@ -957,6 +1412,15 @@ static void stub_for_byID(luaweave_call *call) {
 	luaweave_push_value(call);
 	luaweave_call_lua(call);
 	luaweave_take(call, &shape_map);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(memo) (memo, error)
+//   for toMemo
+static void stub_for_toMemo(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_record_audit_X);
 	luaweave_take_rest(call, 0);
 }
 
@@ -1023,6 +1487,15 @@ static void stub_for_withItem(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(string)
+//   for suite.depot.Drop
+static void stub_for_suite_depot_Drop(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
 // Lua calls Go: func(string) (int, error)
 //   for suite.Fetch
 static void stub_for_suite_Fetch(luaweave_call *call) {
@@ -1073,11 +1546,40 @@ static void stub_for_variadic(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(string, crate)
+//   for suite.depot.Put
+static void stub_for_suite_depot_Put(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_ID_N_2);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: func(string, int) bool
+//   for func(string, int) bool
+static void stub_for_func_string_int_bool(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
+}
+
 // Lua calls Go: func(time.Duration)
 //   for time.Sleep
 static int stub_for_time_Sleep(lua_State *L, luaweave_scalar *arguments) {
 	return lua_gettop(L) == 1
 		&& luaweave_read_number(L, 1, &arguments[0]);
+}
+
+// Go calls Lua: func(turn) (turn, error)
+//   for nextTurn
+static void stub_for_nextTurn(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_record_N_Done);
+	luaweave_take_rest(call, 0);
 }
 
 // Go calls Lua: func(uint64) (uint64, error)
@@ -1089,6 +1591,37 @@ static int stub_for_toUint64(lua_State *L, const luaweave_scalar *arguments, lua
 	if (status == 0 && lua_gettop(L) == 2
 		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
 	return status;
+}
+
+// Lua calls Go: func(vec) vec
+//   for suite.vec.Add
+//   for suite.vec.Sub
+static void stub_for_suite_vec_Add(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_X_Y);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
+// Lua calls Go: func(word) bool
+//   for suite.word.Equal
+static void stub_for_suite_word_Equal(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_Text);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
+}
+
+// Lua calls Go: func(word) int
+//   for suite.word.Compare
+static void stub_for_suite_word_Compare(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record_Text);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_integer(call);
 }
 
 // Go calls Lua: next() (bool, int)
@@ -1124,12 +1657,21 @@ static const luaweave_stub stubs[] = {
 	{"40af618a68e7c83f7e21", stub_for_raising},
 	{"f8152b934a8ca2eb8fdc", stub_for_verdict},
 	{"0c0440b0ccb61ef5b065", stub_for_newCaller},
+	{"9067487df97d8782097d", stub_for_finishProgram},
 	{"ecb85c148af4bb48e576", stub_for_toEditorPlugin},
+	{"acd11c0c6802b556551e", stub_for_toFlight},
 	{"e66ac4c489eb4e0e6f5d", stub_for_toRunner},
 	{"9e7ef9ce8d8cbe4f0d24", stub_for_runPlugin},
 	{"1cd8761be654c712e160", stub_for_gameIn},
-	{"c64d00d2719c87ac1100", stub_for_suite_plugin_Name},
-	{"d8195e71fc04aea1ff10", stub_for_suite_plugin_Name_2},
+	{"ae433bc4e72c0af11e06", stub_for_suite_herd_IsFree},
+	{"ef264b2f24b9e0fb24f0", stub_for_suite_herd_Numbered},
+	{"21c60b16385cd4f4bea5", stub_for_suite_herd_Sparse},
+	{"cfaba029e8f7637f2342", stub_for_suite_herd_All},
+	{"88fcdcfac64a2fe59bff", stub_for_suite_button_First},
+	{"c64d00d2719c87ac1100", stub_for_suite_listener_Heard},
+	{"d8195e71fc04aea1ff10", stub_for_suite_listener_Heard_2},
+	{"cf091e2862a6d2296e56", stub_for_suite_vec_Neg},
+	{"ddef1251467a4ead479e", stub_for_continueProgram},
 	{"53ccba64cdf809b37975", stub_for_toMonster},
 	{"3738528b2cd005ceaab2", stub_for_withCart},
 	{"0549c1a759e2f2329cb4", stub_for_runIn},
@@ -1144,6 +1686,8 @@ static const luaweave_stub stubs[] = {
 	{"62f07cf2d69cb282bef3", stub_for_run},
 	{"19f4c4fd15b1a69657cd", stub_for_suite_stocker_Stock},
 	{"8e329520bad7baf45486", stub_for_suite_stocker_Stock_2},
+	{"ade516bb5e02e9dbaa0a", stub_for_showManifest},
+	{"2c139178bb229a5be7fc", stub_for_suite_herd_Counted},
 	{"028c37e8f7e49731431d", stub_for_func_context_Context_any_error},
 	{"121d317e3a3e1c2757ed", stub_for_lines},
 	{"19c9a5a407fa28f90dea", stub_for_callIn},
@@ -1161,14 +1705,32 @@ static const luaweave_stub stubs[] = {
 	{"89c3c63b4c6a7d53a2fe", stub_for_measure},
 	{"9c0e5ae67572585fd8cc", stub_for_toEvent},
 	{"683ae4a54f90efe5f958", stub_for_toEverything},
+	{"58f3f480daf72e67bc8d", stub_for_suite_vec_Div},
+	{"b262f803a15d10db86e1", stub_for_suite_button_Echo},
 	{"1f04baaa2d477813e400", stub_for_func_func_int},
 	{"6bb349b606e2fc4b26b7", stub_for_toStep},
+	{"4a9eee636d78d65fa53e", stub_for_iter_Seq2_int_error},
+	{"208098dedfe16a32f9da", stub_for_iter_Seq_suite_line},
+	{"d3966a6180930ab1ad07", stub_for_iter_Seq2_string_int},
+	{"df01a06c99509b278d69", stub_for_suite_crate_Delete},
+	{"483f16e4a3a86dcd4ea2", stub_for_startProgram},
 	{"629502f99e46a132a81a", stub_for_upTo},
+	{"4487cdc518bb422a6d54", stub_for_func_int_string_string_error_2},
+	{"5671f8fc9facd237cf90", stub_for_suite_depot_Insert},
+	{"89a166c929dd6630a29f", stub_for_func_int_error_bool},
+	{"82d308c8f21cb93b25f8", stub_for_suite_crate_Insert},
 	{"6d74de03972335cb5240", stub_for_callNumber},
+	{"56f202a2badd2f0972b2", stub_for_toRaw},
+	{"69226eed50281d5d1a93", stub_for_describeKinds},
+	{"8b1116edd31a52d7bc9f", stub_for_readKinds},
+	{"eac881a4a4802719034b", stub_for_func_suite_line_bool},
+	{"85dbebafc9abc7727439", stub_for_suite_button_Add},
+	{"2fce2a7d7476733e09cb", stub_for_suite_button_Has},
 	{"c2c4cd4350a3315c7dee", stub_for_sparse},
 	{"51f36815d79faaa2c0b5", stub_for_toHosts},
 	{"7ce2ac5fdb47ad37e3f3", stub_for_toMap},
 	{"0954f99838418ffd2376", stub_for_byID},
+	{"ac7057ccb434f0cbb32b", stub_for_toMemo},
 	{"498983e1101958674d3c", stub_for_toNested},
 	{"018f615066ce6f246bf1", stub_for_forward},
 	{"c87edd274454e1efaf8f", stub_for_toPlugin},
@@ -1176,11 +1738,18 @@ static const luaweave_stub stubs[] = {
 	{"48f17d212dd56a90d580", stub_for_keysOf},
 	{"d5f4f1952a590047af6c", stub_for_func_shop_Item},
 	{"9b49ec682ac8e60757a7", stub_for_withItem},
+	{"e3ec4c767d5ed0cc2591", stub_for_suite_depot_Drop},
 	{"069856c21fc74f9120d8", stub_for_suite_Fetch},
 	{"22d0e9e2fb1d083e3ed6", stub_for_suite_editorPlugin_OnJoin},
 	{"c517c24744b594275124", stub_for_suite_editorPlugin_OnJoin_2},
 	{"231faf83c29cc4109f09", stub_for_runWords},
 	{"80b7cca5f8de7d94daaa", stub_for_variadic},
+	{"927ae9d1787954ef6d43", stub_for_suite_depot_Put},
+	{"2f46d994dc4957510ef3", stub_for_func_string_int_bool},
+	{"e464683472e60672cecc", stub_for_nextTurn},
+	{"8ada3455e7f3a014d0fc", stub_for_suite_vec_Add},
+	{"3b48b251bc47d1986871", stub_for_suite_word_Equal},
+	{"1e557d389c9b87f36a19", stub_for_suite_word_Compare},
 	{"31eb8107352f35f0cf86", stub_for_upTo_2},
 	{"17ae49c2ef654ff8684e", stub_for_lines_2},
 	{"e2b541f2d7c5c2e0347e", stub_for_runWords_2},
@@ -1199,6 +1768,8 @@ static const luaweave_direct_stub direct_stubs[] = {
 	{"ffb9aaececd37f439f6d", .pushed = 0, .taken = 2, .call = stub_for_twoInts},
 	{"fbd0b6230bd00bc9f46c", .pushed = 0, .taken = 1, .call = stub_for_toUint8},
 	{"6dc45535717fd7930bce", .pushed = 0, .taken = 0, .call = stub_for_func_error},
+	{"1c5ff1bf5eb17e06061a", .pushed = 0, .taken = 1, .call = stub_for_func_int},
+	{"4fb98ecba6ce4c07e029", .taken = 0, .read = stub_for_func_int_2},
 	{"0b1baae2bf4cdfec24df", .taken = 0, .read = stub_for_suite_Together},
 	{"5085e312ee0fdfa91eba", .pushed = 1, .taken = 1, .call = stub_for_toBool},
 	{"4fa9cdc3a268c216898b", .taken = 1, .read = stub_for_suite_Store},
@@ -1207,6 +1778,7 @@ static const luaweave_direct_stub direct_stubs[] = {
 	{"04c9c077f8f1015c3bba", .pushed = 1, .taken = 1, .call = stub_for_toFloat64},
 	{"0356d465cbc51204cce3", .pushed = 1, .taken = 1, .call = stub_for_selfFunction},
 	{"84614a4b0d46ac88d307", .taken = 1, .read = stub_for_func_int_int},
+	{"26789ec070240a043336", .taken = 1, .read = stub_for_func_int_string_string_error},
 	{"ae2f324a5cb8d9a7b186", .pushed = 2, .taken = 1, .call = stub_for_add},
 	{"b786ed8e1fe54d86cf6b", .pushed = 1, .taken = 1, .call = stub_for_toInt64},
 	{"fa4346ca48b59ed512f4", .taken = 1, .read = stub_for_time_Sleep},

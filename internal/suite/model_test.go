@@ -64,14 +64,14 @@ func (d *depot) Sort() {
 func (d *depot) Put(key string, c crate) { d.Named[key] = c }
 func (d *depot) Drop(key string)         { delete(d.Named, key) }
 
-//lua:invoke programs start
-func startProgram(seed int) (a, b depot, err error)
+//lua:invoke {module} start
+func startProgram(module string, seed int) (a, b depot, err error)
 
-//lua:invoke programs continue
-func continueProgram(a, b *depot) error
+//lua:invoke {module} continue
+func continueProgram(module string, a, b *depot) error
 
-//lua:invoke programs finish
-func finishProgram() (a, b depot, source string, err error)
+//lua:invoke {module} finish
+func finishProgram(module string) (a, b depot, source string, err error)
 
 func TestObjectsBehaveAsTables(t *testing.T) {
 	use(t, siteregistry.Options{Scripts: os.DirFS("testdata/model")})
@@ -81,12 +81,12 @@ func TestObjectsBehaveAsTables(t *testing.T) {
 	}
 	seed := 1
 	for ; seed <= programs || time.Now().Before(end); seed++ {
-		a, b, err := startProgram(seed)
+		a, b, err := startProgram("programs", seed)
 		succeeds(t, err)
 		for calls := 0; calls < 6 && err == nil; calls++ {
-			err = continueProgram(&a, &b)
+			err = continueProgram("programs", &a, &b)
 		}
-		plainA, plainB, source, finishErr := finishProgram()
+		plainA, plainB, source, finishErr := finishProgram("programs")
 		if err = cmp.Or(err, finishErr); err != nil {
 			t.Fatalf("seed %d: %v\n%s", seed, err, source)
 		}

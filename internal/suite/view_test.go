@@ -115,6 +115,9 @@ func TestWhatAnAnyHoldsIsAViewToo(t *testing.T) {
 		[]any{[]int{2}, []int{1}}, map[string]any{"replicas": "three", "ports": []any{80, "http"}}, shop.Point{X: 4}, shop.Point{Y: 5},
 	})
 	evaluates(t, `local list = v.Data v.Data = 1 return #list`, 2.0, f)
+	f.Data = map[any]any{"port": 80, 1: "a"}
+	evaluates(t, `v.Data.port, v.Data[2] = nil, v.Data[1]`, nil, f)
+	equal[any](t, f.Data, map[any]any{1: "a", 2: "a"})
 	f.Data = &f.Data
 	raises(t, `return lw.copy(v)`, "has a cycle", f)
 }

@@ -76,12 +76,10 @@ func DecodeHandle(c *Cursor, v Value, p *registry.Value)             { *p = regi
 // DecodeObject takes back the pointer that an object holds. If there is an elem,
 // a plain value can stand in for a new T.
 func DecodeObject[P ~*T, T any](c *Cursor, v Value, p *P, elem Decoder[T]) {
-	switch {
-	case c.IsNil(v):
-	case c.IsObject(v) || elem == nil:
-		*p = convert.Coerce[P](c, v)
-	default:
+	if elem != nil {
 		DecodePointer(c, v, p, elem)
+	} else if !c.IsNil(v) {
+		*p = convert.Coerce[P](c, v)
 	}
 }
 

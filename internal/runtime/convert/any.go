@@ -91,6 +91,9 @@ func (c *Cursor) ReadAny(v Value) any {
 			}
 			return o.bits
 		case goError:
+			if c.Mode&plain != 0 {
+				return o.String()
+			}
 			return o.err()
 		case *sequence:
 			return o.origin

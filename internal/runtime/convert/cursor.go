@@ -95,7 +95,8 @@ const (
 	// Sharing gives Go a view's own items and entries, as passing it in Go would.
 	Sharing
 	storing // the values are to be stored in an object
-	plain   // an object is no data
+	watched // and that object may be Go's already
+	plain   // for JSON: an object is no data, and an error is its text
 )
 
 // Init makes a zero cursor that of a call on a VM.

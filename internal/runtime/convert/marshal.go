@@ -50,7 +50,9 @@ func (c *Cursor) fromJSON(text []byte) Value {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var value any
-	if err := decoder.Decode(&value); err != nil {
+	if err := decoder.Decode(&value); err == io.EOF {
+		c.Fail(io.ErrUnexpectedEOF)
+	} else if err != nil {
 		c.Fail(err)
 	}
 	if _, err := decoder.Token(); err != io.EOF {

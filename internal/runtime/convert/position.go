@@ -185,7 +185,7 @@ func (c *Cursor) Show(v Value) string {
 	case contract.KindFloat:
 		f := c.lua.AsFloat(v)
 		if f == math.Trunc(f) && math.Abs(f) < 1e21 {
-			return strconv.FormatFloat(f, 'f', -1, 64)
+			return strconv.FormatFloat(f, 'f', 0, 64)
 		}
 		return strconv.FormatFloat(f, 'g', -1, 64)
 	case contract.KindString:

@@ -151,7 +151,13 @@ func (c *Cursor) reflectReadMap(v Value, into reflect.Value) {
 
 func (c *Cursor) reflectReadKey(v Value, t reflect.Type) reflect.Value {
 	key := reflect.New(t)
-	if planOf(t).fromText {
+	if t == reflect.TypeFor[any]() { // as YAML decoders give
+		if n, ok := c.ReadInt(v); ok {
+			key.Elem().Set(reflect.ValueOf(int(n)))
+		} else {
+			key.Elem().Set(c.reflectReadKey(v, reflect.TypeFor[string]()))
+		}
+	} else if planOf(t).fromText {
 		c.ReadText(v, key.Interface().(encoding.TextUnmarshaler))
 	} else if !c.reflectScalar(v, key.Elem()) {
 		c.mustCoerce(v, key.Elem())

@@ -22,10 +22,11 @@ type State struct {
 	wrapped weakmap.Map[uintptr, Callback] // the Go funcs that call Lua, by their address
 
 	// What is to be settled before Go code looks at an object:
-	twins   []twins
-	gapped  []*view
-	pulls   uint32 // counts the loops over Go's iterators
-	pending bool   // twins or gapped has any
+	twins    []twins
+	gapped   []*view
+	pulls    uint32 // counts the loops over Go's iterators
+	watching bool   // stores.lua has tables
+	pending  bool   // one of those needs attention
 }
 
 // NewState returns the state of a new VM.
@@ -94,6 +95,6 @@ func (c *Cursor) Settle() error {
 	for _, pair := range s.twins {
 		pair.separate()
 	}
-	s.gapped, s.twins, s.pending = nil, nil, false
+	s.gapped, s.twins, s.pending = nil, nil, s.watching
 	return err
 }

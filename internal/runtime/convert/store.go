@@ -49,6 +49,9 @@ func (c *Cursor) readMember(t *Type, at step, value Value) reflect.Value {
 
 func (c *Cursor) readInto(t *Type, at step, value Value, p any) {
 	*c.descend() = at
+	if c.Mode&Strict == 0 { // it is not a constructor's
+		c.Mode |= watched
+	}
 	c.Mode |= storing
 	t.Read(c, value, p)
 	c.ascend()

@@ -37,6 +37,8 @@ func (c *Cursor) openUnreadRecord(table Value, fields *Struct) Table {
 		entries = c.lua.Value(1)
 	} else if strict {
 		entries = c.contents(table, &mapStub)
+	} else {
+		c.watchValue(table)
 	}
 	var aliases map[string]Value
 	if strict {

@@ -45,6 +45,9 @@ func (c *Cursor) reread(table Value, stub *Stub) Value {
 		ref = c.lua.Hold(table)
 		defer c.lua.Release(ref)
 	}
+	if c.Mode&watched != 0 {
+		c.watch(ref, stub == &anyStub)
+	}
 	c.openFrame(c.lua.Beside(identity, ref))
 	for range stub.Take {
 		c.lua.Push(c.lua.Ref(ref))
@@ -73,6 +76,7 @@ func (c *Cursor) contents(table Value, stub *Stub) Value {
 	if c.unread() {
 		return c.reread(table, stub)
 	}
+	c.watchValue(table)
 	table, failure := c.lua.Contents(table)
 	if failure != nil {
 		c.Abort(c.call.Raised(failure))

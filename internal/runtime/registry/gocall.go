@@ -157,7 +157,11 @@ func (call *GoCall) leave() {
 		call.delegate, call.flags = 0, 0
 		return
 	}
-	async = async && !call.isLoading()
+	if async = async && !call.isLoading(); async {
+		if err := call.CheckStored(); err != nil {
+			call.Complainf("%w", err)
+		}
+	}
 
 	s.used, call.away = true, true
 	var host *pool.Absence

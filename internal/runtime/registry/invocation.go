@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -74,7 +75,11 @@ func (call *Invocation) conclude(failure *engine.Failure) {
 // settle leaves Go's data as Go may see it.
 func (call *Invocation) settle() error {
 	if call.stack.stopped == nil && call.stack.vm.values.Unsettled() {
-		if err := call.Settle(); err != nil {
+		var lost error
+		if call.stack.depth == 0 && call.outer.outer == nil { // the outermost
+			lost = call.CheckStored()
+		}
+		if err := cmp.Or(call.Settle(), lost); err != nil {
 			return Wrap(call.label, err)
 		}
 	}

@@ -99,6 +99,47 @@ func Spawn(f func()) {
 
 //lua:export io.EOF
 
+var tallies sync.Mutex
+
+// Tally guards the map, which nothing else may read meanwhile.
+//
+//lua:hotfix
+func Tally(counts map[int]int, key int) {
+	tallies.Lock()
+	defer tallies.Unlock()
+	counts[key]++
+}
+
+// A Tape is an io.Reader.
+type Tape struct {
+	text  string
+	reads int
+}
+
+//lua:hotfix
+func (t *Tape) Read(p []byte) (int, error) {
+	if t.text == "" {
+		return 0, io.EOF
+	}
+	n := copy(p, t.text)
+	t.text = t.text[n:]
+	return n, nil
+}
+
+//lua:hotfix
+func (t *Tape) Advance(by int) int {
+	t.reads += by
+	return 12 / by
+}
+
+//lua:hotfix
+func Prices(c *Cart) []int { return c.prices }
+
+func rounded(cents int) int { return (cents + 5) / 10 * 10 }
+
+// Billed is here so that the package itself uses rounded.
+func Billed(c *Cart) int { return rounded(c.Total()) }
+
 // A Receipt has a field that a table would lose.
 type Receipt struct {
 	At     time.Time

@@ -8,11 +8,19 @@ import (
 	"github.com/luaweave/luaweave/siteregistry"
 )
 
+// reports has what OnError got. A test must take all of it.
+var reports = make(chan error, 1000)
+
 // use gives the test a registry, and returns the function that saves a module.
 func use(t *testing.T) (save func(module, source string)) {
 	scripts := fstest.MapFS{}
-	registry = siteregistry.New(siteregistry.Options{Scripts: scripts})
-	t.Cleanup(func() { registry.Close() })
+	registry = siteregistry.New(siteregistry.Options{Scripts: scripts, OnError: func(err error) { reports <- err }})
+	t.Cleanup(func() {
+		registry.Close()
+		for len(reports) > 0 {
+			t.Errorf("OnError got %v", <-reports)
+		}
+	})
 	save = func(module, source string) { scripts[module+".lua"] = &fstest.MapFile{Data: []byte(source)} }
 	save("peek", `return { secret = function(till) return till.secret end }`)
 	return save

@@ -39,6 +39,10 @@ var _ = bridge.DeclareHotfixes(bridge.Hotfixes{
 		&luaHotfixRanksJoin,
 		&luaHotfixDrain,
 		&luaHotfixSpawn,
+		&luaHotfixTally,
+		&luaHotfixTapeRead,
+		&luaHotfixTapeAdvance,
+		&luaHotfixPrices,
 		&luaHotfixSerial,
 		&luaHotfixCartTotal,
 		&luaHotfixCartRenamed,
@@ -95,6 +99,14 @@ var luaHotfixRanksJoin = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Ranks
 var luaHotfixDrain = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Drain"}
 
 var luaHotfixSpawn = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Spawn"}
+
+var luaHotfixTally = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Tally"}
+
+var luaHotfixTapeRead = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Tape.Read"}
+
+var luaHotfixTapeAdvance = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Tape.Advance"}
+
+var luaHotfixPrices = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Prices"}
 
 var luaHotfixSerial = bridge.Hotfix{Package: &luaPackage, Name: "hotfix.Serial"}
 
@@ -207,6 +219,10 @@ var _ struct {
 //luaweave:sum d69aa402dece hotfix hotfix.Ranks.Join
 //luaweave:sum 7c8fba0a8f1b hotfix hotfix.Drain
 //luaweave:sum 2cd8ff43cac1 hotfix hotfix.Spawn
+//luaweave:sum 63794546bb69 hotfix hotfix.Tally
+//luaweave:sum 5658033b63e9 hotfix hotfix.Tape.Read
+//luaweave:sum bbc58eba3cd1 hotfix hotfix.Tape.Advance
+//luaweave:sum 71b913b511a8 hotfix hotfix.Prices
 //luaweave:sum a62be2dd2b15 hotfix hotfix.Serial
 //luaweave:sum a447f0b31bbc hotfix hotfix.Cart.Total
 //luaweave:sum 60a2d8f0699d hotfix hotfix.Cart.Renamed

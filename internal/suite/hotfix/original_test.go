@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sync"
 	"testing"
+	"testing/iotest"
 )
 
 func TestWhatAPatchPassesOnIsTheOriginal(t *testing.T) {
@@ -32,24 +34,77 @@ func TestWhatAPatchPassesOnIsTheOriginal(t *testing.T) {
 	equal(t, n, 4)
 }
 
-func TestWhatAPatchChangesIsACopy(t *testing.T) {
+func TestPatchReadsNothingThatItPassesOn(t *testing.T) {
+	patch(t, `["hotfix.Tally"] = function(orig, ...) return orig(...) end`)
+	counts := map[int]int{}
+	var callers sync.WaitGroup
+	for range 4 {
+		callers.Go(func() {
+			for i := range 2000 {
+				Tally(counts, i%20)
+			}
+		})
+	}
+	callers.Wait()
+	equal(t, counts[0], 400)
+}
+
+func TestWritesOfAPatchReachTheCaller(t *testing.T) {
+	patch(t, `["hotfix.Fill"] = function(orig, text, counts, n, v, ...)
+		text[2], counts.before, v.list[1] = 63, n.value, text:sub(1, 1)
+		local kind = orig(text, counts, n, v, ...)
+		counts.filled, n.value = counts.filled + 100, n.value + 1
+		return kind .. " " .. text, { #text }, v
+	end`)
+	text, counts, n, doc := []byte("ab"), map[string]int{}, 3, map[string]any{"list": []any{0}}
+	kind, sizes, same := Fill(text, counts, &n, doc, 1)
+	equal(t, fmt.Sprintf("%s %v %d %v", text, counts, n, doc), "!? map[before:3 filled:101] 8 map[list:[a]]")
+	equal(t, fmt.Sprint(kind, sizes, same), "map[string]interface {} !?[2] map[list:[a]]")
+}
+
+func TestPatchChangesASlice(t *testing.T) {
 	negativeZero := math.Copysign(0, -1)
 	for body, want := range map[string]string{
-		`return orig(list, zero)`:                                       "3 true, left 0",
-		`return orig(list, 0)`:                                          "3 false, left 0",
-		`return orig({ list[1], list[2] }, zero)`:                       "3 true, left 1",
-		`list[1].serial = 10 return orig(list, zero)`:                   "12 true, left 1",
-		`list[2] = nil return orig(list, zero)`:                         "1 true, left 1",
-		`list[3] = list[1] return orig(list, zero)`:                     "4 true, left 1",
-		`list[1], list[2] = list[2], list[1] return orig(list, zero)`:   "3 true, left 1",
-		`local sum, negative = orig(list, zero) return -sum, negative`:  "-3 true, left 0",
-		`local sum = orig(list, zero) orig({}, zero) return sum, false`: "3 false, left 0",
+		`return orig(list, zero)`:                                                    "3 true, left 0 0",
+		`return orig(list, 0)`:                                                       "3 false, left 0 0",
+		`return orig({ list[1], list[2] }, zero)`:                                    "3 true, left 1 2",
+		`list[1].serial = 10 return orig(list, zero)`:                                "12 true, left 0 0",
+		`table.sort(list, function(a, b) return a.serial > b.serial end) return 0`:   "0 false, left 2 1",
+		`list = require "luaweave".copy(list) list[2] = nil return orig(list, zero)`: "1 true, left 1 2",
+		`local sum, negative = orig(list, zero) return -sum, negative`:               "-3 true, left 0 0",
+		`local sum = orig(list, zero) orig({}, zero) return sum, false`:              "3 false, left 0 0",
 	} {
 		patch(t, `["hotfix.Sum"] = function(orig, list, zero) `+body+` end`)
 		receipts := []Receipt{{serial: 1}, {serial: 2}}
 		sum, negative := Sum(receipts, negativeZero)
-		equal(t, fmt.Sprintf("%s: %d %t, left %d", body, sum, negative, receipts[0].serial), body+": "+want)
+		equal(t, fmt.Sprintf("%s: %d %t, left %d %d", body, sum, negative, receipts[0].serial, receipts[1].serial), body+": "+want)
 	}
+	for _, body := range []string{`list[2] = nil`, `list[3] = list[1]`, `table.remove(list, 1)`} {
+		patch(t, `["hotfix.Sum"] = function(orig, list) `+body+` return 0 end`)
+		sum, _ := Sum([]Receipt{{serial: 1}, {serial: 2}}, 0)
+		equal(t, sum, 3)
+		fails(t, reported(), "this []hotfix.Receipt is the caller's, which cannot see a change of its length")
+	}
+}
+
+func TestPatchChangesTheResultOfOrig(t *testing.T) {
+	patch(t, `["hotfix.Prices"] = function(orig, cart)
+		local prices = orig(cart)
+		table.insert(prices, 9)
+		return prices
+	end`)
+	equal(t, fmt.Sprint(Prices(&Cart{prices: []int{1}})), "[1 9]")
+}
+
+func TestPatchedReadFillsItsCallersBuffer(t *testing.T) {
+	patch(t, `["hotfix.Tape.Read"] = function(orig, tape, p)
+		local n = orig(tape, p)
+		for i = 1, n do p[i] = string.char(p[i]):upper():byte() end
+		return n
+	end`)
+	text, err := io.ReadAll(iotest.OneByteReader(&Tape{text: "reel"}))
+	equal(t, string(text), "REEL")
+	equal(t, err, nil)
 }
 
 func TestResultsGoOnlyWithOrigsOwnError(t *testing.T) {

@@ -22,6 +22,14 @@ func patch(t *testing.T, entries string) {
 	equal(t, registry.Patch(t.Context(), "fix"), nil)
 }
 
+// reported returns the next error that OnError has got, or nil.
+func reported() error {
+	if len(reports) == 0 {
+		return nil
+	}
+	return <-reports
+}
+
 func panics(f func()) (err error) {
 	defer func() { err, _ = recover().(error) }()
 	f()
@@ -103,13 +111,47 @@ func TestPatchFailures(t *testing.T) {
 		["hotfix.Tax"] = function(orig, cents) if cents < 0 then orig("x") end return orig(cents) + 1 end,
 		["hotfix.Read"] = function(orig, ...) assert(... ~= 0, "empty") return orig(...) end,
 		["hotfix.Cart.Total"] = function(_, cart) return cart:Total() end`)
-	fails(t, panics(func() { t.Log(Tax(-1)) }), "fix.hotfix.Tax: fix.lua:2: hotfix.Tax: argument 1: got string, want int")
+	equal(t, Tax(-10), -2)
+	fails(t, reported(), "fix.hotfix.Tax: fix.lua:2: hotfix.Tax: argument 1: got string, want int")
 	equal(t, Tax(100), 21)
 	_, err := Read(0)
 	fails(t, err, "empty")
 	_, err = Read()
 	equal(t, err, io.EOF)
-	fails(t, panics(func() { new(Cart).Total() }), "nested more than 500 deep")
+	equal(t, (&Cart{prices: []int{4}}).Total(), 4)
+	fails(t, reported(), "nested more than 500 deep")
+}
+
+func TestFailedPatchGivesTheGoBodysResult(t *testing.T) {
+	for body, want := range map[string]string{
+		`return tape.raeds`:               `did you mean "reads"?`,
+		`orig(tape, by) error("after")`:   "after",
+		`return orig(tape, by) .. "!"`:    "result 1: got string, want int",
+		`pcall(orig, tape, by) return {}`: "result 1: got table, want int",
+	} {
+		patch(t, `["hotfix.Tape.Advance"] = function(orig, tape, by) `+body+` end`)
+		tape := &Tape{}
+		equal(t, tape.Advance(3), 4)
+		equal(t, tape.reads, 3) // the body ran once
+		fails(t, reported(), want)
+	}
+}
+
+func TestPanicOfTheGoBodyStaysOne(t *testing.T) {
+	patch(t, `["hotfix.Tape.Advance"] = function(orig, ...) return orig(...) end`)
+	tape := &Tape{}
+	_, isRuntime := errors.AsType[runtime.Error](panics(func() { tape.Advance(0) }))
+	equal(t, isRuntime, true)
+	equal(t, tape.Advance(4), 3)
+}
+
+func TestPatchCallsUnexportedFunctions(t *testing.T) {
+	save := use(t)
+	save("fix", `return { ["hotfix.Tax"] = function(orig, cents) return Go.hotfix.rounded(orig(cents)) end }`)
+	equal(t, registry.Patch(t.Context(), "fix"), nil)
+	equal(t, Tax(130), 30)
+	_, err := registry.Eval(t.Context(), `return Go.hotfix.rounded`)
+	fails(t, err, `has no export "rounded"`)
 }
 
 func TestRecursiveBodyStillSeesThePatch(t *testing.T) {

@@ -271,8 +271,19 @@ function moves.method()
   run("call(" .. place.text .. ", " .. pick(calls) .. ")")
 end
 
+---Gives a value to Go, and then takes it from where it was.
+function moves.trade()
+  local place = find(function(p) return p.parent and (p.shape == shapes.part or p.shape == shapes.crate) end)
+  if not place then return end
+  forget(place.value)
+  local owner = place.shape == shapes.part and shapes.crate or shapes.depot
+  local to = find(function(p) return p.shape == owner and (p.value.Parts or p.value.Crates) ~= place.parent.value end)
+  if not to or place.from and not held[place.from] then return end
+  run(string.format("call(%s, 'Insert', %d, %s) %s", to.text, #(to.value.Parts or to.value.Crates) + 1, place.text, removal(place)))
+end
+
 local weighted = {}
-for name in string.gmatch("hold hold hold read compare write write write create remove swap take_and_put put_and_take duplicate idiom idiom method method", "%S+") do
+for name in string.gmatch("hold hold hold read compare write write write create remove swap take_and_put put_and_take duplicate idiom idiom method method trade", "%S+") do
   weighted[#weighted + 1] = moves[name]
 end
 
