@@ -92,7 +92,7 @@ func (h *host) explainStray(stray luasource.Stray) (typo, bool) {
 		return typo{}, false
 	}
 	near := spell.Slip(stray.Text, slices.DeleteFunc(fields, among(stray.Keys)))
-	message := fmt.Sprintf("%s has no field %q, so Go ignores it%s", h.about[stray.Shapes[0]].name, stray.Text, didYouMean(near))
+	message := fmt.Sprintf("%s has no field %q%s", h.about[stray.Shapes[0]].name, stray.Text, didYouMean(near))
 	return typo{stray.Mention, message, near}, near != ""
 }
 
