@@ -14,7 +14,6 @@ import (
 	"flag"
 	"log"
 	"net"
-	"os"
 	"time"
 
 	"github.com/luaweave/luaweave/siteregistry"
@@ -23,10 +22,14 @@ import (
 
 //lua:scripts game
 
-// registry runs nothing itself. The rooms are its forks, and follow its reloads.
+// registry has what every room starts from. Its own room is only ever checked.
 //
 //lua:registry
-var registry *siteregistry.Registry
+var registry = siteregistry.New(siteregistry.Options{
+	Timeout:   time.Minute,
+	MaxMemory: 16 << 20,
+	Globals:   map[string]any{"room_name": "lobby"},
+})
 
 // While a script sleeps, its room serves the other players.
 //
@@ -47,20 +50,6 @@ func Play(ctx context.Context, room *siteregistry.Registry, name, line string) e
 //lua:invoke room leave
 func Leave(ctx context.Context, room *siteregistry.Registry, name string) error
 
-// setUp makes the registry. The scripts in dir, if any, come before the embedded ones.
-func setUp(dir string, store *Store, pace time.Duration) error {
-	options := siteregistry.Options{
-		Timeout:   time.Minute,
-		MaxMemory: 16 << 20,
-		Globals:   map[string]any{"store": store, "pace": pace, "room_name": "lobby"},
-	}
-	if dir != "" {
-		options.Scripts = os.DirFS(dir)
-	}
-	registry = siteregistry.New(options)
-	return registry.Check(context.Background())
-}
-
 func main() {
 	address := flag.String("listen", "localhost:4000", "the `address` to serve")
 	dir := flag.String("game", "", "a `folder` of scripts to use, and to reload as they change")
@@ -68,11 +57,12 @@ func main() {
 	flag.Parse()
 
 	store := NewStore(func(string) { time.Sleep(300 * time.Millisecond) })
-	if err := setUp(*dir, store, *pace); err != nil {
+	server, err := NewServer(*dir, store, *pace)
+	if err != nil {
 		log.Fatal(err)
 	}
 	if *dir != "" {
-		_, err := watch.Dir(registry, *dir, func(err error) {
+		_, err := watch.Dir(server.game, *dir, func(err error) {
 			if err != nil {
 				log.Print("the old game stays: ", err)
 			}
@@ -85,5 +75,5 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	log.Fatal(NewServer().Serve(listener))
+	log.Fatal(server.Serve(listener))
 }

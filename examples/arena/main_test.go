@@ -24,9 +24,11 @@ type arena struct {
 }
 
 func start(t *testing.T, pace time.Duration) *arena {
-	a := &arena{Server: NewServer(), t: t, dir: t.TempDir(), asked: make(chan string, 1), answer: make(chan struct{})}
+	a := &arena{t: t, dir: t.TempDir(), asked: make(chan string, 1), answer: make(chan struct{})}
 	must(t, os.CopyFS(a.dir, os.DirFS("game")))
-	must(t, setUp(a.dir, NewStore(func(player string) { a.asked <- player; <-a.answer }), pace))
+	var err error
+	a.Server, err = NewServer(a.dir, NewStore(func(player string) { a.asked <- player; <-a.answer }), pace)
+	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	a.address = listener.Addr().String()
@@ -49,7 +51,7 @@ func (a *arena) edit(script, old, new string) error {
 	source, err := os.ReadFile(path)
 	must(a.t, err)
 	must(a.t, os.WriteFile(path, []byte(strings.Replace(string(source), old, new, 1)), 0o600))
-	return registry.Reload(a.t.Context())
+	return a.game.Reload(a.t.Context())
 }
 
 type player struct {

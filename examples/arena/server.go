@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"log"
 	"net"
+	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/luaweave/luaweave/siteregistry"
 )
@@ -33,6 +35,8 @@ func (c *Client) Send(line string) {
 
 // A Server has a room for as long as anyone is in it.
 type Server struct {
+	game *siteregistry.Registry // the rooms are its forks, and follow its reloads
+
 	mu    sync.Mutex
 	rooms map[string]*room
 }
@@ -42,8 +46,20 @@ type room struct {
 	clients int
 }
 
-// NewServer returns a server with no rooms.
-func NewServer() *Server { return &Server{rooms: map[string]*room{}} }
+// NewServer checks the game, and returns a server with no rooms. The scripts in dir,
+// if any, come before the embedded ones.
+func NewServer(dir string, store *Store, pace time.Duration) (*Server, error) {
+	game := registry.Fork(func(o *siteregistry.Options) {
+		o.Globals["store"], o.Globals["pace"] = store, pace
+		if dir != "" {
+			o.Scripts = os.DirFS(dir)
+		}
+	})
+	if err := game.Check(context.Background()); err != nil {
+		return nil, err
+	}
+	return &Server{game: game, rooms: map[string]*room{}}, nil
+}
 
 // Serve serves each connection on a goroutine, until the listener fails.
 func (s *Server) Serve(listener net.Listener) error {
@@ -115,7 +131,7 @@ func (s *Server) enter(name string) *siteregistry.Registry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.rooms[name] == nil {
-		s.rooms[name] = &room{lua: registry.Fork(func(o *siteregistry.Options) { o.Globals["room_name"] = name })}
+		s.rooms[name] = &room{lua: s.game.Fork(func(o *siteregistry.Options) { o.Globals["room_name"] = name })}
 	}
 	s.rooms[name].clients++
 	return s.rooms[name].lua
