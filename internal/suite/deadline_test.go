@@ -102,9 +102,9 @@ func TestDeadlineReachesNestedCalls(t *testing.T) {
 
 func TestTimeoutsLeaveMemoryFlat(t *testing.T) {
 	use(t, siteregistry.Options{Timeout: 300 * time.Microsecond, Scripts: files{
-		"m.lua": module(`local big = ("x"):rep(50000) coroutine.wrap(function() while big do end end)()`),
+		"m.lua": module(`local big = ("x"):rep(500000) coroutine.wrap(function() while big do end end)()`),
 	}.fs()})
-	staysFlat(t, 1000, func() { wraps(t, onlyError(), context.DeadlineExceeded) })
+	staysFlat(t, 100, func() { wraps(t, onlyError(), context.DeadlineExceeded) })
 }
 
 func TestNestedCallHasTheOuterContextUnderATimeout(t *testing.T) {

@@ -134,9 +134,11 @@ func TestValueOfAnUnrelatedOrClosedRegistry(t *testing.T) {
 	wraps(t, err, siteregistry.ErrClosed)
 }
 
-func TestDroppedValuesAreFreed(t *testing.T) {
-	use(t, siteregistry.Options{MaxMemory: 64 << 20, Scripts: files{"m.lua": module(`return { ("x"):rep(100000) .. v }`)}.fs()})
-	for i := range 3000 {
-		got(toValue(i)).must(t)
+func TestDroppedValuesDoNotFillMaxMemory(t *testing.T) {
+	use(t, siteregistry.Options{MaxMemory: 8 << 20, Scripts: files{"m.lua": module(`local t = {} for i = 1, v do t[i] = i end return t`)}.fs()})
+	for _, items := range []int{1000, 20_000, 100_000, 200_000} {
+		for range 4_000_000 / items / 4 {
+			got(toValue(items)).must(t)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Each collector paces itself by its own heap, where a value of the other side
@@ -18,6 +19,7 @@ const (
 	worthCollecting = 32 << 20 // the least growth, in bytes, that is reason to collect
 	holdWeight      = 1 << 10  // the bytes of Lua's heap that one dropped reference pays to collect
 	manyHandles     = 64
+	cleanupPatience = 100 * time.Millisecond
 )
 
 func goHeap() (allocated, live uint64) {
@@ -66,27 +68,40 @@ type goPace struct {
 	next  uint64 // a size of Lua's heap below which no collection is due
 }
 
-// due is called for each new reference. The limit is that of Lua's heap.
-func (p *goPace) due(luaHeap, limit uint64) bool {
+// due is called for each new reference. Lua's heap had the size tidy when it was
+// last collected on request.
+func (p *goPace) due(luaHeap, tidy, limit uint64) bool {
 	if p.holds++; p.floor == 0 || luaHeap < p.floor {
-		p.floor, p.next = luaHeap, 0
+		p.floor, p.next = max(min(luaHeap, tidy), 1), 0
 	}
-	if luaHeap < p.next || p.holds < 8 {
-		return false
-	}
-	_, live := goHeap()
-	// Lua's own garbage may double its heap.
-	growth := max(worthCollecting, live, p.floor+p.floor/2)
-	p.next = p.floor + min(growth, max(limit-min(limit, p.floor), limit/4)/2)
 	if luaHeap < p.next {
 		return false
 	}
-	*p = goPace{}
-	return true
+	_, live := goHeap()
+	// Lua's own garbage may double its heap. But what Go has dropped must leave most
+	// of the room below the limit.
+	growth := max(worthCollecting, live, p.floor+p.floor/2)
+	if limit > 0 {
+		growth = min(growth, max(limit-min(limit, p.floor), limit/4)/4)
+	}
+	p.next = p.floor + growth
+	return luaHeap >= p.next
 }
 
 // released is called for a reference that needs no collector.
 func (p *goPace) released() { p.holds -= min(p.holds, 1) }
+
+// collectGo returns once the references that Go has dropped are known. A cleanup of
+// the program's that blocks delays it only a little.
+func collectGo() {
+	runtime.GC()
+	cleanups := [...]metrics.Sample{{Name: "/gc/cleanups/queued:cleanups"}, {Name: "/gc/cleanups/executed:cleanups"}}
+	metrics.Read(cleanups[:])
+	queued := cleanups[0].Value.Uint64()
+	for began := time.Now(); cleanups[1].Value.Uint64() < queued && time.Since(began) < cleanupPatience; metrics.Read(cleanups[:]) {
+		time.Sleep(50 * time.Microsecond)
+	}
+}
 
 // vmPace tells when Go should collect, to free the VMs that nobody has closed.
 type vmPace struct {

@@ -26,7 +26,7 @@ type refs struct {
 	released    []C.lw_hold
 	dropped     *dropped
 	pace        goPace
-	awaited     bool   // Go collected for Lua's sake, so Lua should when it has the dropped holds
+	wanted      bool   // Go should collect for Lua's sake, before more Lua runs
 	uncollected uint64 // holds dropped since Lua was last asked to
 }
 
@@ -63,9 +63,8 @@ func (vm *VM) Hold(v Value) *Ref {
 	r := &Ref{hold: loan.hold}
 	loan.hold = C.lw_hold{}
 	r.cleanup = runtime.AddCleanup(r, vm.refs.dropped.add, r.hold)
-	if vm.refs.pace.due(uint64(vm.c.used), uint64(vm.c.limit)) {
-		runtime.GC()
-		vm.refs.awaited = true
+	if vm.refs.pace.due(uint64(vm.c.used), uint64(vm.c.tidy_size), uint64(vm.c.limit)) {
+		vm.refs.wanted = true // not now, since the caller may be about to drop this one
 	}
 	return r
 }
@@ -100,7 +99,7 @@ func (vm *VM) returnLoans(f *frame) {
 	f.given.loans = 0
 }
 
-func (r *refs) pending() bool { return len(r.released) > 0 || r.dropped.waiting.Load() }
+func (r *refs) pending() bool { return len(r.released) > 0 || r.wanted || r.dropped.waiting.Load() }
 
 func (r *refs) unsettled() bool { return len(r.unsent) > 0 || r.pending() }
 
@@ -113,15 +112,19 @@ func (r *refs) forget(from int) {
 
 // addReleases makes a cell for each pending release, and returns their number.
 func (vm *VM) addReleases() int {
-	holds := vm.refs.released
+	holds, collected := vm.refs.released, vm.refs.wanted && vm.refs.pace.holds > 0
+	if vm.refs.wanted = false; collected {
+		collectGo()
+		vm.refs.pace, vm.c.collect = goPace{}, true
+	}
 	if d := vm.refs.dropped; d.waiting.Load() {
 		d.mu.Lock()
 		vm.refs.uncollected += uint64(len(d.holds))
 		holds, d.holds = append(holds, d.holds...), nil
 		d.waiting.Store(false)
 		d.mu.Unlock()
-		if vm.refs.awaited || vm.refs.uncollected*holdWeight > uint64(vm.c.used) {
-			vm.refs.awaited, vm.refs.uncollected, vm.c.collect = false, 0, true
+		if collected || vm.refs.uncollected*holdWeight > uint64(vm.c.used) {
+			vm.refs.uncollected, vm.c.collect = 0, true
 			vm.handles.afterDrop = true
 		}
 	}
