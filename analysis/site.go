@@ -51,6 +51,9 @@ func (s *Site) stampSite() {
 	var graph bridgecatalog.Graph
 	graph.AddSignature(s.Signature)
 	details := []string{s.Module, fmt.Sprint(s.ModuleParam, s.MethodParam, s.Raise, s.Strict, s.AsJSON, s.TakesScript()), s.Method}
+	if s.JSON {
+		details = append(details, "-json")
+	}
 	if s.isChunk() {
 		details = append(details, s.Params...)
 	}

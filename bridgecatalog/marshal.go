@@ -3,8 +3,9 @@ package bridgecatalog
 import (
 	"go/token"
 	"go/types"
-	"slices"
 	"strings"
+
+	"github.com/luaweave/luaweave/internal/fields"
 )
 
 var (
@@ -30,47 +31,51 @@ type marshaler struct {
 }
 
 // marshalers returns the marshalers of t, the one that prevails first.
-func (c *Catalog) marshalers(t types.Type) []marshaler {
-	var found []marshaler
-	// These marshal to a JSON string that is their text, so JSON is a detour.
-	if !is(t, "time", "Time") && !is(t, "log/slog", "Level") {
-		found = append(found, c.marshaler(t, JSON))
-	}
-	found = append(found, c.marshaler(t, Text))
-	if found = slices.DeleteFunc(found, func(m marshaler) bool { return m.ways == 0 }); len(found) == 0 {
-		return nil
+func (c *Catalog) marshalers(t types.Type) (found []marshaler) {
+	json, text := c.marshalerPair(t)
+	for _, m := range []marshaler{json, text} {
+		if m.ways != 0 {
+			found = append(found, m)
+		}
 	}
 	return found
 }
 
-func (c *Catalog) marshaler(t types.Type, kind Kind) marshaler {
-	m := marshaler{kind: kind}
-	if c.hasMethod(t, "Marshal"+kind.String(), marshalMethod) || kind == JSON && c.streamsJSON(t, "MarshalJSONTo") {
-		m.ways |= ToLua
+func (c *Catalog) marshalerPair(t types.Type) (json, text marshaler) {
+	var path, name string
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+		path, name = named.Obj().Pkg().Path(), named.Obj().Name()
 	}
-	if c.hasMethod(t, "Unmarshal"+kind.String(), unmarshalMethod) || kind == JSON && c.streamsJSON(t, "UnmarshalJSONFrom") {
-		m.ways |= FromLua
+	m := fields.MarshalersOf(path, name, func(m fields.Method) bool { return c.hasMethod(t, m) })
+	return marshaler{JSON, directionOf(m.ToJSON, m.FromJSON)}, marshaler{Text, directionOf(m.ToText, m.FromText)}
+}
+
+func directionOf(to, from bool) (d Direction) {
+	if to {
+		d |= ToLua
 	}
-	return m
+	if from {
+		d |= FromLua
+	}
+	return d
 }
 
 // hasMethod reports whether *t has the method.
-func (c *Catalog) hasMethod(t types.Type, name string, sig *types.Signature) bool {
-	found, _, _ := types.LookupFieldOrMethod(types.NewPointer(t), false, nil, name)
+func (c *Catalog) hasMethod(t types.Type, want fields.Method) bool {
+	found, _, _ := types.LookupFieldOrMethod(types.NewPointer(t), false, nil, want.Name)
 	method, ok := found.(*types.Func)
-	return ok && types.Identical(method.Type(), sig) && !c.testOnly(method, t)
-}
-
-// streamsJSON reports whether *t has a method of encoding/json/v2's.
-func (c *Catalog) streamsJSON(t types.Type, name string) bool {
-	found, _, _ := types.LookupFieldOrMethod(types.NewPointer(t), false, nil, name)
-	method, ok := found.(*types.Func)
-	if !ok || method.Signature().Params().Len() != 1 || method.Signature().Results().Len() != 1 {
+	if !ok || c.testOnly(method, t) {
 		return false
 	}
-	coder := method.Signature().Params().At(0).Type()
-	return (pointsTo(coder, "encoding/json/jsontext", "Encoder") || pointsTo(coder, "encoding/json/jsontext", "Decoder")) &&
-		isError(method.Signature().Results().At(0).Type()) && !c.testOnly(method, t)
+	switch sig := method.Signature(); {
+	case want.Coder != "":
+		return sig.Params().Len() == 1 && pointsTo(sig.Params().At(0).Type(), fields.CoderPath, want.Coder) &&
+			types.Identical(sig.Results(), unmarshalMethod.Results())
+	case want.Takes:
+		return types.Identical(sig, unmarshalMethod)
+	default:
+		return types.Identical(sig, marshalMethod)
+	}
 }
 
 // testOnly reports whether a test file added the method to a type declared
@@ -109,7 +114,8 @@ func (c *Catalog) key(t types.Type) *Type {
 		return c.base.key(t)
 	}
 	t = c.resolve(t)
-	kind, text := scalarKind(t), c.marshaler(t, Text)
+	kind := scalarKind(t)
+	_, text := c.marshalerPair(t)
 	if kind == String {
 		text.ways &^= ToLua
 	}

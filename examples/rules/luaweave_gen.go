@@ -50,7 +50,7 @@ func luaAssess(ctx context.Context, check *siteregistry.Script, obj Deployment) 
 	c.Push(bridge.EncodeJSON(c, &obj))
 	call.Invoke(&luaSignatureAssess)
 	var result Health
-	luaDecodeHealth(c, c.Next(), &result)
+	bridge.DecodeAsJSON(c, c.Next(), &result)
 	return result, nil
 }
 
@@ -75,18 +75,6 @@ func luaDecide(ctx context.Context, rule string, req Request) (_ Verdict, err er
 	return result, nil
 }
 
-func luaDecodeHealth(c *bridge.Cursor, v bridge.Value, p *Health) {
-	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsHealth)
-	if !ok {
-		return
-	}
-	bridge.DecodeString(c, t.Required("status"), &p.Status)
-	if v, ok := t.Field("message"); ok {
-		bridge.DecodeString(c, v, &p.Message)
-	}
-	t.Done()
-}
-
 func luaEncodeRequest(c *bridge.Cursor, p *Request) bridge.Value {
 	t := c.NewRecord(&luaFieldsRequest)
 	t.Field("method").Set(bridge.EncodeString(c, &p.Method))
@@ -107,8 +95,6 @@ func luaDecodeVerdict(c *bridge.Cursor, v bridge.Value, p *Verdict) {
 	t.Done()
 }
 
-var luaFieldsHealth = bridge.Struct{Names: bridge.Names{"status", "message"}}
-
 var luaFieldsRequest = bridge.Struct{Names: bridge.Names{"method", "path", "headers"}}
 
 func luaEncodeStringStringSliceMap(c *bridge.Cursor, p *map[string][]string) bridge.Value {
@@ -121,7 +107,7 @@ func luaEncodeStringSlice(c *bridge.Cursor, p *[]string) bridge.Value {
 	return bridge.EncodeList(c, *p, bridge.EncodeString)
 }
 
-var luaSignatureAssess = bridge.Signature{Mode: bridge.Strict, Results: 1, Error: true}
+var luaSignatureAssess = bridge.Signature{Mode: bridge.Strict | bridge.AsJSON, Results: 1, Error: true}
 
 var luaSignatureDecide = bridge.Signature{Stub: &bridge.Stub{Key: "293cd908ebdc41959ac4"}, Results: 1, Error: true}
 
@@ -130,11 +116,6 @@ var luaSignatureDecide = bridge.Signature{Stub: &bridge.Stub{Key: "293cd908ebdc4
 var _ func(context.Context, *siteregistry.Script, Deployment) (Health, error) = Assess
 
 var _ func(context.Context, string, Request) (Verdict, error) = Decide
-
-var _ struct {
-	Status  string `json:"status" lua:"status,required"`
-	Message string `json:"message,omitempty"`
-} = Health{}
 
 var _ struct {
 	Method  string              `lua:"method"`
@@ -152,6 +133,6 @@ var _ struct {
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "rules/admin.lua"
-//luaweave:sum 4fe2a3b2badf run Assess
+//luaweave:sum a2f9a04935cd run Assess
 //luaweave:sum 4c969a71be10 run Decide
 //luaweave:native

@@ -1,5 +1,5 @@
-// Package fields decides which fields of a struct Lua sees, and by what names.
-// The rule is applied to go/types at build time and to reflect at run time.
+// Package fields decides what Lua sees of a type: which of its fields and by what
+// names, or else what its marshalers make of it. Each rule is applied to go/types at build time and to reflect at run time.
 package fields
 
 import (

@@ -36,3 +36,17 @@ shown [6] false false
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
+
+func TestMarshalersOf(t *testing.T) {
+	all := func(Method) bool { return true }
+	streaming := func(m Method) bool { return m == Method{Name: "MarshalJSONTo", Coder: "Encoder"} }
+	for i, c := range [][2]Marshalers{
+		{MarshalersOf("time", "Time", all), {ToText: true, FromText: true}},
+		{MarshalersOf("example.com/time", "Time", all), {true, true, true, true}},
+		{MarshalersOf("example.com/shop", "Secret", streaming), {ToJSON: true}},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("case %d: got %+v, want %+v", i, c[0], c[1])
+		}
+	}
+}

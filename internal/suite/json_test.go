@@ -15,10 +15,15 @@ type manifest struct {
 	Ports    []int             `json:"ports"`
 	Labels   map[string]string `json:"labels"`
 	Raw      []byte            `json:"raw"`
+	ByPort   map[int]shop.Item `json:"byPort,omitempty"`
+	Internal int               `json:"internal,omitempty" lua:"-"`
 }
 
 //lua:invoke -json m f
 func showManifest(m manifest, cart *shop.Cart) (any, error)
+
+//lua:invoke -json -strict m f
+func admit([]manifest) ([]manifest, error)
 
 //lua:invoke -strict m f
 func strictRecords() (map[string][]record, error)
@@ -28,6 +33,25 @@ func TestJSONFlagShowsWhatEncodingJSONWould(t *testing.T) {
 	got(showManifest(manifest{Name: "web", Serial: 7}, &shop.Cart{})).is(t, map[string]any{"cart": "userdata", "name": "web", "serial": "7"})
 	got(showManifest(manifest{Replicas: 2, Ports: []int{}, Raw: []byte("hi")}, nil)).is(t,
 		map[string]any{"cart": "nil", "name": "", "serial": "0", "replicas": 2.0, "ports": []any{}, "raw": "aGk="})
+}
+
+func TestJSONFlagReadsResultsAsItShowsArguments(t *testing.T) {
+	sent := []manifest{{
+		Name: "web", Since: time.Unix(9, 0).UTC(), Serial: 1<<62 + 1, Ports: []int{}, Raw: []byte("hi"),
+		ByPort: map[int]shop.Item{80: {Name: "tea"}}, Internal: 3,
+	}}
+	function(t, `return v`)
+	got(admit(sent)).is(t, sent)
+	function(t, `return { { ports = {}, labels = {}, serial = 7, byPort = { {} } } }`)
+	got(admit(nil)).is(t, []manifest{{Serial: 7, Ports: []int{}, Labels: map[string]string{}, ByPort: map[int]shop.Item{1: {}}}})
+	for fields, want := range map[string]string{
+		`other = "x"`:  `[1]: the key "other" matches no field`,
+		`raw = "hi!"`:  "[1].raw: under -json a []byte is written in base64",
+		`serial = "x"`: `[1].serial: "x" does not convert to int64`,
+	} {
+		function(t, `return { { `+fields+` } }`)
+		got(admit(nil)).fails(t, want)
+	}
 }
 
 func TestStrictFlagRefusesUnknownKeys(t *testing.T) {

@@ -58,6 +58,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteLines,
 		&luaSiteRunWords,
 		&luaSiteShowManifest,
+		&luaSiteAdmit,
 		&luaSiteStrictRecords,
 		&luaSiteAdd,
 		&luaSiteSparse,
@@ -727,6 +728,26 @@ func luaShowManifest(m manifest, cart *shop.Cart) (_ any, err error) {
 	call_.Invoke(&luaSignatureShowManifest)
 	var result any
 	bridge.DecodeAny(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteAdmit = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaAdmit is the body of admit, in json_test.go.
+//
+//go:linkname admit github.com/luaweave/luaweave/internal/suite.admit.lua
+//go:linkname luaAdmit github.com/luaweave/luaweave/internal/suite.admit.lua
+func luaAdmit(arg1 []manifest) (_ []manifest, err error) {
+	call_, err := luaSiteAdmit.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeJSON(c, &arg1))
+	call_.Invoke(&luaSignatureAdmit)
+	var result []manifest
+	bridge.DecodeAsJSON(c, c.Next(), &result)
 	return result, nil
 }
 
@@ -4788,6 +4809,8 @@ var luaSignatureRunWords = bridge.Signature{Stub: &bridge.Stub{Key: "e2b541f2d7c
 
 var luaSignatureShowManifest = bridge.Signature{Stub: &bridge.Stub{Key: "ade516bb5e02e9dbaa0a"}, Results: 1, Error: true}
 
+var luaSignatureAdmit = bridge.Signature{Mode: bridge.Strict | bridge.AsJSON, Results: 1, Error: true}
+
 var luaSignatureStrictRecords = bridge.Signature{Mode: bridge.Strict, Results: 1, Error: true}
 
 var luaSignatureAdd = bridge.Signature{Stub: &bridge.Stub{Key: "ae2f324a5cb8d9a7b186"}}
@@ -4997,6 +5020,8 @@ var _ func(context.Context) iter.Seq2[line, error] = lines
 var _ func(string, string) iter.Seq[string] = runWords
 
 var _ func(manifest, *shop.Cart) (any, error) = showManifest
+
+var _ func([]manifest) ([]manifest, error) = admit
 
 var _ func() (map[string][]record, error) = strictRecords
 
@@ -5356,7 +5381,8 @@ var _ struct {
 //luaweave:sum 5d9bacc2cbf8 invoke upTo
 //luaweave:sum d5611d33e58f invoke lines
 //luaweave:sum 106115a16a13 run runWords
-//luaweave:sum a87ee5f0816b invoke showManifest
+//luaweave:sum 6a53a45132ff invoke showManifest
+//luaweave:sum c302c4231339 invoke admit
 //luaweave:sum 2d3c7c86b091 invoke strictRecords
 //luaweave:sum cd066cf1bd1a invoke add
 //luaweave:sum 1aaa3f2689a3 invoke sparse

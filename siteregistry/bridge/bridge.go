@@ -56,6 +56,7 @@ const (
 	Async         = convert.Async
 	ReturnsErrors = convert.ReturnsErrors
 	Strict        = convert.Strict
+	AsJSON        = convert.AsJSON
 	Config        = convert.Strict | convert.Config
 )
 

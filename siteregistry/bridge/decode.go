@@ -67,6 +67,7 @@ func DecodeBytes[T ~[]byte](c *Cursor, v Value, p *T) {
 func DecodeDuration(c *Cursor, v Value, p *time.Duration)            { *p = c.ReadDuration(v) }
 func DecodeText[P encoding.TextUnmarshaler](c *Cursor, v Value, p P) { c.ReadText(v, p) }
 func DecodeJSON[T any](c *Cursor, v Value, p *T)                     { c.ReadJSON(v, p) }
+func DecodeAsJSON[T any](c *Cursor, v Value, p *T)                   { c.Read(v, p) }
 func DecodeNumber(c *Cursor, v Value, p *json.Number)                { *p = c.ReadNumber(v) }
 func DecodeAny[T any](c *Cursor, v Value, p *T)                      { *p, _ = c.ReadAny(v).(T) }
 func DecodeError(c *Cursor, v Value, p *error)                       { *p = c.ReadError(v) }

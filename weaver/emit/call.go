@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/luaweave/luaweave/bridgecatalog"
+	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A call is a Go function that calls Lua: a site, a method of an interface, or a
@@ -23,8 +24,8 @@ type call struct {
 	// fields of a bridge.Destination, or an expression for a pointer to one.
 	site, fields, destination string
 
-	mode  string // the name of a bridge.Mode, or ""
-	raise bool   // only a raised error is a failure
+	modes []string // of package bridge
+	raise bool     // only a raised error is a failure
 }
 
 // newCall returns a call whose parameters have names, and are those of s.
@@ -77,7 +78,7 @@ func (f *file) callBody(c call) {
 	f.line("$call.Invoke(&%s)", f.signatureVariable(c, c.Err, func() string { return f.callStub(c.Signature, c.user) }))
 	results := f.numbered("result", len(c.Results))
 	for i, n := range c.Results {
-		f.read(results[i], n)
+		f.read(results[i], n, f.resultDecoder(c, n))
 		if holdsLock(n.Go) {
 			results[i] = f.sprintf("@Fresh(&%s)", results[i])
 		}
@@ -139,7 +140,7 @@ func (f *file) iterate(c call, ctx, to string) {
 	stub := f.callStub(c.Signature, c.user)
 	f.later(stubSection, func() { f.line("var %s = %s", start, stub) })
 	next := f.signatureVariable(c, true, func() string { return f.nextStub(element, c.user) })
-	f.line("return @%s[%s](%s, %s, %s, %s, %s, func($c *@Cursor) {", seq, f.typeName(element.Go), ctx, to, start, next, f.decoder(element))
+	f.line("return @%s[%s](%s, %s, %s, %s, %s, func($c *@Cursor) {", seq, f.typeName(element.Go), ctx, to, start, next, f.resultDecoder(c, element))
 	f.pushArguments(c)
 	f.line("})")
 }
@@ -147,8 +148,8 @@ func (f *file) iterate(c call, ctx, to string) {
 // signatureVariable returns the bridge.Signature by which a call's results are read.
 func (f *file) signatureVariable(c call, fallible bool, stub func() string) string {
 	var fields []string
-	if c.mode != "" {
-		fields = append(fields, f.sprintf("Mode: @%s", c.mode))
+	if c.modes != nil {
+		fields = append(fields, f.sprintf("Mode: "+strings.Join(c.modes, "|")))
 	} else {
 		fields = append(fields, "Stub: "+stub())
 	}
@@ -174,9 +175,22 @@ func (f *file) pushArguments(c call) {
 	}
 }
 
+// hasJSONForm reports whether encoding/json may show a value otherwise than the usual rules do.
+func hasJSONForm(n *bridgecatalog.Type) bool {
+	kind := pointee(n).Kind
+	return kind == bridgecatalog.Bytes || isTable(n) && shapeOfKind[kind] != contract.Any
+}
+
+func (f *file) resultDecoder(c call, n *bridgecatalog.Type) string {
+	if slices.Contains(c.modes, "@AsJSON") && hasJSONForm(n) {
+		return f.sprintf("@DecodeAsJSON")
+	}
+	return f.decoder(n)
+}
+
 // read declares a variable, and fills it from the next value that Lua gave.
-func (f *file) read(name string, n *bridgecatalog.Type) {
-	f.line("var %s %s\n%s", name, f.typeName(n.Go), f.decode(n, f.sprintf("$c.Next()"), "&"+name))
+func (f *file) read(name string, n *bridgecatalog.Type, decoder string) {
+	f.line("var %s %s\n%s($c, $c.Next(), &%[1]s)", name, f.typeName(n.Go), decoder)
 }
 
 // holdsLock reports whether go vet could object to a copy of a t.

@@ -69,7 +69,7 @@ func (f *file) serverBody(s server) {
 				f.line("%s := @Rest[%s]($c, %s)", args[j], f.typeName(n.Go), f.decoder(n))
 				args[j] += "..."
 			} else {
-				f.read(args[j], n)
+				f.read(args[j], n, f.decoder(n))
 			}
 		}
 		f.line("$call := @GoCall($c)")

@@ -92,9 +92,12 @@ func (f *file) siteCall(s *analysis.Site, variable string, names []string) call 
 		c.fields += f.sprintf(", Function: @Name(%s)", names[s.MethodParam])
 	}
 	if s.Kind == analysis.Config {
-		c.mode = "Config"
+		c.modes = []string{"@Config"}
 	} else if s.Strict {
-		c.mode = "Strict"
+		c.modes = []string{"@Strict"}
+	}
+	if s.JSON && slices.ContainsFunc(c.Results, hasJSONForm) {
+		c.modes = append(c.modes, "@AsJSON")
 	}
 	return c
 }

@@ -92,6 +92,8 @@ const (
 	Strict
 	// Config is Strict for a file that people write by hand.
 	Config
+	// AsJSON has reflection read what encoding/json would show. It needs Unread.
+	AsJSON
 	// Sharing gives Go a view's own items and entries, as passing it in Go would.
 	Sharing
 	storing // the values are to be stored in an object

@@ -189,7 +189,7 @@ func objectKeys(c *Cursor) {
 func (c *Cursor) keysOf(t *Type, m reflect.Value, least bool) Value {
 	name, best := reflect.New(t.goType.Key()), reflect.New(t.goType.Key())
 	this, other := name.Elem(), best.Elem()
-	least = least && (this.Kind() == reflect.String || this.CanInt() && !planOf(this.Type()).toText)
+	least = least && (this.Kind() == reflect.String || this.CanInt() && !planOf(this.Type()).ToText)
 	size := m.Len()
 	if least {
 		size = min(size, 1)

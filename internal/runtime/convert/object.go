@@ -207,10 +207,10 @@ func (c *Cursor) Variable(t *Type, p any, callers bool) Value {
 		return c.Opaque(instance{typ: t.memberType(0), pointer: variable.Elem().Addr().Interface()})
 	case t.form == pointerForm:
 		return c.behind(t, p)
-	case callers && isBytes(variable.Type()) && !planOf(variable.Type()).toText:
+	case callers && isBytes(variable.Type()) && !planOf(variable.Type()).ToText:
 		t = c.state.types.Of(Binding{variable.Type(), describeBytes})
 	case t.hasMembers():
-	case !planOf(variable.Type()).toJSON || variable.Kind() != reflect.Map && variable.Kind() != reflect.Slice && variable.Kind() != reflect.Struct:
+	case !planOf(variable.Type()).ToJSON || variable.Kind() != reflect.Map && variable.Kind() != reflect.Slice && variable.Kind() != reflect.Struct:
 		return t.Make(c, p)
 	}
 	return c.Opaque(&view{typ: t, pointer: p, callers: callers})

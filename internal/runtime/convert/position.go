@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -21,7 +22,7 @@ type step struct {
 	goKey   any              // points to the key of the entry being made
 	luaKey  Value            // the key of the entry being read
 	nulls   *nulls           // of a map being made
-	aliases map[string]Value // of a record being read; see checkKeys
+	aliases map[string]alias // of a record being read; see checkKeys
 }
 
 // seek goes on to a record's field.
@@ -115,7 +116,7 @@ func (c *Cursor) pathText() string {
 	for _, s := range c.path {
 		switch {
 		case s.fields != nil:
-			name(s.fields.Names[s.index])
+			name(cmp.Or(s.aliases[s.fields.Names[s.index]].key, s.fields.Names[s.index]))
 		case s.index >= 0:
 			fmt.Fprintf(&b, "[%d]", s.index+1)
 		case s.index == readingEntry && c.lua.Kind(s.luaKey) == contract.KindString:

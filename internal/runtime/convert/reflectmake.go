@@ -29,9 +29,9 @@ func (c *Cursor) reflectValue(v reflect.Value) Value {
 	switch {
 	case t == numberType:
 		return c.Number(json.Number(v.String()))
-	case p.toJSON:
+	case p.ToJSON:
 		return c.JSON(addressOf(v))
-	case p.toText:
+	case p.ToText:
 		return c.Text(addressOf(v).(encoding.TextMarshaler))
 	case v.CanInt():
 		return c.Int(v.Int())
@@ -148,7 +148,7 @@ func (c *Cursor) reflectKey(key reflect.Value) Value {
 	switch {
 	case key.Kind() == reflect.String:
 		return c.String(key.String())
-	case planOf(key.Type()).toText:
+	case planOf(key.Type()).ToText:
 		return c.Text(addressOf(key).(encoding.TextMarshaler))
 	case key.CanInt():
 		return c.Int(key.Int())

@@ -2,21 +2,17 @@ package convert
 
 import (
 	"context"
-	"encoding"
-	"encoding/json"
-	"log/slog"
 	"reflect"
 	"sync"
-	"time"
 
 	"github.com/luaweave/luaweave/internal/fields"
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
 // A plan is what reflection has worked out about a Go type. It follows the rules
-// that package bridgecatalog applies at build time.
+// of package fields, as package bridgecatalog does at build time.
 type plan struct {
-	toJSON, toText, fromJSON, fromText bool
+	fields.Marshalers
 
 	fields []fields.Field
 	names  Struct
@@ -35,31 +31,39 @@ func planOf(t reflect.Type) *plan {
 	if p, ok := plans.Load(t); ok {
 		return p.(*plan)
 	}
-	pointer := reflect.PointerTo(t)
-	textual := t == reflect.TypeFor[time.Time]() || t == reflect.TypeFor[slog.Level]()
-	p := &plan{
-		toJSON:   !textual && (pointer.Implements(reflect.TypeFor[json.Marshaler]()) || streamsJSON(pointer, "MarshalJSONTo")),
-		fromJSON: !textual && (pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) || streamsJSON(pointer, "UnmarshalJSONFrom")),
-		toText:   pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]()),
-		fromText: pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()),
-	}
+	p := &plan{Marshalers: fields.MarshalersOf(t.PkgPath(), t.Name(), func(m fields.Method) bool { return hasMethod(t, m) })}
 	if t.Kind() == reflect.Struct {
-		p.fields = fields.Visible(t, declaredFields)
-		p.opaque = len(p.fields) == 0 && t.NumField() > 0
-		for _, f := range p.fields {
-			p.names.Names = append(p.names.Names, f.Name)
-		}
+		p.setFields(t, declaredFields)
 	}
 	actual, _ := plans.LoadOrStore(t, p)
 	return actual.(*plan)
 }
 
-// streamsJSON reports whether t has a method of encoding/json/v2's. That package
-// is not in every Go release, so the method is known by its name.
-func streamsJSON(t reflect.Type, method string) bool {
-	m, ok := t.MethodByName(method)
-	return ok && m.Type.NumIn() == 2 && m.Type.NumOut() == 1 && m.Type.Out(0) == errorType &&
-		m.Type.In(1).Kind() == reflect.Pointer && m.Type.In(1).Elem().PkgPath() == "encoding/json/jsontext"
+func (p *plan) setFields(t reflect.Type, declared func(reflect.Type) []fields.Declared[reflect.Type]) {
+	p.fields = fields.Visible(t, declared)
+	p.opaque = len(p.fields) == 0 && t.NumField() > 0
+	for _, f := range p.fields {
+		p.names.Names = append(p.names.Names, f.Name)
+	}
+}
+
+func isScalarKind(k reflect.Kind) bool { return k <= reflect.Float64 || k == reflect.String }
+
+// hasMethod reports whether *t has the method.
+func hasMethod(t reflect.Type, want fields.Method) bool {
+	m, ok := reflect.PointerTo(t).MethodByName(want.Name)
+	if !ok {
+		return false
+	}
+	switch sig := reflect.New(t).Method(m.Index).Type(); {
+	case want.Coder != "":
+		return sig.NumIn() == 1 && sig.NumOut() == 1 && sig.Out(0) == errorType && sig.In(0).Kind() == reflect.Pointer &&
+			sig.In(0).Elem().PkgPath() == fields.CoderPath && sig.In(0).Elem().Name() == want.Coder
+	case want.Takes:
+		return sig == reflect.TypeFor[func([]byte) error]()
+	default:
+		return sig == reflect.TypeFor[func() ([]byte, error)]()
+	}
 }
 
 func declaredFields(t reflect.Type) []fields.Declared[reflect.Type] {
@@ -83,7 +87,7 @@ func declaredFields(t reflect.Type) []fields.Declared[reflect.Type] {
 // never crosses. What a struct holds is found out when it crosses.
 func mayCross(t reflect.Type) bool {
 	for range contract.MaxDepth {
-		if p := planOf(t); p.toJSON || p.toText {
+		if p := planOf(t); p.ToJSON || p.ToText {
 			return true
 		}
 		switch t.Kind() {

@@ -15,7 +15,7 @@ func (c *Cursor) reflectRead(v Value, into reflect.Value) {
 		codec.Read(c, v, addressOf(into))
 		return
 	}
-	if t.Kind() == reflect.Struct {
+	if t.Kind() == reflect.Struct && c.Mode&AsJSON == 0 {
 		if class := c.class(t); class != nil && class.Read != nil {
 			class.Read(c, v, addressOf(into))
 			return
@@ -28,9 +28,9 @@ func (c *Cursor) reflectRead(v Value, into reflect.Value) {
 		into.SetString(string(c.ReadNumber(v)))
 	case t == durationType:
 		into.SetInt(int64(c.ReadDuration(v)))
-	case p.fromJSON:
+	case p.FromJSON:
 		c.ReadJSON(v, addressOf(into))
-	case p.fromText:
+	case p.FromText:
 		c.ReadText(v, addressOf(into).(encoding.TextUnmarshaler))
 	case !c.reflectScalar(v, into) && !c.reflectComposite(v, into, p):
 		c.mustCoerce(v, into)
@@ -104,6 +104,9 @@ func (c *Cursor) reflectComposite(v Value, into reflect.Value, p *plan) bool {
 		c.ReadFunc(v, addressOf(into), func(f *Callback) any { return reflectCaller(t, f).Interface() })
 	case isBytes(t):
 		b, ok := c.ReadBytes(v)
+		if ok && c.Mode&AsJSON != 0 {
+			b = c.fromBase64(b)
+		}
 		into.SetBytes(b)
 		return ok
 	case !c.IsTable(v):
@@ -112,6 +115,8 @@ func (c *Cursor) reflectComposite(v Value, into reflect.Value, p *plan) bool {
 		c.reflectReadList(v, into)
 	case kind == reflect.Map:
 		c.reflectReadMap(v, into)
+	case kind == reflect.Struct && c.Mode&AsJSON != 0:
+		c.reflectReadStruct(v, into, jsonPlanOf(t))
 	case kind == reflect.Struct && !p.opaque:
 		c.reflectReadStruct(v, into, p)
 	default:
@@ -157,9 +162,9 @@ func (c *Cursor) reflectReadKey(v Value, t reflect.Type) reflect.Value {
 		} else {
 			key.Elem().Set(c.reflectReadKey(v, reflect.TypeFor[string]()))
 		}
-	} else if planOf(t).fromText {
+	} else if planOf(t).FromText {
 		c.ReadText(v, key.Interface().(encoding.TextUnmarshaler))
-	} else if !c.reflectScalar(v, key.Elem()) {
+	} else if !c.reflectScalar(v, key.Elem()) && !(c.Mode&AsJSON != 0 && c.readJSONText(v, key.Elem())) {
 		c.mustCoerce(v, key.Elem())
 	}
 	return key.Elem()
@@ -180,7 +185,9 @@ func (c *Cursor) reflectReadStruct(v Value, into reflect.Value, p *plan) {
 		if !ok {
 			c.Failf("the field is behind an unexported nil pointer")
 		}
-		c.reflectRead(value, field)
+		if c.Mode&AsJSON == 0 || !c.readQuoted(value, into.Type().FieldByIndex(f.Index), field) {
+			c.reflectRead(value, field)
+		}
 	}
 	t.Done()
 }

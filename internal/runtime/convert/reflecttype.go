@@ -87,7 +87,7 @@ func ReflectedScalar(name string) *Type {
 // members only if it is the value that was wrapped.
 func (all *Types) describe(goType reflect.Type, wrapped bool) *Type {
 	p, t := planOf(goType), ReflectedScalar(nameOf(goType))
-	if !wrapped && (p.toJSON || p.toText || goType == reflectedType) || all.special(goType) != nil {
+	if !wrapped && (p.ToJSON || p.ToText || goType == reflectedType) || all.special(goType) != nil {
 		return t
 	}
 	switch kind := goType.Kind(); {

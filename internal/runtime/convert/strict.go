@@ -40,7 +40,7 @@ func (c *Cursor) openUnreadRecord(table Value, fields *Struct) Table {
 	} else {
 		c.watchValue(table)
 	}
-	var aliases map[string]Value
+	var aliases map[string]alias
 	if strict {
 		aliases = c.checkKeys(entries, fields.Names)
 	}
@@ -48,24 +48,30 @@ func (c *Cursor) openUnreadRecord(table Value, fields *Struct) Table {
 	return Table{c, table}
 }
 
+// An alias is an entry of a config file whose key is not spelt as its field is.
+type alias struct {
+	key   string
+	value Value
+}
+
 // checkKeys fails the call for the least key that names no field, or a field that
 // another key names too. It returns the values that a config file has under names
 // such as max_conns.
-func (c *Cursor) checkKeys(table Value, names []string) (aliases map[string]Value) {
+func (c *Cursor) checkKeys(table Value, names []string) (aliases map[string]alias) {
 	var problems []string
 	keyOf := map[string]string{}
 	for key, value := range c.lua.Entries(table) {
 		text, _ := c.ReadString(key)
-		name, alias := c.fieldNamed(text, names)
+		name, isAlias := c.fieldNamed(text, names)
 		switch other, taken := keyOf[name]; {
 		case name == "":
 			problems = append(problems, fmt.Sprintf("the key %s matches no field%s", c.Show(key), c.suggestField(text, names)))
 		case taken:
 			problems = append(problems, fmt.Sprintf("the keys %q and %q match the same field", min(text, other), max(text, other)))
-		case alias && aliases == nil:
-			aliases = map[string]Value{name: value}
-		case alias:
-			aliases[name] = value
+		case isAlias && aliases == nil:
+			aliases = map[string]alias{name: {text, value}}
+		case isAlias:
+			aliases[name] = alias{text, value}
 		}
 		keyOf[name] = text
 	}
@@ -77,7 +83,7 @@ func (c *Cursor) checkKeys(table Value, names []string) (aliases map[string]Valu
 
 // fieldNamed returns the field that a key matches, or "", and whether the engine
 // would miss it.
-func (c *Cursor) fieldNamed(key string, names []string) (name string, alias bool) {
+func (c *Cursor) fieldNamed(key string, names []string) (name string, isAlias bool) {
 	if slices.Contains(names, key) {
 		return key, false
 	}

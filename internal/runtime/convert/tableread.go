@@ -159,8 +159,8 @@ func (t Table) Field(name string) (Value, bool) {
 	if !t.c.IsNil(v) {
 		return v, true
 	}
-	v, ok := t.c.here().aliases[name]
-	return v, ok && !t.c.IsNil(v)
+	written, ok := t.c.here().aliases[name]
+	return written.value, ok && !t.c.IsNil(written.value)
 }
 
 var errRequired = errors.New("the field is required")

@@ -153,9 +153,9 @@ func (all *Types) complete(t *Type, goType reflect.Type) *Type {
 	} else if t.Elem.Go != nil || t.Elem.Describe != nil {
 		t.form, t.Elem.Go = formOfKind[goType.Kind()], goType.Elem()
 	}
-	if goType != nil && (goType.Kind() <= reflect.Float64 || goType.Kind() == reflect.String) {
+	if goType != nil && isScalarKind(goType.Kind()) {
 		p := planOf(goType)
-		t.scalar = !p.fromJSON && !p.fromText
+		t.scalar = !p.FromJSON && !p.FromText
 	}
 	for i, m := range t.Methods {
 		t.members[methodName(m)] = ^i
