@@ -31,7 +31,7 @@ func install(t *testing.T, editor *Editor, name string, limits Limits) *Editor {
 }
 
 func TestAnUnrulyPluginSpoilsNothingForTheNext(t *testing.T) {
-	editor := install(t, &Editor{}, "unruly", Limits{Timeout: 300 * time.Millisecond})
+	editor := install(t, &Editor{}, "unruly", Limits{Timeout: time.Second})
 	install(t, editor, "trim", Limits{})
 	buffer := &Buffer{Lines: []string{"a ", ""}}
 	err := editor.Tell(t.Context(), Hooks.OnSave, buffer)
