@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/luaweave/luaweave/internal/suite/shop"
+	"github.com/luaweave/luaweave/siteregistry"
 )
 
 // These are the law's corners, which the programs of model_test.go keep away from.
@@ -97,6 +98,24 @@ func TestChangeToAStoredTableIsAnError(t *testing.T) {
 	evaluates(t, `local t = { x = 0 / 0 } v.Doc = t`, nil, stocked())
 	evaluates(t, `v.Groups.x = {} local t = v.Groups.x table.insert(t, {}) return #v.Groups.x`, 1.0, stocked())
 	evaluates(t, `local t = { ID = 1 } local c = Go.suite.crate(t) t.ID = 2 return c.ID`, 1.0)
+}
+
+func TestChangeToAMarshalersTableIsAnError(t *testing.T) {
+	e := &event{Body: []byte(`{"tags":["a"]}`)}
+	raises(t, `table.insert(v.Body.tags, "b")`, "the script changed a table that it read from suite.event.Body, which is a copy; assign it back", siteregistry.Reflect(e))
+	evaluates(t, `local body = v.Body table.insert(body.tags, "b") v.Body = body return v.Body.tags[2]`, "b", siteregistry.Reflect(e))
+	equal(t, string(e.Body), `{"tags":["a","b"]}`)
+}
+
+func TestLengthOfAMapIsThatOfATable(t *testing.T) {
+	evaluates(t, `return #v.Named`, 0.0, stocked())
+	for want, keys := range map[float64][]uint8{0: {0, 2}, 1: {1, 3}, 4: {1, 2, 3, 4}, 7: {1, 2, 3, 4, 5, 6, 7, 9}} {
+		set := map[uint8]bool{}
+		for _, key := range keys {
+			set[key] = true
+		}
+		evaluates(t, `return #v.Doc`, want, &depot{Doc: set})
+	}
 }
 
 func TestTableLibraryOnViews(t *testing.T) {

@@ -2,8 +2,10 @@ package convert
 
 import (
 	"maps"
+	"math"
 	"reflect"
 	"slices"
+	"sort"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 	"github.com/luaweave/luaweave/internal/spell"
@@ -171,7 +173,25 @@ func objectLength(c *Cursor) {
 	if !t.isList() && t.form != mapForm {
 		c.Complainf("attempt to get length of a %s value", t.Name)
 	}
-	c.Push(c.Int(int64(elemOf(p).Len())))
+	if t.isList() {
+		c.Push(c.Int(int64(elemOf(p).Len())))
+	} else {
+		c.Push(c.Int(int64(borderOf(elemOf(p)))))
+	}
+}
+
+// borderOf is Lua's # for a map: a key that the next integer does not follow, or 0
+// if it lacks the key 1.
+func borderOf(m reflect.Value) int {
+	lacks := func(n int) bool {
+		key, ok := asKey(reflect.ValueOf(n), m.Type().Key())
+		return !ok || !m.MapIndex(key).IsValid()
+	}
+	beyond := 1
+	for beyond <= math.MaxInt/2 && !lacks(beyond) {
+		beyond *= 2
+	}
+	return beyond/2 + sort.Search(beyond-beyond/2, func(i int) bool { return lacks(beyond/2 + i + 1) })
 }
 
 // objectKeys returns the keys for pairs to visit, or nothing for a list.

@@ -36,6 +36,7 @@ type Type struct {
 	goType    reflect.Type
 	form      form
 	scalar    bool // its Read sets all of it, or else nothing
+	copied    bool // Lua may get a table for it, though it has no members
 	types     *Types
 	names     Struct // of Fields
 	members   map[string]int
@@ -156,6 +157,9 @@ func (all *Types) complete(t *Type, goType reflect.Type) *Type {
 	if goType != nil && isScalarKind(goType.Kind()) {
 		p := planOf(goType)
 		t.scalar = !p.FromJSON && !p.FromText
+	}
+	if goType != nil && t.form == noMembers && all.special(goType) == nil {
+		t.copied = planOf(goType).ToJSON || goType.Kind() == reflect.Map
 	}
 	for i, m := range t.Methods {
 		t.members[methodName(m)] = ^i

@@ -1,26 +1,47 @@
 package convert
 
 import (
-	"fmt"
+	"errors"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine"
 )
 
-// This file notices a change to a table that has been stored in an object, which
-// has only a copy of it; see stores.lua.
+// This file notices a change to a table that an object has only a copy of: one that
+// was stored in it, or that a marshaler made. See stores.lua.
 
 // watch notes a table that is being stored.
 func (c *Cursor) watch(table *engine.Ref, deep bool) {
+	c.askToWatch(func() Value { return c.lua.Ref(table) }, "after storing it in %s, which has a copy; "+
+		"read it back from there and change that, or store a luaweave.copy of it", deep, nil)
+}
+
+// watchedCopy makes the value of a member that cannot be a view.
+func (c *Cursor) watchedCopy(t *Type, p any) Value {
+	var table *engine.Ref
+	c.askToWatch(func() Value { return t.Make(c, p) }, "that it read from %s, which is a copy; assign it back", true, func() {
+		if v := c.Next(); c.IsTable(v) {
+			table = c.lua.Hold(v)
+		}
+	})
+	if table == nil {
+		return t.Make(c, p)
+	}
+	return c.lua.Ref(table)
+}
+
+// askToWatch calls stores.watch. The format is that of the complaint, given the member.
+func (c *Cursor) askToWatch(value func() Value, format string, deep bool, read func()) {
 	place := c.subject.Name
 	if first := c.path[0]; first.fields != nil {
 		place += "." + first.fields.Names[first.index]
 	}
 	c.state.watching, c.state.pending = true, true
 	c.Ask(c.Prelude("stores.watch"), &Shallow, func() {
-		c.Push(c.lua.Ref(table))
+		c.Push(value())
+		c.Push(c.String(format))
 		c.Push(c.String(place))
 		c.Push(c.Bool(deep))
-	}, nil)
+	}, read)
 }
 
 // watchValue is watch, for an engine that reads tables in place.
@@ -40,9 +61,8 @@ func (c *Cursor) CheckStored() (err error) {
 	}
 	c.state.watching = false
 	c.AskWithin(nil, c.Prelude("stores.check"), &Shallow, nil, func() {
-		if place, changed := c.ReadString(c.Next()); changed {
-			err = fmt.Errorf("the script changed a table after storing it in %s, which has a copy; "+
-				"read it back from there and change that, or store a luaweave.copy of it", place)
+		if complaint, changed := c.ReadString(c.Next()); changed {
+			err = errors.New("the script changed a table " + complaint)
 		}
 	})
 	return err

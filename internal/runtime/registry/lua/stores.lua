@@ -1,11 +1,12 @@
--- Tables that a call has stored in Go's objects. Go has copies of them, so a later
--- change to one would be lost.
+-- Tables that a call has stored in Go's objects, or read from their marshalers. Go
+-- has copies of them, so a later change to one would be lost.
 
 ---@type Primitives
 local engine = ...
 
 ---@class Stored
 ---@field entries table as they were when it was last stored
+---@field complaint string a format, for the place
 ---@field place string
 
 ---@type table<table, Stored>
@@ -41,38 +42,43 @@ local function unpin()
 end
 
 ---@param t table
+---@param complaint string
 ---@param place string
-local function remember(t, place)
+local function remember(t, complaint, place)
   if #pinned >= pin_limit then unpin() end
-  stored[t], pinned[#pinned + 1] = { entries = engine.copy(t), place = place }, t
+  stored[t], pinned[#pinned + 1] = { entries = engine.copy(t), complaint = complaint, place = place }, t
 end
 
 local M = {}
 
----@param t table that is being stored
+---@param value any
+---@param complaint string
 ---@param place string
----@param deep boolean whether all the tables in it are being stored too
-function M.watch(t, place, deep)
-  if not deep then return remember(t, place) end
-  local queue, seen = { t }, { [t] = true }
+---@param deep boolean whether Go has copies of all the tables in it too
+---@return table? value
+function M.watch(value, complaint, place, deep)
+  if type(value) ~= "table" then return nil end
+  if not deep then return remember(value, complaint, place) end
+  local queue, seen = { value }, { [value] = true }
   while queue[1] do
-    t = table.remove(queue)
-    remember(t, place)
-    for _, value in next, t do
-      if type(value) == "table" and not seen[value] then queue[#queue + 1], seen[value] = value, true end
+    local t = table.remove(queue)
+    remember(t, complaint, place)
+    for _, member in next, t do
+      if type(member) == "table" and not seen[member] then queue[#queue + 1], seen[member] = member, true end
     end
   end
+  return value
 end
 
----Forgets the tables, and returns the place of one that has changed.
+---Forgets the tables, and returns the complaint about one that has changed.
 ---@return string?
 function M.check()
   local least
   for t, about in next, stored do
-    if (not least or about.place < least) and has_changed(t) then least = about.place end
+    if (not least or about.place < least.place) and has_changed(t) then least = about end
   end
   forget()
-  return least
+  return least and string.format(least.complaint, least.place)
 end
 
 return M
