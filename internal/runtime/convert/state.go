@@ -2,6 +2,7 @@ package convert
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/luaweave/luaweave/internal/runtime/engine"
 	"github.com/luaweave/luaweave/internal/runtime/weakmap"
@@ -41,7 +42,11 @@ func (s *State) SetEntry(entry *engine.Ref) { s.entry = entry }
 func (c *Cursor) Prelude(name string) *engine.Ref {
 	s := c.state
 	if s.prelude[name] == nil {
-		c.AskWithin(nil, s.entry, &Shallow, func() { c.Push(c.String(name)) }, func() {
+		c.AskWithin(nil, s.entry, &Shallow, func() {
+			file, function, _ := strings.Cut(name, ".")
+			c.Push(c.String(file))
+			c.Push(c.String(function))
+		}, func() {
 			if s.prelude == nil {
 				s.prelude = map[string]*engine.Ref{}
 			}

@@ -54,7 +54,6 @@
 
 ---@type Primitives, fun(name: string): function
 local engine, find_host = ...
-local match = string.match
 
 ---@type Host
 local host = setmetatable({}, {
@@ -77,9 +76,7 @@ function engine.hooks.contents(t) return part("tables").contents(t) end
 -- What Go holds of the prelude belongs to this world, which has nothing to give away.
 engine.enter({ {}, {} })
 
----@param name string such as "worlds.main"
+---@param file string
+---@param name string
 ---@return function
-return function(name)
-  local file, key = match(name, "(.*)%.(.*)")
-  return part(file)[key]
-end
+return function(file, name) return part(file)[name] end

@@ -73,9 +73,7 @@ local unset = {}
 local function extend(watch, globals, script)
   local before = watch.before
   for word in string.gmatch(script.words, "[^ ]+") do
-    if not watch.all and string.find(" _G _ENV dofile getfenv load loadfile loadstring module setfenv ", " " .. word .. " ", 1, true) then
-      watch.all = engine.copy(globals)
-    end
+    if worlds.reflective[word] and not watch.all then watch.all = engine.copy(globals) end
     if before[word] == nil then
       local value = rawget(globals, word)
       if value == nil then before[word] = unset else before[word] = value end

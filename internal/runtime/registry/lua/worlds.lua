@@ -69,7 +69,12 @@ local function builtin(world, name)
   return builtins[name]
 end
 
-local reflective = " _G _ENV debug dofile getfenv load loadfile loadstring module package setfenv "
+---The names by which a script can reach a global that it does not name. Those
+---that are true are also how scripts set one.
+M.reflective = {
+  _G = true, _ENV = true, dofile = true, getfenv = true, load = true, loadfile = true, loadstring = true,
+  module = true, setfenv = true, debug = false, package = false,
+}
 
 ---@type Needs?
 local everything
@@ -80,8 +85,8 @@ function M.needs_of(words)
   local names, set = {}, {}
   if words then
     for word in gmatch(words, "[^ ]+") do
-      if word == "_ENV" or M.is_builtin(word) then
-        if string.find(reflective, " " .. word .. " ", 1, true) then return M.needs_of(nil) end
+      if own[word] or builtins[word] ~= nil or word == "_ENV" then
+        if M.reflective[word] ~= nil then return M.needs_of(nil) end
         names[#names + 1], set[word] = word, true
       end
     end
