@@ -63,7 +63,7 @@ func TestOptionalMethodMayBeAbsent(t *testing.T) {
 	loaded := got(siteregistry.Load[editorPlugin](t.Context(), registry, "p")).must(t)
 	got(loaded.OnSave(t.Context(), "a.txt")).is(t, 0)
 	got(got(toEditorPlugin()).must(t).OnSave(t.Context(), "a.txt")).is(t, 0)
-	got(siteregistry.Load[editorPlugin](t.Context(), registry, "q")).fails(t, `q.lua has no method "OnSave" or "onSave"`)
+	got(siteregistry.Load[editorPlugin](t.Context(), registry, "q")).fails(t, `q.lua has a number as "onSave", where it needs a function`)
 
 	scripts.set(files{"m.lua": complete(``), "p.lua": `return { onJoin = print, onSave = function(_, path) return #path end }`})
 	succeeds(t, registry.Reload(t.Context()))

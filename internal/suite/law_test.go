@@ -43,6 +43,23 @@ func TestItemThatGoChangedIsAnError(t *testing.T) {
 	evaluates(t, `local c = v.Named.a c:Bump() return v.Named.a.N`, 1.0, stocked())
 }
 
+//lua:export
+type rider struct {
+	Name string
+	on   *ferry
+}
+
+//lua:export
+type ferry struct{ Riders []rider }
+
+func (r *rider) Leave() { r.on.Riders = slices.Delete(r.on.Riders, 0, 1) }
+
+func TestItemThatRemovesItselfIsNotTheNext(t *testing.T) {
+	f := &ferry{}
+	f.Riders = []rider{{"ada", f}, {"bob", f}}
+	raises(t, `local first = v.Riders[1] first:Leave() return first.Name`, "Go has changed or moved this suite.rider", f)
+}
+
 func TestStructInASecondPlaceIsACopy(t *testing.T) {
 	d := stocked()
 	evaluates(t, `for i = 2, 4 do v.Crates[i] = v.Crates[1] end

@@ -1640,6 +1640,8 @@ func luaExports() []bridge.Export {
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Tenant", Function: bridge.NewFunction("suite.Tenant", &bridge.Stub{Key: "5baa509c035279cdc379"}, luaServeTenant, "prefix")},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "button", Type: bridge.Bind[button](luaClassButton)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "cursor", Type: bridge.Bind[cursor](luaClassCursor)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "rider", Type: bridge.Bind[rider](luaClassRider)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "ferry", Type: bridge.Bind[ferry](luaClassFerry)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "crate", Type: bridge.Bind[crate](luaClassCrate)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "depot", Type: bridge.Bind[depot](luaClassDepot)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "meters", Type: bridge.Bind[meters](luaClassMeters)},
@@ -1794,6 +1796,15 @@ func luaServeButtonHas(c *bridge.Cursor) {
 	result := self.Has(l)
 	call_.End(nil)
 	c.Push(bridge.EncodeBool(c, &result))
+}
+
+// luaServeRiderLeave lets Lua call suite.rider.Leave.
+func luaServeRiderLeave(c *bridge.Cursor) {
+	self := bridge.Self[rider](c)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	self.Leave()
+	call_.End(nil)
 }
 
 // luaServeCrateBump lets Lua call suite.crate.Bump.
@@ -3438,6 +3449,28 @@ func luaDecodeCursor(c *bridge.Cursor, v bridge.Value, p *cursor) {
 	t.Done()
 }
 
+func luaDecodeRider(c *bridge.Cursor, v bridge.Value, p *rider) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsRider)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Name"); ok {
+		bridge.DecodeString(c, v, &p.Name)
+	}
+	t.Done()
+}
+
+func luaDecodeFerry(c *bridge.Cursor, v bridge.Value, p *ferry) {
+	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsFerry)
+	if !ok {
+		return
+	}
+	if v, ok := t.Field("Riders"); ok {
+		luaDecodeRiderSlice(c, v, &p.Riders)
+	}
+	t.Done()
+}
+
 func luaDecodeHerd(c *bridge.Cursor, v bridge.Value, p *herd) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsHerd)
 	if !ok {
@@ -3710,6 +3743,18 @@ func luaEncodeLoc(c *bridge.Cursor, p *Loc) bridge.Value {
 	return t.Done()
 }
 
+var luaFieldsRider = bridge.Struct{Names: bridge.Names{"Name"}}
+
+var luaFieldsFerry = bridge.Struct{Names: bridge.Names{"Riders"}}
+
+func luaDecodeRiderSlice(c *bridge.Cursor, v bridge.Value, p *[]rider) {
+	bridge.DecodeSlice(c, v, p, luaDecodeRider)
+}
+
+func luaEncodeRiderSlice(c *bridge.Cursor, p *[]rider) bridge.Value {
+	return bridge.EncodeList(c, *p, bridge.EncodeObjectValue)
+}
+
 func luaEncodeSpot(c *bridge.Cursor, p *spot) bridge.Value {
 	t := c.NewRecord(&luaFieldsSpot)
 	t.Field("ID").Set(bridge.EncodeInt(c, &p.ID))
@@ -3951,6 +3996,33 @@ func luaClassCursor() *bridge.Type {
 	}
 }
 
+func luaClassRider() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.rider",
+		Class:  true,
+		Codec:  bridge.Codec[rider](bridge.EncodeObjectValue, luaDecodeRider),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Name", Type: bridge.Bind[string](luaTypeString), Address: bridge.AddressOf(func(p *rider) bridge.Address { return &p.Name })},
+		},
+		Methods: []*bridge.Function{
+			bridge.NewFunction("suite.rider.Leave", &bridge.Stub{Key: "33a3e7b459229c798b96"}, luaServeRiderLeave),
+		},
+	}
+}
+
+func luaClassFerry() *bridge.Type {
+	return &bridge.Type{
+		Name:   "suite.ferry",
+		Class:  true,
+		Codec:  bridge.Codec[ferry](bridge.EncodeObjectValue, luaDecodeFerry),
+		Struct: true,
+		Fields: []bridge.Field{
+			{Name: "Riders", Type: bridge.Bind[[]rider](luaTypeRiderSlice), Address: bridge.AddressOf(func(p *ferry) bridge.Address { return &p.Riders })},
+		},
+	}
+}
+
 func luaClassCrate() *bridge.Type {
 	return &bridge.Type{
 		Name:   "suite.crate",
@@ -4180,6 +4252,21 @@ func luaTypeLoc() *bridge.Type {
 	}
 }
 
+func luaTypeString() *bridge.Type {
+	return &bridge.Type{
+		Name:  "string",
+		Codec: bridge.Codec[string](bridge.EncodeString, bridge.DecodeString),
+	}
+}
+
+func luaTypeRiderSlice() *bridge.Type {
+	return &bridge.Type{
+		Name:  "[]suite.rider",
+		Codec: bridge.Codec[[]rider](luaEncodeRiderSlice, luaDecodeRiderSlice),
+		Elem:  bridge.Class[rider](),
+	}
+}
+
 func luaTypeSpot() *bridge.Type {
 	return &bridge.Type{
 		Name:   "suite.spot",
@@ -4278,13 +4365,6 @@ func luaTypeFloat64() *bridge.Type {
 	return &bridge.Type{
 		Name:  "float64",
 		Codec: bridge.Codec[float64](bridge.EncodeFloat, bridge.DecodeFloat),
-	}
-}
-
-func luaTypeString() *bridge.Type {
-	return &bridge.Type{
-		Name:  "string",
-		Codec: bridge.Codec[string](bridge.EncodeString, bridge.DecodeString),
 	}
 }
 
@@ -5136,6 +5216,15 @@ var _ struct {
 } = Loc{}
 
 var _ struct {
+	Name string
+	on   *ferry
+} = rider{}
+
+var _ struct {
+	Riders []rider
+} = ferry{}
+
+var _ struct {
 	ID    int
 	N     int
 	At    spot
@@ -5440,6 +5529,8 @@ var _ struct {
 //luaweave:sum bc1abeda8842 export suite.Tenant
 //luaweave:sum 2d6609ce0159 export suite.button
 //luaweave:sum 9ea6d1eefdcd export suite.cursor
+//luaweave:sum 9542d0ed1a38 export suite.rider
+//luaweave:sum 60fcb730405e export suite.ferry
 //luaweave:sum a3d7e81ebf4b export suite.crate
 //luaweave:sum 65afb0276a98 export suite.depot
 //luaweave:sum f15abe191c30 export suite.meters

@@ -512,6 +512,7 @@ static int stub_for_func(lua_State *L, luaweave_scalar *arguments) {
 //   for suite.crate.Sort
 //   for suite.depot.Bump
 //   for suite.depot.Sort
+//   for suite.rider.Leave
 static void stub_for_suite_Gate_Block(luaweave_call *call) {
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);

@@ -68,6 +68,7 @@ type Cursor struct {
 	failure error       // why the codecs are being unwound
 	frames  int         // the engine's frames that it has opened
 	held    []heldValue // see reread
+	around  int         // the size of the slices that a method's receiver was in
 	shown   []*view     // the views that a Go function has pointers to
 	moves   []move      // the views in a value that is being stored
 }

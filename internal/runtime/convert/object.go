@@ -79,7 +79,7 @@ func (c *Cursor) Self(want reflect.Type) any {
 	c.Uncount()
 	p := o.load(c)
 	if self, ok := o.(*view); ok {
-		c.shown, c.extras = append(c.shown, self.current()), true
+		c.shown, c.around, c.extras = append(c.shown, self.current()), self.current().sizeAround(), true
 	}
 	return p
 }

@@ -216,8 +216,9 @@ func (t *Type) put(p any, k key, value reflect.Value) {
 }
 
 // Returned follows a Go function that had pointers to views. What a method did to
-// its receiver is a write like Lua's. What was done to any other item may as well
-// have been to put another in its place, so only a copy is written back.
+// its receiver is a write like Lua's, unless it resized a slice that has the receiver.
+// What was done to any other item may as well have been to put another in its place,
+// so only a copy is written back.
 func (c *Cursor) Returned() {
 	if len(c.shown) > 0 {
 		c.writeBack()
@@ -226,12 +227,26 @@ func (c *Cursor) Returned() {
 
 func (c *Cursor) writeBack() {
 	for i, v := range c.shown {
-		if isReceiver := i == 0 && c.first > 0; v.current().mayBeWritten(isReceiver) {
-			v.current().written()
+		if v = v.current(); v.mayBeWritten(i == 0 && c.first > 0 && v.sizeAround() == c.around) {
+			v.written()
 		}
 	}
 	clear(c.shown)
 	c.shown = c.shown[:0]
+}
+
+// sizeAround returns the length of the nearest slice that the view is in, or 0.
+func (v *view) sizeAround() int {
+	for v = v.parent; v != nil; v = v.parent {
+		if v.typ.form != sliceForm {
+			continue
+		}
+		if list := v.find(); list != nil {
+			return elemOf(list).Len()
+		}
+		break
+	}
+	return 0
 }
 
 // mayBeWritten reports whether the view's places are all still there, and those
