@@ -77,8 +77,7 @@ func TestGlobalsAreCopiesUnlessTheyAreObjects(t *testing.T) {
 	equal(t, cart.Owner, "xx")
 
 	use(t, siteregistry.Options{Globals: map[string]any{"done": make(chan bool)}, Scripts: files{"chunk.lua": ``}.fs()})
-	got(run("chunk", nil)).fails(t, "Options.Globals")
-	got(run("chunk", nil)).fails(t, "done")
+	got(run("chunk", nil)).fails(t, "Options.Globals: done: ")
 }
 
 func TestAllowOpensOnlyWhatItNames(t *testing.T) {

@@ -277,6 +277,9 @@ func (call *GoCall) comeBack() {
 // The methods of [convert.GoCall].
 
 func (call *GoCall) Reject(err error) error {
+	if call.function == hostFunctions()["globals"] { // the program sees no result
+		return convert.Complaint{Err: fmt.Errorf("%s: %w", call.Name(), err)}
+	}
 	return convert.Complaint{Err: fmt.Errorf("%s: %w", call.function.Describe(&call.Cursor), err)}
 }
 
