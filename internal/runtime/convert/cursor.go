@@ -208,11 +208,16 @@ func (c *Cursor) Complainf(format string, args ...any) {
 // Ask calls one of the run time's own Lua functions, within the bounds of the
 // cursor's call. Either of push and read may be nil.
 func (c *Cursor) Ask(callee *engine.Ref, stub *Stub, push, read func()) {
-	c.AskWithin(c.call.Bound(), callee, stub, push, read)
+	c.askWithin(c.call.Bound(), callee, stub, push, read)
 }
 
-// AskWithin is like Ask, with another bound. With none, the function must run no script.
-func (c *Cursor) AskWithin(bound context.Context, callee *engine.Ref, stub *Stub, push, read func()) {
+// Consult is like Ask, but nothing stops it, so the function must run no script.
+func (c *Cursor) Consult(callee *engine.Ref, stub *Stub, push, read func()) {
+	var unbounded context.Context
+	c.askWithin(unbounded, callee, stub, push, read)
+}
+
+func (c *Cursor) askWithin(bound context.Context, callee *engine.Ref, stub *Stub, push, read func()) {
 	before := c.counts
 	c.openFrame(callee)
 	c.StartMaking()

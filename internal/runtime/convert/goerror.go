@@ -78,7 +78,7 @@ func (c *Cursor) ReadError(v Value) error {
 func (c *Cursor) textMember(key Value) Value {
 	name, _ := c.ReadString(key)
 	var method *engine.Ref
-	c.AskWithin(nil, c.Prelude("objects.text_method"), &Shallow, func() { c.Push(c.String(name)) }, func() {
+	c.Consult(c.Prelude("objects.text_method"), &Shallow, func() { c.Push(c.String(name)) }, func() {
 		if v := c.Next(); !c.IsNil(v) {
 			method = c.lua.Hold(v)
 		}

@@ -182,7 +182,7 @@ func (l *Loops) Forget() { l.pulls = nil }
 // not tell of a break, so this comes before any Go code could notice.
 func (c *Cursor) EndLoops(l *Loops) {
 	pulls := slices.Clone(l.pulls)
-	c.AskWithin(nil, c.Prelude("sequences.sweep"), &Shallow, func() {
+	c.Consult(c.Prelude("sequences.sweep"), &Shallow, func() {
 		for _, p := range pulls {
 			c.Push(c.Int(int64(p.id)))
 		}

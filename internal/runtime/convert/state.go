@@ -42,7 +42,7 @@ func (s *State) SetEntry(entry *engine.Ref) { s.entry = entry }
 func (c *Cursor) Prelude(name string) *engine.Ref {
 	s := c.state
 	if s.prelude[name] == nil {
-		c.AskWithin(nil, s.entry, &Shallow, func() {
+		c.Consult(s.entry, &Shallow, func() {
 			file, function, _ := strings.Cut(name, ".")
 			c.Push(c.String(file))
 			c.Push(c.String(function))

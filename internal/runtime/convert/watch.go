@@ -60,7 +60,7 @@ func (c *Cursor) CheckStored() (err error) {
 		return nil
 	}
 	c.state.watching = false
-	c.AskWithin(nil, c.Prelude("stores.check"), &Shallow, nil, func() {
+	c.Consult(c.Prelude("stores.check"), &Shallow, nil, func() {
 		if complaint, changed := c.ReadString(c.Next()); changed {
 			err = errors.New("the script changed a table " + complaint)
 		}

@@ -153,7 +153,7 @@ func (call *Invocation) moduleOf(given *Script) *compiledModule {
 	in := call.instance
 	if in.compiled[given.number] == nil {
 		module := &compiledModule{script: weak.Make(given), functions: map[binding]*engine.Ref{}}
-		call.AskWithin(nil, call.Prelude("modules.unlisted"), &shallow,
+		call.Consult(call.Prelude("modules.unlisted"), &shallow,
 			func() { pushScript(&call.Cursor, in.vm, given.compiled) },
 			func() { module.table = call.Keep(call.Next()) })
 		if in.compiled == nil {

@@ -162,7 +162,7 @@ func (in *instance) runHandler(next, what string, more *bool) error {
 	var handler *engine.Ref
 	*more = false
 	err := call.Try(func() {
-		call.AskWithin(nil, call.Prelude(next), &shallow, call.pushVersion, func() {
+		call.Consult(call.Prelude(next), &shallow, call.pushVersion, func() {
 			if v := call.Next(); !call.IsNil(v) {
 				handler, *more = in.vm.lua.Hold(v), true
 			}
@@ -183,7 +183,7 @@ func (call *Invocation) pushVersion() {
 	in, lua := call.instance, call.stack.vm.lua
 	if in.table == nil {
 		o := &in.vm.registry.options
-		call.AskWithin(nil, call.Prelude("worlds.new_version"), &shallow, func() {
+		call.Consult(call.Prelude("worlds.new_version"), &shallow, func() {
 			call.Push(call.Int(int64(in.version.number)))
 			call.Push(call.Bool(in.live))
 			call.Push(call.String(o.Prelude))

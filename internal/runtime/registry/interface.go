@@ -208,7 +208,7 @@ func MakeImplementation(c *convert.Cursor, value any, iface *Interface, methods 
 		from.value = &value
 	}
 	var table *engine.Ref
-	c.AskWithin(nil, c.Prelude("interfaces.table_of"), &shallow, func() {
+	c.Consult(c.Prelude("interfaces.table_of"), &shallow, func() {
 		c.Push(c.Opaque(from))
 		for i, f := range methods() {
 			pushMethod(c, &iface.Methods[i])

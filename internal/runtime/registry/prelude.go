@@ -43,7 +43,7 @@ func (v *vm) boot() error {
 	call := v.stack.push()
 	defer call.pop()
 	return call.Try(func() {
-		call.AskWithin(nil, base, &shallow, func() {
+		call.Consult(base, &shallow, func() {
 			call.Push(v.lua.Primitives())
 			call.Push(call.Function(hostFunctions()["host"]))
 		}, func() { v.values.SetEntry(v.lua.Hold(call.Next())) })
