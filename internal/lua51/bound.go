@@ -106,6 +106,9 @@ func (vm *VM) tick() {
 			vm.Stop()
 		}
 	}
+	if vm.alert.Load() != 0 && vm.Current != nil {
+		vm.running().attend()
+	}
 	vm.heap.Reserve(0)
 	if len(vm.proxies.doomed) > 0 {
 		vm.finalize()
@@ -123,7 +126,13 @@ func (vm *VM) step() {
 // grace, and not its instructions.
 func (vm *VM) work(bytes int) {
 	if bytes > 4096 {
-		vm.look()
+		vm.workLong()
+	}
+}
+
+func (vm *VM) workLong() {
+	if vm.look(); vm.alert.Load() != 0 && vm.Current != nil {
+		vm.running().sampleIfDue()
 	}
 }
 

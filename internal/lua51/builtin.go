@@ -47,6 +47,19 @@ func (t *Thread) CallRest(n int) int {
 	return t.top - slot
 }
 
+// CallRestWatched is CallRest, but the Watcher hears of an error even if a pcall
+// around it is going to catch that.
+func (t *Thread) CallRestWatched(n int) (results int) {
+	if t.vm.alert.Load()&tracing == 0 {
+		return t.CallRest(n)
+	}
+	if failure := t.try(func() { results = t.CallRest(n) }); failure != nil {
+		t.report(failure)
+		panic(failure)
+	}
+	return results
+}
+
 var nameLibrary = value.Name("library")
 
 // divert returns as a builtin with the results of Hooks.library, which gets the

@@ -165,8 +165,8 @@ func (t *Thread) callGo(slot, want int) outcome {
 		f.pc = nil
 	}
 	f.base, f.slot, f.want, f.tails, f.extra, f.kind = int32(slot+1), int32(slot), int32(want), 0, 0, plainFrame
-	if t.hook != nil {
-		t.hookCall()
+	if t.vm.alert.Load() != 0 {
+		t.enterGoAlertly()
 	}
 	var n int
 	switch {
@@ -177,12 +177,15 @@ func (t *Thread) callGo(slot, want int) outcome {
 	default:
 		n = t.callModule(value.Unwrap[lua.LFunction](fn))
 	}
-	if n == 1 && want == 1 && t.hook == nil {
+	if n == 1 && want == 1 && t.vm.alert.Load() == 0 {
 		t.stack[slot], t.top = t.stack[t.top-1], slot+1
 		t.depth--
 	} else if n == yielding {
 		return yielded
 	} else {
+		if t.vm.alert.Load() != 0 {
+			t.leaveGoAlertly()
+		}
 		t.leave(t.top-n, n)
 	}
 	return returned

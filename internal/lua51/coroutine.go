@@ -140,8 +140,8 @@ func (t *Thread) advance(resumer *Thread, args []Value) (failure *failure) {
 			t.status = suspended
 		}
 	}()
-	if !t.ownHook && t.hook != t.vm.hook {
-		t.setHook(nil)
+	if t.vm.alert.Load() != 0 {
+		t.attend()
 	}
 	failure = t.try(func() {
 		if t.push(args...); starting {
@@ -159,6 +159,9 @@ func (t *Thread) advance(resumer *Thread, args []Value) (failure *failure) {
 			break
 		}
 		failure = t.try(func() { hasYielded = t.proceed(t.protectedFailure(depth, caught)) })
+	}
+	if failure != nil {
+		t.report(failure)
 	}
 	return failure
 }

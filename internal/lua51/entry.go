@@ -77,11 +77,16 @@ func (vm *VM) CallWithin() (err *Error) {
 	defer func() {
 		if !returned {
 			vm.Current, vm.Values, vm.nesting = t, nil, nesting
-			err = t.fail(failureOf(recover()))
+			recovered := recover()
+			failure := failureOf(recovered)
+			if recovered != nil { // or the goroutine is ending
+				t.report(failure)
+			}
+			err = t.fail(failure)
 		}
 	}()
-	if vm.hook != nil || vm.mainHook != nil {
-		t.setHook(vm.mainHook)
+	if vm.alert.Load() != 0 {
+		t.beginAlertly()
 	}
 	vm.settle()
 	t.invoke(0, codegen.All)
@@ -178,6 +183,7 @@ func (t *Thread) serve(function Value) int {
 
 // Raise raises an error from Config.Serve.
 func (vm *VM) Raise(v Value) {
+	vm.Current.sampleIfDue()
 	vm.bound.excuse()
 	raise(v)
 }

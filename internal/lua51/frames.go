@@ -128,15 +128,6 @@ func (t *Thread) trace(frames []Frame, above int) []Frame {
 	return frames
 }
 
-// Stack appends the Lua frames of t and of the threads that wait for it, innermost
-// first, up to 64 in all.
-func (t *Thread) Stack(frames []Frame) []Frame {
-	for ; t != nil; t = t.resumer {
-		frames = t.trace(frames, 0)
-	}
-	return frames
-}
-
 // subject returns the thread that a function of the debug library is about, and
 // the number of arguments that it took to name it.
 func (t *Thread) subject() (*Thread, int) {

@@ -7,77 +7,71 @@ import (
 	"github.com/luaweave/luaweave/internal/lua51/value"
 )
 
-// An Event is what a Hook is called for. The names are Lua's.
-type Event string
-
-const (
-	CallEvent       Event = "call"
-	ReturnEvent     Event = "return"
-	TailReturnEvent Event = "tail return" // one for each frame that a tail call replaced
-	LineEvent       Event = "line"
-	CountEvent      Event = "count"
-)
-
-// A Hook watches a thread run. It sees nothing of hidden Lua, nor of itself.
-type Hook struct {
-	Calls, Returns, Lines bool
-	// Count is the number of instructions between two CountEvents, or 0 for none.
-	Count int
-	// Func may look at the thread, whose innermost frame is the one that the event
-	// is about, and may make calls. The line is that of a LineEvent, or else 0.
-	Func func(t *Thread, event Event, line int)
-
-	counted  int
-	function Value // that debug.sethook was given
+// A hook is what a script asked of debug.sethook. It sees nothing of hidden Lua, nor
+// of itself.
+type hook struct {
+	function              Value
+	calls, returns, lines bool
+	count                 int // of instructions between two events, or 0 for none
+	counted               int
 }
 
-// SetHook sets the hook of every thread that a script has not given one, from its
-// next call or resumption on. Nil removes it.
-func (vm *VM) SetHook(h *Hook) { vm.hook = h }
+// watched is the hook of a thread that has none of its own, and that only the Watcher
+// needs to see each instruction of.
+var watched = new(hook)
 
-// setHook sets a script's hook, or with nil goes back to the VM's.
-func (t *Thread) setHook(own *Hook) {
-	if t.hook == nil {
+// setHook sets a script's hook, or with nil removes it.
+func (t *Thread) setHook(h *hook) {
+	if h == nil && t.vm.alert.Load()&(tracing|counting) != 0 {
+		h = watched
+	}
+	if t.hook == nil && h != nil {
 		for depth := t.depth; depth > 0; depth-- {
 			if f := &t.frames[depth]; f.pc != nil {
 				f.extra = int32(t.position(f))
 			}
 		}
 	}
-	if t.hook, t.ownHook = own, own != nil; own == nil {
-		t.hook = t.vm.hook
-	}
+	t.hook = h
 }
 
-func (t *Thread) fire(event Event, line int) {
-	if t.hook == nil || t.hooking || t.isHidden(t.depth) {
-		return
-	}
-	top := t.top
+// pause runs body between two of the thread's instructions. It may make calls.
+func (t *Thread) pause(body func()) {
+	top, hooking := t.top, t.hooking
 	t.top, t.hooking = t.extent(), true
 	t.vm.pinned++
 	defer func() {
-		t.hooking = false
+		t.hooking = hooking
 		t.vm.pinned--
 	}()
-	t.hook.Func(t, event, line)
+	body()
 	t.top = top
 }
 
+// fire calls the script's hook.
+func (t *Thread) fire(event string, line Value) {
+	if h := t.hook; h != nil && h != watched && !t.hooking && !t.isHidden(t.depth) {
+		t.pause(func() { t.call(h.function, value.String(event), line) })
+	}
+}
+
 func (t *Thread) hookCall() {
-	if t.hook.Calls {
-		t.fire(CallEvent, 0)
+	if t.hook.calls {
+		t.fire("call", value.Nil)
+	}
+	if t.isScript(t.frame()) && t.isTraced() {
+		t.vm.config.Watcher.Called()
 	}
 }
 
 func (t *Thread) hookReturn() {
-	if !t.hook.Returns {
+	if !t.hook.returns {
 		return
 	}
-	t.fire(ReturnEvent, 0)
+	t.fire("return", value.Nil)
 	for tails := t.frame().tails; tails > 0 && t.hook != nil && !t.hooking; tails-- {
 		t.vm.work(int(tails))
-		t.fire(TailReturnEvent, 0)
+		t.fire("tail return", value.Nil)
 	}
 }
 
@@ -92,49 +86,46 @@ func (t *Thread) hookInstruction(in *codegen.Instruction) {
 	if !in.IsGlue() {
 		f.extra = pc
 	}
-	if h.counted++; h.Count > 0 && h.counted >= h.Count {
-		h.counted = 0
-		t.fire(CountEvent, 0)
+	if h.count > 0 {
+		if h.counted++; h.counted >= h.count {
+			h.counted = 0
+			t.fire("count", value.Nil)
+		}
 	}
-	if h.Lines && !in.IsGlue() && (last == 0 || pc <= last || in.Line != skip(in, last-pc).Line) {
-		t.fire(LineEvent, int(in.Line))
+	newLine := !in.IsGlue() && (last == 0 || pc <= last || in.Line != skip(in, last-pc).Line)
+	if h.lines && newLine {
+		t.fire("line", value.Int(int(in.Line)))
 	}
+	t.watchInstruction(newLine)
 }
 
 func debugSetHook(t *Thread) int {
 	subject, skipped := t.subject()
-	var hook *Hook
+	var h *hook
 	if !t.lacks(skipped + 1) {
 		mask := t.checkString(skipped + 2)
-		function := t.checkFunction(skipped + 1)
-		hook = &Hook{
-			Calls: strings.Contains(mask, "c"), Returns: strings.Contains(mask, "r"), Lines: strings.Contains(mask, "l"),
-			Count: max(t.optInt(skipped+3, 0), 0), function: function,
-			Func: func(t *Thread, event Event, line int) {
-				where := value.Nil
-				if event == LineEvent {
-					where = value.Int(line)
-				}
-				t.call(function, value.String(string(event)), where)
-			},
+		h = &hook{
+			function: t.checkFunction(skipped + 1), count: max(t.optInt(skipped+3, 0), 0),
+			calls: strings.Contains(mask, "c"), returns: strings.Contains(mask, "r"), lines: strings.Contains(mask, "l"),
 		}
+		t.vm.alert.Or(scriptHooks)
 	}
-	if subject.setHook(hook); subject.status == notCoroutine {
-		t.vm.mainHook = hook
+	if subject.setHook(h); subject.status == notCoroutine {
+		t.vm.mainHook = h
 	}
 	return 0
 }
 
 func debugGetHook(t *Thread) int {
 	subject, _ := t.subject()
-	if !subject.ownHook {
+	if subject.hook == nil || subject.hook == watched {
 		return t.push(value.Nil, value.String(""), value.Int(0))
 	}
 	h, mask := subject.hook, ""
-	for i, set := range [...]bool{h.Calls, h.Returns, h.Lines} {
+	for i, set := range [...]bool{h.calls, h.returns, h.lines} {
 		if set {
 			mask += "crl"[i : i+1]
 		}
 	}
-	return t.push(h.function, value.String(mask), value.Int(h.Count))
+	return t.push(h.function, value.String(mask), value.Int(h.count))
 }

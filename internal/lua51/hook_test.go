@@ -2,29 +2,10 @@ package lua51
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"slices"
 	"testing"
 	"time"
 )
-
-func TestTheEmbeddersHookNeedsNoTrust(t *testing.T) {
-	vm := newVM(t, Config{})
-	var events []string
-	vm.SetHook(&Hook{Calls: true, Returns: true, Lines: true, Func: func(t *Thread, event Event, line int) {
-		if t.frame().pc != nil {
-			events = append(events, fmt.Sprint(event, " ", line, " ", len(t.Stack(nil))))
-		}
-	}})
-	const source = "local f = coroutine.wrap(function()\nlocal x = 1\nend)\nf()"
-	eval(t, vm, source)
-	want := []string{"call 0 1", "line 1 1", "line 3 1", "line 1 1", "line 4 1", "call 0 2", "line 2 2", "line 3 2", "return 0 2", "return 0 1"}
-	vm.SetHook(nil)
-	if eval(t, vm, source); !slices.Equal(events, want) {
-		t.Errorf("got %q, want %q", events, want)
-	}
-}
 
 func TestSetHook(t *testing.T) {
 	vm := newVM(t, Config{Allow: []string{"debug"}, Stdout: io.Discard})

@@ -27,7 +27,7 @@ type Thread struct {
 	frames []frame // the first is no function's
 	depth  int     // the index of the innermost
 
-	hook     *Hook
+	hook     *hook      // a script's, or watched, or nil
 	upvalues []*upvalue // the open ones, in the order of their registers
 	globals  *Table     // as set by setfenv(0, ...), or nil
 	resumer  *Thread    // that waits for this one
@@ -36,7 +36,6 @@ type Thread struct {
 	blocked  int32 // the Go functions under way that a yield cannot cross
 	epoch    uint32
 	status   status
-	ownHook  bool // whether a script set the hook
 	hooking  bool
 	handling bool // whether an error handler is running
 
@@ -85,7 +84,7 @@ func (t *Thread) reset() {
 	}
 	t.top = 0
 	if t.globals != nil || t.hook != nil {
-		t.globals, t.hook, t.ownHook = nil, nil, false
+		t.globals, t.hook = nil, nil
 	}
 }
 

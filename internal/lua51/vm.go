@@ -11,6 +11,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/luaweave/luaweave/internal/lua51/pattern"
@@ -49,13 +50,16 @@ type Config struct {
 	// Serve runs a value.Host function, whose arguments are the VM's Values. It
 	// pushes the results on Current, or raises.
 	Serve func(function Value)
+	// Watcher is told what Trace and Sample ask for.
+	Watcher Watcher
 }
 
 // A VM is one Lua state. One goroutine at a time may use it.
 type VM struct {
 	budget  int // the instructions left until the next tick
 	ticks   uint32
-	reading int // the values that the embedder may read until it must ask Overdue
+	alert   atomic.Uint32 // why calls cannot take their quickest way
+	reading int           // the values that the embedder may read until it must ask Overdue
 	heap    value.Heap
 	// Made is the account for values that the embedder makes, which is settled when
 	// Lua next runs.
@@ -78,7 +82,8 @@ type VM struct {
 	proxies   proxies
 	modules   *modules
 
-	hook, mainHook *Hook // the embedder's, and a script's for threads that are not coroutines
+	mainHook *hook // a script's, for threads that are not coroutines
+	watch    watch
 
 	zone     *time.Location
 	matcher  pattern.Matcher

@@ -79,6 +79,9 @@ func (r *Registry) prepare(ctx context.Context, e *entry, q *request) error {
 		e.setContext(bounded)
 		e.onFinish(cancel)
 	}
+	if hold := inspection.hold.Load(); hold != nil && e.stop != nil {
+		e.setContext((*hold)(e.ctx))
+	}
 	if e.counted = !q.internal; e.counted {
 		r.public().calls.Add(1)
 		if r.options.Observe != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -51,6 +52,7 @@ type Declarations struct {
 type unit struct {
 	pkg *Package
 	Declarations
+	caller [1]uintptr // in that file
 }
 
 var program struct {
@@ -67,7 +69,9 @@ func (p *Package) Declare(d Declarations) struct{} {
 	if d.Registry.Get != nil {
 		p.Registry = d.Registry
 	}
-	program.units = append(program.units, &unit{p, d})
+	u := &unit{pkg: p, Declarations: d}
+	runtime.Callers(2, u.caller[:])
+	program.units = append(program.units, u)
 	scriptTypes.Refresh()
 	return struct{}{}
 }
@@ -131,7 +135,7 @@ func (r *Registry) embedded() []scripts.Embedded {
 		if err != nil {
 			panic(err) // the folder was checked when it was embedded
 		}
-		folders = append(folders, scripts.Embedded{Package: strings.TrimSuffix(p.Path, "_test"), Files: files})
+		folders = append(folders, scripts.Embedded{Package: strings.TrimSuffix(p.Path, "_test"), Files: files, Dir: p.dirOf(f)})
 	}
 	if owner := r.root.owner; owner != nil { // it may be called before it is declared
 		add(owner, owner.Scripts)

@@ -15,7 +15,7 @@ import (
 // A Registry is documented in siteregistry.
 type Registry struct {
 	version atomic.Pointer[version]
-	// unusual counts strays, parked and delegates. While it is 0, a goroutine that
+	// unusual counts strays, parked, delegates and any debugger. While it is 0, a goroutine that
 	// holds none of the current VMs is not inside a call.
 	unusual    atomic.Int32
 	quickCalls uintptr // see countQuickCall
@@ -44,6 +44,7 @@ type Registry struct {
 	delegates map[int64]*invitation // by goroutine
 	exports   sharedExports         // only a root's is used
 	attached  interface{ Close() }
+	files     map[string]scripts.Origin // that RunFile has run, by name
 }
 
 var errZeroRegistry = errors.New("the registry was not made by siteregistry.New")

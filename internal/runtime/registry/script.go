@@ -70,12 +70,16 @@ func (s *Script) refusal(on *Registry) error {
 var errSeveralVMs = errors.New("Eval needs a registry with one VM, since each has globals of its own")
 
 // Eval runs source in the world of the invoke sites.
-func (r *Registry) Eval(ctx context.Context, source string) (results []Value, err error) {
+func (r *Registry) Eval(ctx context.Context, source string) ([]Value, error) {
 	label := Call{Module: "eval"}
 	compiled, err := r.compile(label.Module, source)
 	if err != nil {
 		return nil, err
 	}
+	return r.evaluate(ctx, label, compiled)
+}
+
+func (r *Registry) evaluate(ctx context.Context, label Call, compiled *scripts.Script) (results []Value, err error) {
 	if r.options.VMs > 1 {
 		return nil, Wrap(label, errSeveralVMs)
 	}

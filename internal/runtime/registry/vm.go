@@ -40,6 +40,7 @@ type vm struct {
 	compiled  bool   // an instance has a Script
 	dropsSeen uint64 // see Registry.dropped
 
+	inspector       Inspector
 	namespaces      namespaces
 	implementations weakmap.Map[implementationKey, Implementation]
 	handles         weakmap.Map[uintptr, handle]
@@ -62,7 +63,7 @@ func (v *vm) memory() int64 {
 func (v *vm) start() error {
 	r := v.registry
 	config := r.options.config(r.stdout)
-	config.Serve = v.serve
+	config.Serve, config.Inspect = v.serve, v.inspect
 	lua, err := engine.New(config)
 	if err != nil {
 		return err
@@ -77,6 +78,7 @@ func (v *vm) start() error {
 		return err
 	}
 	v.gauge.Store(lua)
+	v.enlist()
 	return nil
 }
 

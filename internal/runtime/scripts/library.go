@@ -25,6 +25,7 @@ const readGrace = 20 * time.Millisecond
 type Embedded struct {
 	Package string
 	Files   fs.FS
+	Dir     func() string // the folder that they were embedded from, or ""
 }
 
 // A Lifetime says how long a library keeps a script.

@@ -21,8 +21,8 @@ type Script struct {
 	Chunk *engine.Chunk
 	// Words has, between spaces, every global that the script can name without
 	// computing the name.
-	Words string
-	size  int
+	Words  string
+	Source []byte // as compiled
 }
 
 // Compile compiles the contents of a file, which messages know by path.
@@ -35,8 +35,8 @@ func Compile(path string, file []byte) (*Script, error) {
 	if err != nil {
 		return nil, syntaxError{err}
 	}
-	return &Script{Path: path, Chunk: chunk, Words: words(source), size: len(source)}, nil
+	return &Script{Path: path, Chunk: chunk, Words: words(source), Source: source}, nil
 }
 
 // Weight is about how many bytes it takes to keep the script ready to run.
-func (s *Script) Weight() int { return 2048 + 4*s.size }
+func (s *Script) Weight() int { return 2048 + 4*len(s.Source) }

@@ -38,6 +38,9 @@ type Config struct {
 	// which case anything made so far is dropped. It may make nested calls, and
 	// does not panic.
 	Serve func(*Function) *Raise
+
+	// Inspect is told what [Inspectable] has asked for. It does not panic.
+	Inspect func(*Event)
 }
 
 // VM is one Lua state. V is the engine's value, R its reference to a Lua value,
@@ -54,6 +57,7 @@ type Config struct {
 type VM[V, R, C, S any] interface {
 	Maker[V, R, C]
 	Reader[V, R]
+	Inspectable
 
 	// Boot returns the chunk as a function, with the base globals. It is called
 	// once, before anything else.

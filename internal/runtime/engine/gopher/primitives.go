@@ -27,7 +27,9 @@ var primitives = sync.OnceValue(func() lua51.Template {
 			t.CheckTable(1).MarkLike(t.CheckTable(2))
 			return t.Return(t.Arg(1))
 		},
-		"resume": lua51.Resume,
+		"paused":   lua51.Paused,
+		"resume":   lua51.Resume,
+		"variable": lua51.Variable,
 	}, map[string]Value{"globals": {}, "hooks": {}, "objects": {}, "setup": {}})
 })
 
@@ -47,7 +49,7 @@ func guard(t *lua51.Thread) int {
 	guarded, key := t.CheckTable(1), t.Arg(2)
 	guarded.Set(t.Heap(), key, value.True)
 	defer guarded.Set(t.Heap(), key, value.Nil)
-	return t.CallRest(3)
+	return t.CallRestWatched(3)
 }
 
 func looping(t *lua51.Thread) int {

@@ -26,6 +26,9 @@ type VM struct {
 	lua   *lua51.VM
 	serve func(*contract.Function) *contract.Raise
 	setup lua51.Builtin // or nil
+
+	inspect func(*contract.Event)
+	event   contract.Event
 }
 
 // Supports reports the first setting that the engine cannot honour. It honours all,
@@ -45,7 +48,7 @@ func New(config contract.Config) (*VM, error) {
 	if err := Supports(config); err != nil {
 		return nil, err
 	}
-	vm := &VM{serve: config.Serve}
+	vm := &VM{serve: config.Serve, inspect: config.Inspect}
 	if setup := config.Setup; setup != nil {
 		vm.setup = func(t *lua51.Thread) int {
 			t.Setup(setup)
@@ -54,7 +57,7 @@ func New(config contract.Config) (*VM, error) {
 	}
 	vm.lua = lua51.New(lua51.Config{
 		Stdout: config.Stdout, Trusted: config.Trusted, Allow: config.Allow, MaxMemory: config.MaxMemory, Serve: vm.served,
-		Grace: lua51.Grace{Instructions: contract.GraceInstructions, Time: contract.GraceTime},
+		Grace: lua51.Grace{Instructions: contract.GraceInstructions, Time: contract.GraceTime}, Watcher: (*watcher)(vm),
 	})
 	return vm, nil
 }

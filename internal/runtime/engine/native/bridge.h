@@ -148,6 +148,7 @@ enum {
 	LW_SERVE, // once Go has run vm->function with vm->given, and filled in vm->reply
 	LW_LOOK,  // which tells it of the context
 	LW_SEED,  // once Go has filled in vm->seed
+	LW_EVENT, // once Go has seen vm->pause
 };
 
 // The handle of the function that writes a line for print.
@@ -170,12 +171,19 @@ enum {
 #define LW_NO_STACK_TEXT "too many calls are under way: the process has no room for another C stack"
 #define LW_NO_WATCHER_TEXT "cannot start the thread that watches deadlines"
 
+// A resumer is a thread that waits for a coroutine.
+typedef struct lw_resumer {
+	struct lua_State *thread;
+	const struct lw_resumer *outer;
+} lw_resumer;
+
 // A level is one call from Go into Lua. Each has a Lua thread of its own, so
 // that it has its own allowance of C calls, and can be set aside.
 typedef struct lw_level {
 	struct lw_level *outer; // or the next spare
 	int depth;
 	struct lua_State *thread, *running; // the latter may be a coroutine that it has resumed
+	const lw_resumer *resumer;          // of running
 	int thread_slot;
 	uint32_t epoch;
 	luaweave_call *protected; // for the function that lw_protect is calling
@@ -196,6 +204,38 @@ typedef struct {
 	int mask, count;
 	int left; // of count
 } lw_script_hook;
+
+// A place is a function that is running: Go's, or else a line of Lua.
+typedef struct {
+	uint32_t function; // its handle
+	int line, first, last;
+	const char *file; // or NULL, for text that is no file's
+	char text[64];    // how that text starts
+} lw_place;
+
+// The contract's kinds of event.
+enum { LW_BEGAN, LW_CALLED, LW_REACHED, LW_FAILED, LW_SAMPLED };
+
+// A pause is an event that Go is being told of.
+typedef struct {
+	int kind;
+	lw_place place;
+	uintptr_t frame;
+	bool resumed;
+	int64_t weight;
+
+	lw_level *level;
+	struct lua_State *subject; // the innermost thread, which may have died
+	int world, error;          // their indexes in the stack of level->running
+} lw_pause;
+
+// What a VM cares about, beyond running its calls.
+enum {
+	LW_HOOKED = 1, // it may need a hook, even for a call that is not late
+	LW_TRACING = 2,
+	LW_SAMPLING = 4,
+	LW_AWAY = 8, // a sample is due in a Go function
+};
 
 // Values that are kept in the registry.
 enum {
@@ -261,8 +301,8 @@ typedef struct {
 	bool has_notes;
 	bool silent; // Go has collected the VM, so there is nothing to print to
 
-	bool polls;      // a signal cannot be used to set the hook, so a timed call always has one
-	bool needs_hook; // perhaps, even for a call that is not late
+	bool polls;     // a signal cannot be used to set the hook, so a timed call always has one
+	uint32_t cares; // other threads change it too
 	volatile bool setting_hook;
 	lw_script_hook script_hook;
 
@@ -296,6 +336,13 @@ typedef struct {
 	uint32_t name_mask, name_misses;
 	lw_level root; // stands for no call
 	lw_buffer no_out;
+
+	// See inspect.c.
+	lw_pause *pause;
+	int64_t offered, owed, away;
+	bool knocked, flushed;
+	uintptr_t last_frame;
+	struct lw_last_line *last_line; // from malloc
 } lw_vm;
 
 // An lw_options is what a VM is made from.
@@ -320,6 +367,14 @@ void lw_call(uintptr_t vm, lw_cell *);
 // lw_continue lets the innermost call go on, and sets vm->status.
 void lw_continue(uintptr_t vm);
 void lw_free_out(lw_buffer);
+
+// Any thread may call these two, until lw_free.
+void lw_watch(lw_vm *, bool trace, bool samples);
+void lw_sample(lw_vm *, int64_t weight);
+// These are for a VM that waits for Go. lw_stack_of returns how many places it has filled in.
+int64_t lw_take_away(lw_vm *);
+int lw_stack_of(lw_vm *, lw_place *, int limit);
+int lw_depth(lw_vm *);
 
 // lw_bind sets a plan's function: the stub with that key, or with NULL the one
 // that follows the plan's shapes.

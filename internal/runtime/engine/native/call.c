@@ -268,11 +268,13 @@ static void run_direct_call(void *state) {
 static inline __attribute__((always_inline)) int enter(lw_vm *vm, lw_job *job) {
 	lw_worker *worker = vm->worker = lw_this_worker();
 	if (!vm->stack && !(vm->stack = lw_borrow_stack(worker))) return LW_NO_STACK;
+	worker->vm = vm;
 	bool timed = vm->context != LW_UNTIMED;
 	// A watcher that has started never ends, so only a new call is refused.
 	int status = !timed || lw_begin_watch(worker, vm) || !job ? LW_OK : LW_NO_WATCHER;
 	if (status == LW_OK) lw_run(vm->stack, job, vm);
 	if (timed) lw_end_watch(worker);
+	worker->vm = NULL;
 	if (vm->level == &vm->root && (status != LW_OK || vm->status < LW_SERVE)) {
 		lw_give_back_stack(worker, vm->stack);
 		vm->stack = NULL;

@@ -100,6 +100,9 @@ func (vm *VM) sent(f *frame) {
 // Call calls the frame's function.
 func (vm *VM) Call(ctx context.Context, stub *contract.Stub) *contract.Failure[Value] {
 	f, c := vm.top, vm.c
+	if cares(c, C.LW_TRACING|C.LW_AWAY) {
+		vm.beginCall()
+	}
 	c.callee = f.callee.hold
 	if c.plan = known(vm.plans, stub.ID()); c.plan == nil {
 		c.plan = vm.plan(stub)

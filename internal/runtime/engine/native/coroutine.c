@@ -35,6 +35,8 @@ static int transfer(lw_vm *vm, lua_State *L, lua_State *co, int n) {
 	}
 	lw_follow_world(vm, co);
 	lua_xmove(L, co, n);
+	lw_resumer resumer = {L, vm->level->resumer};
+	vm->level->resumer = &resumer;
 	lw_switch_to(vm, co);
 #if LW_JIT
 	uint32_t epoch = vm->epoch;
@@ -46,8 +48,10 @@ static int transfer(lw_vm *vm, lua_State *L, lua_State *co, int n) {
 	int status = lua_resume(co, L, n, &n);
 	lw_switch_to(vm, L);
 #endif
+	vm->level->resumer = resumer.outer;
 	if (status > LUA_YIELD) {
 		lua_xmove(co, L, 1);
+		if (status != LUA_ERRMEM) lw_inspect_error(vm, L, co);
 		lw_poll(vm, L);
 		lw_explain(vm, L, status);
 		return DIED;

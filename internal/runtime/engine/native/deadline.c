@@ -46,7 +46,10 @@ bool lw_look(lw_vm *vm) {
 
 void lw_on_signal(lw_vm *vm) {
 	lua_State *L = vm->level->running;
-	if (L && vm->level->phase != LW_UNTIMED && !vm->setting_hook) lw_set_hook_from_signal(vm, L);
+	if (!L || vm->setting_hook || vm->closing) return;
+	bool knocked = __atomic_exchange_n(&vm->knocked, false, __ATOMIC_SEQ_CST);
+	if (knocked) lw_take_offer(vm);
+	if (knocked || (vm->level->phase != LW_UNTIMED && lw_is_alerted(vm->worker))) lw_set_hook_from_signal(vm, L);
 }
 
 void lw_stop(lw_vm *vm) {
@@ -64,7 +67,8 @@ void lw_interrupt(lw_vm *vm, lua_State *L) {
 
 int lw_admit_foreign_code(lua_State *L) {
 	lw_vm *vm = lw_vm_of(L);
-	vm->polls = vm->needs_hook = true;
+	vm->polls = true;
+	lw_care(vm, LW_HOOKED);
 	lw_set_deaf(vm->worker, true);
 	lw_set_hook(vm, L);
 	return 0;

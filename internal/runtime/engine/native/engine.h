@@ -98,6 +98,9 @@ static inline lw_vm *lw_vm_of(lua_State *L) {
 
 static inline void lw_get(lw_vm *vm, lua_State *L, int which) { lua_rawgeti(L, LUA_REGISTRYINDEX, vm->slots[which]); }
 
+static inline bool lw_cares(lw_vm *vm, uint32_t which) { return __atomic_load_n(&vm->cares, __ATOMIC_RELAXED) & which; }
+static inline void lw_care(lw_vm *vm, uint32_t which) { __atomic_fetch_or(&vm->cares, which, __ATOMIC_SEQ_CST); }
+
 static inline uint32_t lw_tag(const lw_cell *cell) { return cell->head & LW_TAG_MASK; }
 
 static inline size_t lw_cells_for(size_t bytes) { return (bytes + sizeof(lw_cell) - 1) / sizeof(lw_cell); }
@@ -137,6 +140,14 @@ static inline bool lw_extend(lw_buffer *b, size_t n, uint32_t *at) {
 lua_State *lw_new_state(void);
 #else
 #define lw_new_state luaL_newstate
+#endif
+
+// lw_allow_hooks turns hooks on or off, and reports whether they were on. Inside a
+// hook LuaJIT has them off for all threads, and Lua 5.4 only for that one.
+#if LW_JIT
+bool lw_allow_hooks(lw_vm *, bool);
+#else
+static inline bool lw_allow_hooks(lw_vm *vm, bool on) { return true; }
 #endif
 
 void lw_probe_threads(lw_vm *, lua_State *);
@@ -284,6 +295,9 @@ void lw_load_generator(lw_vm *, lua_State *, int world);
 // trace.c
 
 bool lw_is_prelude(const lua_Debug *);
+// These two need what lua_getinfo gives for "Sl".
+bool lw_is_script(const lua_Debug *);
+const char *lw_file_of(const lua_Debug *);
 // lw_trace records the frames of an error. It does not raise.
 void lw_trace(lw_vm *, lua_State *, int level);
 int lw_handler(lua_State *);
@@ -296,6 +310,9 @@ static inline void lw_clear_trace(lw_level *level) {
 
 // hook.c. None of these raises.
 
+// The last event is Lua 5.4's tail call, or LuaJIT's tail return.
+static inline bool lw_is_call(int event) { return event == LUA_HOOKCALL || (!LW_JIT && event > LUA_HOOKCOUNT); }
+
 // lw_set_hook sets or removes a thread's hook, as the innermost call needs.
 void lw_set_hook(lw_vm *, lua_State *);
 void lw_set_hook_from_signal(lw_vm *, lua_State *);
@@ -307,8 +324,20 @@ static inline void lw_switch_to(lw_vm *vm, lua_State *L) {
 	vm->level->running = L;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (LW_JIT && vm->compiled_base) vm->compiled_base[-1] = (uint64_t *)L; // see luajit.c
-	if (vm->needs_hook || vm->level->phase >= LW_GRACE) lw_set_hook(vm, L);
+	if (lw_cares(vm, LW_HOOKED | LW_TRACING) || vm->level->phase >= LW_GRACE) lw_set_hook(vm, L);
 }
+
+// inspect.c. Only the primitives raise.
+
+static inline bool lw_is_traced(lw_vm *vm) { return lw_cares(vm, LW_TRACING) && !vm->pause; }
+// lw_take_offer turns the time that lw_sample has offered into a sample that is due.
+void lw_take_offer(lw_vm *);
+// lw_inspect tells Go of a hook's event, if that is wanted.
+void lw_inspect(lw_vm *, lua_State *, lua_Debug *);
+// lw_inspect_error tells Go of the error on top of L, which a thread has raised.
+void lw_inspect_error(lw_vm *, lua_State *L, lua_State *raiser);
+int lw_paused(lua_State *);
+int lw_variable(lua_State *);
 
 // deadline.c
 

@@ -1,8 +1,8 @@
 //go:build cgo && (luaweave_lua54 || luaweave_luajit)
 
 // A thread has one hook, and several parties want it: the deadline, the limit on
-// memory, and the script's own debug.sethook. lw_set_hook alone decides what the
-// hook is, and on_event hands each party its events.
+// memory, Go's inspection, and the script's own debug.sethook. lw_set_hook alone
+// decides what the hook is, and on_event hands each party its events.
 //
 // A hook that is no longer wanted does no harm, and removes itself when it runs.
 
@@ -88,7 +88,7 @@ static void stop_if_overdue(lw_vm *vm, lua_State *L) {
 // is_for_script reports whether the script's hook is due.
 static bool is_for_script(lw_script_hook *own, int event, int instructions) {
 	if (event == LUA_HOOKLINE) return own->mask & LUA_MASKLINE;
-	if (event != LUA_HOOKCOUNT) return own->mask != 0;
+	if (event != LUA_HOOKCOUNT) return own->mask & (lw_is_call(event) ? LUA_MASKCALL : LUA_MASKRET);
 	if (own->count == 0 || (own->left -= instructions) > 0) return false;
 	own->left = own->count;
 	return true;
@@ -101,6 +101,10 @@ static void on_event(lua_State *L, lua_Debug *ar) {
 	stop_if_overdue(vm, L);
 	if (instructions && vm->squeezed) lw_collect(vm, L);
 	bool due = is_for_script(script_hook_of(vm, L), ar->event, instructions);
+	if (lw_cares(vm, LW_TRACING | LW_SAMPLING) || vm->owed) {
+		lw_inspect(vm, L, ar);
+		stop_if_overdue(vm, L);
+	}
 	lw_set_hook(vm, L);
 	if (!due || vm->level->hooks > 0) return; // it may have called Go, and Go another thread
 	call_script(vm, L, ar);
@@ -113,7 +117,8 @@ static int period(lw_vm *vm, const lw_script_hook *own) {
 	if (phase >= LW_OVERDUE || vm->squeezed) return 1;
 	// A new period would lose what Lua has counted so far, so this one suits everybody.
 	if (own->count) return own->left < INSTRUCTIONS_PER_LOOK ? own->left : INSTRUCTIONS_PER_LOOK;
-	if (phase == LW_UNTIMED) return 0;
+	if (vm->owed) return 1;
+	if (phase == LW_UNTIMED) return vm->polls && lw_cares(vm, LW_SAMPLING) ? INSTRUCTIONS_PER_LOOK : 0;
 	if (lw_is_alerted(vm->worker)) return 1;
 	return phase == LW_GRACE || vm->polls ? INSTRUCTIONS_PER_LOOK : 0;
 }
@@ -123,11 +128,14 @@ void lw_set_hook(lw_vm *vm, lua_State *L) {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	const lw_script_hook *own = script_hook_of(vm, L);
 	int count = period(vm, own), mask = own->mask | (count ? LUA_MASKCOUNT : 0);
+	bool traced = lw_is_traced(vm);
+	if (traced) mask |= LUA_MASKCALL | LUA_MASKLINE;
+	if (!LW_JIT && vm->owed) mask |= LUA_MASKRET; // no instruction may follow a builtin that took the time
 	// While LuaJIT counts instructions, it reports returns only if it also looks for lines.
 	if (LW_JIT && count && mask & LUA_MASKRET) mask |= LUA_MASKLINE;
 	lua_Hook now = lua_gethook(L);
 	// A C module's hook stays until the call is known to be late.
-	bool foreign = now && now != on_event, wanted = own->mask || vm->squeezed || vm->level->phase >= LW_GRACE;
+	bool foreign = now && now != on_event, wanted = own->mask || traced || vm->squeezed || vm->level->phase >= LW_GRACE;
 	if (foreign ? wanted : mask != lua_gethookmask(L) || (count && count != lua_gethookcount(L)))
 		lua_sethook(L, mask ? on_event : NULL, mask, count);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -184,7 +192,8 @@ static int set_hook(lua_State *L) {
 	}
 	lua_settop(L, function);
 	lw_script_hook *own = keep_script_function(vm, L, thread, function);
-	vm->setting_hook = vm->needs_hook = true;
+	vm->setting_hook = true;
+	lw_care(vm, LW_HOOKED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	*own = wanted;
 	if (lua_gethook(thread) != on_event || wanted.count) lua_sethook(thread, NULL, 0, 0); // to count afresh

@@ -115,6 +115,14 @@ bool lw_in_callback(lw_vm *vm, lua_State *L) {
 	return vm->hook_flags ? *vm->hook_flags & HOOKS_ARE_OFF : !lua_gc(L, LUA_GCISRUNNING, 0);
 }
 
+bool lw_allow_hooks(lw_vm *vm, bool on) {
+	uint8_t *flags = (uint8_t *)vm->hook_flags;
+	if (!flags) return false;
+	// In one step, since a signal's handler may set the other flags.
+	uint8_t were = on ? __atomic_fetch_and(flags, ~HOOKS_ARE_OFF, __ATOMIC_RELAXED) : __atomic_fetch_or(flags, HOOKS_ARE_OFF, __ATOMIC_RELAXED);
+	return !(were & HOOKS_ARE_OFF);
+}
+
 // The interpreter's loops over next, and the compiler, know a builtin by a number
 // in its header. They then do its work themselves, for the types that it takes.
 void lw_impersonate(lw_vm *vm, lua_State *L) {

@@ -92,6 +92,8 @@ const luaL_Reg lw_primitives[] = {
 	{"guard", lw_run_guarded},
 	{"resume", lw_resume_once},
 	{"looping", looping},
+	{"paused", lw_paused},
+	{"variable", lw_variable},
 #if !LW_JIT // whose own is in sandbox.lua
 	{"bit", lw_open_bit},
 #endif

@@ -71,6 +71,11 @@ func (vm *VM) answerUntilPanic(ctx context.Context, caller *frame) {
 			r.frame = nil
 		case C.LW_SEED:
 			c.seed = newSeed()
+		case C.LW_EVENT:
+			vm.tellPause()
+		}
+		if cares(c, C.LW_AWAY) {
+			vm.sampleAway()
 		}
 		c.context = phaseOf(ctx)
 		C.lw_continue(vm.address())
@@ -91,7 +96,7 @@ func (vm *VM) abandon(caller *frame) {
 			vm.reply(vm.receive(), &stop)
 		case C.LW_SEED:
 			c.seed = newSeed()
-		case C.LW_LOOK:
+		case C.LW_LOOK, C.LW_EVENT:
 		default:
 			caller.pinner.Unpin()
 			vm.sent(caller)

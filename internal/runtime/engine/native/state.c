@@ -187,6 +187,7 @@ void lw_free(lw_vm *vm) {
 	free(vm->dead.cells);
 	free(vm->live.cells);
 	free(vm->uses);
+	free(vm->last_line);
 	if (vm->name_mask) free(vm->names);
 	free(vm);
 }
@@ -204,7 +205,8 @@ lw_vm *lw_new(lw_options options, const char *bytecode, size_t length, const cha
 	vm->names = &vm->first_name;
 	vm->jit = LW_JIT && options.jit;
 	vm->limit = options.limit ? options.limit : SIZE_MAX;
-	vm->polls = vm->needs_hook = !LW_SIGNALS;
+	vm->polls = !LW_SIGNALS;
+	vm->cares = vm->polls ? LW_HOOKED : 0;
 	memcpy(vm->seed, options.seed, sizeof vm->seed);
 	vm->level = &vm->root;
 	vm->out = vm->no_out = (lw_buffer){lw_fixed_cells, LW_FIXED_CELLS, LW_FIXED_CELLS};

@@ -10,14 +10,14 @@ enum { MAX_LEVELS = 1000 };
 
 bool lw_is_prelude(const lua_Debug *ar) { return strcmp(ar->source, "@[luaweave]") == 0; }
 
-static bool is_script(const lua_Debug *ar) { return ar->currentline > 0 && ar->linedefined >= 0 && !lw_is_prelude(ar); }
+bool lw_is_script(const lua_Debug *ar) { return ar->currentline > 0 && ar->linedefined >= 0 && !lw_is_prelude(ar); }
 
-// file_of is short_src, but does not cut a long path.
-static const char *file_of(const lua_Debug *ar) { return ar->source[0] == '@' ? ar->source + 1 : ar->short_src; }
+// lw_file_of is short_src, but does not cut a long path.
+const char *lw_file_of(const lua_Debug *ar) { return ar->source[0] == '@' ? ar->source + 1 : ar->short_src; }
 
 static const char *name_of(lua_State *L, int level, lua_Debug *ar) {
 	lua_Debug caller;
-	if (!lua_getstack(L, level + 1, &caller) || !lua_getinfo(L, "Sl", &caller) || !is_script(&caller)) return "";
+	if (!lua_getstack(L, level + 1, &caller) || !lua_getinfo(L, "Sl", &caller) || !lw_is_script(&caller)) return "";
 	lua_getinfo(L, "n", ar);
 	if (!ar->name || strcmp(ar->name, "?") == 0 || strcmp(ar->namewhat, "metamethod") == 0) return "";
 	return strpbrk(ar->name, " (") ? "" : ar->name; // such as "(for generator)"
@@ -54,19 +54,21 @@ void lw_trace(lw_vm *vm, lua_State *L, int first) {
 	if (f != lw_resume_wrapped && f != lw_resume_once) lw_clear_trace(level);
 	lua_Debug ar;
 	for (int i = first; i < MAX_LEVELS && level->frames < LW_MAX_FRAMES && lua_getstack(L, i, &ar); i++)
-		if (lua_getinfo(L, "Sl", &ar) && is_script(&ar)) add_frame(level, ar.currentline, file_of(&ar), name_of(L, i, &ar));
+		if (lua_getinfo(L, "Sl", &ar) && lw_is_script(&ar)) add_frame(level, ar.currentline, lw_file_of(&ar), name_of(L, i, &ar));
 }
 
 int lw_handler(lua_State *L) {
-	lw_trace(lw_vm_of(L), L, 1);
+	lw_vm *vm = lw_vm_of(L);
+	lw_inspect_error(vm, L, L);
+	lw_trace(vm, L, 1);
 	return 1;
 }
 
 void lw_push_position(lua_State *L) {
 	lua_Debug ar;
 	for (int i = 0; i < MAX_LEVELS && lua_getstack(L, i, &ar); i++) {
-		if (lua_getinfo(L, "Sl", &ar) && is_script(&ar)) {
-			lua_pushfstring(L, "%s:%d: ", file_of(&ar), ar.currentline);
+		if (lua_getinfo(L, "Sl", &ar) && lw_is_script(&ar)) {
+			lua_pushfstring(L, "%s:%d: ", lw_file_of(&ar), ar.currentline);
 			return;
 		}
 	}

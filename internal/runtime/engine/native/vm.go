@@ -55,8 +55,9 @@ type VM struct {
 	refs    refs
 	spares  []*Suspended
 	cleanup runtime.Cleanup
+	event   contract.Event
 
-	closing sync.Mutex // keeps c from being freed under Memory
+	closing sync.Mutex // keeps c from being freed under Memory, Watch and Sample
 }
 
 //go:embed sandbox.lua

@@ -46,7 +46,7 @@ static struct sigaction go_action;
 static void on_signal(int number, siginfo_t *info, void *context) {
 	// Unlike a thread-local variable, a key never allocates.
 	lw_worker *w = pthread_getspecific(key);
-	if (w && w->vm && lw_is_alerted(w)) lw_on_signal(w->vm);
+	if (w && w->vm) lw_on_signal(w->vm);
 	// Signals merge, so this may be Go's too.
 	if (go_action.sa_handler == SIG_DFL || go_action.sa_handler == SIG_IGN) return;
 	if (go_action.sa_flags & SA_SIGINFO) go_action.sa_sigaction(number, info, context);
@@ -145,6 +145,18 @@ static bool patrol(void) {
 		if (!__atomic_load_n(&w->deaf, __ATOMIC_RELAXED)) interrupt(w);
 	}
 	return active;
+}
+
+bool lw_knock(lw_vm *vm) {
+	bool running = false;
+	lw_lock(&lock);
+	for (lw_worker *w = workers; w && !running; w = w->next) {
+		if (!(running = w->vm == vm) || vm->polls) continue;
+		__atomic_store_n(&vm->knocked, true, __ATOMIC_SEQ_CST);
+		interrupt(w);
+	}
+	lw_unlock(&lock);
+	return running;
 }
 
 static void set_awake(bool awake) { __atomic_store_n(&lw_watcher_is_awake, awake, __ATOMIC_SEQ_CST); }

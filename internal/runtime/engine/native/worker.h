@@ -17,7 +17,7 @@
 #endif
 
 typedef struct lw_worker {
-	lw_vm *volatile vm; // the one that it is running under watch
+	lw_vm *volatile vm; // the one that it is running
 	lw_stack *spare;
 
 	// Shared with the watcher:
@@ -60,7 +60,6 @@ static inline void lw_set_deaf(lw_worker *w, bool on) { __atomic_store_n(&w->dea
 
 // lw_begin_watch reports whether there is a watcher. lw_end_watch follows in any case.
 static inline bool lw_begin_watch(lw_worker *w, lw_vm *vm) {
-	w->vm = vm;
 	lw_set_alert(w, false);
 	lw_set_deaf(w, vm->polls);
 	// Either the watcher sees this before it sleeps, or this sees that it sleeps.
@@ -68,10 +67,11 @@ static inline bool lw_begin_watch(lw_worker *w, lw_vm *vm) {
 	return __atomic_load_n(&lw_watcher_is_awake, __ATOMIC_SEQ_CST) || lw_wake_watcher();
 }
 
-static inline void lw_end_watch(lw_worker *w) {
-	__atomic_store_n(&w->entries, w->entries + 1, __ATOMIC_RELAXED);
-	w->vm = NULL;
-}
+static inline void lw_end_watch(lw_worker *w) { __atomic_store_n(&w->entries, w->entries + 1, __ATOMIC_RELAXED); }
+
+// lw_knock has the thread that is running the VM set its hook anew, unless the VM
+// polls. It reports whether there is such a thread. Any thread may call it.
+bool lw_knock(lw_vm *);
 
 // lw_on_signal runs in a signal handler, on the thread that is running the VM.
 void lw_on_signal(lw_vm *);

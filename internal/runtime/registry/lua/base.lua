@@ -15,6 +15,8 @@
 ---@field guard fun(t: table, key: any, f: function, ...): ... calls f while t[key] is true
 ---@field resume fun(thread: thread): true, any, any resumes it; an error goes on, with the frames of the coroutine
 ---@field looping fun(iterator: any, thread: thread?): integer, thread counts the for loops that it is the iterator of
+---@field paused fun(): World, any during an event: the world of its call, and the error if it has one
+---@field variable fun(level: integer, kind: VariableKind, n: integer, ...): string?, any during an event: a name and a value, or nothing past the last; a fourth argument is assigned to it
 ---@field bit fun(): table
 ---@field setup fun()? runs Options.Setup on the current world
 

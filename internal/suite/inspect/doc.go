@@ -1,0 +1,2 @@
+// Package inspect tests that every engine reports the same statements and calls.
+package inspect
