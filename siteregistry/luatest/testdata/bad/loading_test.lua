@@ -1,0 +1,2 @@
+local tests = {}
+error("no fixture")

@@ -1,0 +1,3 @@
+﻿return {
+  saved_on_windows = function(t) t:equal("é", "\195\169") end,
+}
