@@ -8,6 +8,8 @@ require (
 	github.com/dave/dst v0.28.0
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/golangci/plugin-module-register v0.1.2
+	github.com/google/go-dap v0.12.0
+	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63
 	github.com/google/renameio/v2 v2.0.2
 	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12
 	github.com/rogpeppe/go-internal v1.16.0

@@ -1,0 +1,2 @@
+local setting = 5
+error({ code = setting }) --@faulty
