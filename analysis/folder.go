@@ -89,6 +89,7 @@ func (c *checker) addFolder(d *directive, explicit bool) {
 		c.errorf(at, "scripts folder %s is outside the package, so it cannot be embedded; add a //lua:registry whose Options.Scripts supplies it", s.Dir)
 	}
 	slices.Sort(f.scripts)
+	s.Names = f.scripts
 	s.stamp("scripts "+strconv.Quote(s.Dir), nil)
 	if s.Embedded {
 		for _, name := range f.scripts {

@@ -65,6 +65,8 @@ type Scripts struct {
 	// Files are the scripts to embed: sorted, relative to the package, with
 	// slashes. They are names, not patterns. There may be none.
 	Files []string
+	// Names are the folder's scripts, embedded or not: sorted, and relative to it.
+	Names []string
 }
 
 // A SiteKind is the directive of a [Site].

@@ -27,7 +27,7 @@ func build(j *job) error {
 		return err
 	}
 	// What is built at a version comes from the module cache, generated files and all.
-	if slices.ContainsFunc(j.line.Packages, isVersioned) {
+	if slices.ContainsFunc(j.line.Packages, isVersioned) && !j.inspects() {
 		return j.runGo(nil)
 	}
 	program, err := load.Load(j.config())
@@ -39,7 +39,7 @@ func build(j *job) error {
 		return err
 	}
 	flags := j.line.Select(moduleFlags...) // runGo names an overlay that does not outlast it
-	err = j.runGo(files)
+	err = j.runInspected(program, files)
 	if err != nil && len(files) > 0 && !hasRuntime(flags) {
 		fmt.Fprintf(os.Stderr, "luaweave: this module lacks the run time that woven code imports; add it with\n\tgo get -tool %s\n", toolPath)
 	}

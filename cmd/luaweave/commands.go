@@ -82,13 +82,19 @@ typos in scripts.
 }
 
 func wrapping(verb, operands string) command {
+	inspection := ""
+	if runsPrograms(verb) {
+		inspection = `
+  -luacover=file  write the scripts' coverage as LCOV, and print each one's share
+  -luadebug=addr  wait for a debugger at a loopback address, such as 127.0.0.1:4711`
+	}
 	return command{
 		run:     build,
 		usage:   "[-native=engine] [go " + verb + " flags] " + operands,
 		summary: "weave, then go " + verb,
 		details: `The source tree is not touched. See "go help ` + verb + `" for the other flags.
 
-  -native=engine  use lua54 or luajit, through cgo, in place of gopher-lua`,
+  -native=engine  use lua54 or luajit, through cgo, in place of gopher-lua` + inspection,
 	}
 }
 

@@ -28,6 +28,8 @@ type job struct {
 	env     *gocmd.Env
 	engine  *engines.Engine // nil for gopher-lua
 	overlay disk.Overlay    // the user's own
+
+	coverFile, debugAddress string // of -luacover and -luadebug
 }
 
 func newJob(line *gocmd.Line) (*job, error) {
@@ -50,6 +52,9 @@ func newJob(line *gocmd.Line) (*job, error) {
 		if j.overlay, err = overlay.Read(path); err != nil {
 			return nil, err
 		}
+	}
+	if err := j.readInspection(); err != nil {
+		return nil, err
 	}
 	return j, j.chooseEngine()
 }

@@ -17,6 +17,8 @@ var valued = strings.Fields(`
 	fuzztime list memprofile memprofilerate mutexprofile mutexprofilefraction outputdir parallel run
 	shuffle skip timeout trace vet
 
+	luacover luadebug
+
 	c printf.funcs unusedresult.funcs unusedresult.stringmethods vettool`)
 
 // testSwitches holds the other flags that go test knows. One that it does not

@@ -53,12 +53,12 @@ func Records[T any](env []string, args ...string) ([]*T, error) {
 type Env struct {
 	GOOS, GOARCH, GOFLAGS string
 	CgoEnabled            string `json:"CGO_ENABLED"`
-	CC                    string
+	CC, GOMOD             string
 }
 
 // ReadEnv asks the go command for its settings, which go env -w may have made.
 func ReadEnv() (*Env, error) {
-	out, err := output(nil, "env", "-json", "GOOS", "GOARCH", "GOFLAGS", "CGO_ENABLED", "CC")
+	out, err := output(nil, "env", "-json", "GOOS", "GOARCH", "GOFLAGS", "CGO_ENABLED", "CC", "GOMOD")
 	if err != nil {
 		return nil, err
 	}

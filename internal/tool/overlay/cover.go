@@ -122,6 +122,7 @@ func (p *coverPlan) mend(path, output string) error {
 	var err error
 	if added, ok := p.Added[path]; ok {
 		src, err = os.ReadFile(added)
+		src = append([]byte("//line "+path+":1:1\n"), src...) // the run time finds a package's folder by that
 	} else if src, err = os.ReadFile(output); err == nil {
 		// The tool puts a line of its own before a byte order mark.
 		src = bytes.Replace(src, []byte("\uFEFF"), nil, 1)
