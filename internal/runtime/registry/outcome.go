@@ -128,6 +128,8 @@ func (call *Invocation) findRaised(object contract.Object, text string) raised {
 // ownPosition is what a native engine puts before an error in the run time's own Lua.
 var ownPosition = regexp.MustCompile(`^` + regexp.QuoteMeta(contract.Prelude) + `:\d+: `)
 
+var position = regexp.MustCompile(`^[^\n]*?:\d+: `)
+
 // errorFrom converts a value that Lua raised or returned as an error.
 func (call *Invocation) errorFrom(c *convert.Cursor, v convert.Value) *Error {
 	l, lua := call.label, call.stack.vm.lua
@@ -145,9 +147,13 @@ func (call *Invocation) errorFrom(c *convert.Cursor, v convert.Value) *Error {
 	switch lua.Kind(v) {
 	case contract.KindString:
 		text := ownPosition.ReplaceAllString(lua.AsString(v), "")
-		from := call.findRaised(nil, text)
+		from, at := call.findRaised(nil, text), ""
+		if from.cause == nil { // assert and error put a position first
+			at = position.FindString(text)
+			from = call.findRaised(nil, text[len(at):])
+		}
 		if err.Message, err.Value, err.cause = text, text, from.cause; from.function != "" {
-			err.Message = from.function + ": " + text
+			err.Message = at + from.function + ": " + text[len(at):]
 		}
 	case contract.KindTable:
 		table := lua.Hold(v)
