@@ -117,6 +117,13 @@ func TestChangeToAStoredTableIsAnError(t *testing.T) {
 	evaluates(t, `local t = { ID = 1 } local c = Go.suite.crate(t) t.ID = 2 return c.ID`, 1.0)
 }
 
+func TestLongCallDoesNotKeepTheTablesThatItStored(t *testing.T) {
+	use(t, siteregistry.Options{MaxMemory: 4 << 20, Scripts: files{
+		"m.lua": module(`local text = ("x"):rep(20000) for i = 1, 2000 do v.Doc = { text .. i } end return #v.Doc[1]`),
+	}.fs()})
+	got(call(&depot{})).is(t, 20004.0)
+}
+
 func TestChangeToAMarshalersTableIsAnError(t *testing.T) {
 	e := &event{Body: []byte(`{"tags":["a"]}`)}
 	raises(t, `table.insert(v.Body.tags, "b")`, "the script changed a table that it read from suite.event.Body, which is a copy; assign it back", siteregistry.Reflect(e))

@@ -13,10 +13,15 @@ local engine = ...
 local stored
 
 ---Tables that must not be collected unchecked: the latest, and those that have changed.
----@type table[], integer
-local pinned, pin_limit
+---@type table[]
+local pinned
 
-local function forget() stored, pinned, pin_limit = setmetatable({}, { __mode = "k" }), {}, 1000 end
+---About how many more bytes may be pinned before the unchanged ones are let go.
+---@type integer
+local room
+local ROOM = 256 * 1024
+
+local function forget() stored, pinned, room = setmetatable({}, { __mode = "k" }), {}, ROOM end
 forget()
 
 ---@param t table
@@ -38,14 +43,16 @@ local function unpin()
   for _, t in ipairs(pinned) do
     if not seen[t] and has_changed(t) then changed[#changed + 1], seen[t] = t, true end
   end
-  pinned, pin_limit = changed, 2 * #changed + 1000
+  pinned, room = changed, ROOM + 256 * #changed
 end
 
 ---@param t table
 ---@param complaint string
 ---@param place string
 local function remember(t, complaint, place)
-  if #pinned >= pin_limit then unpin() end
+  if room < 0 then unpin() end
+  room = room - 256
+  for _, value in next, t do room = room - 32 - (type(value) == "string" and #value or 0) end
   stored[t], pinned[#pinned + 1] = { entries = engine.copy(t), complaint = complaint, place = place }, t
 end
 
