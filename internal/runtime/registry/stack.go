@@ -1,8 +1,6 @@
 package registry
 
 import (
-	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/luaweave/luaweave/internal/runtime/convert"
@@ -139,16 +137,4 @@ func (s *stack) comeBack() {
 		s.stopped = interruption(s.outermost().stop)
 	}
 	s.absence = nil
-}
-
-// An invitation lets other goroutines take part in a call while a Go function runs.
-type invitation struct {
-	absence  *pool.Absence
-	vm       *vm
-	instance *instance
-	ctx      context.Context // nil if the call has none
-	stop     context.Context
-	callID   uint64
-	depth    int
-	over     atomic.Bool // the Go function has returned
 }
