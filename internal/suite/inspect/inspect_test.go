@@ -16,6 +16,7 @@ import (
 
 	"github.com/luaweave/luaweave/internal/outline"
 	"github.com/luaweave/luaweave/internal/runtime/inspect"
+	"github.com/luaweave/luaweave/internal/script"
 	"github.com/luaweave/luaweave/siteregistry"
 )
 
@@ -49,14 +50,14 @@ func (c *counts) of(line int) int {
 	return c.lines[line]
 }
 
-func registryOf(t *testing.T, source string, o siteregistry.Options) *siteregistry.Registry {
+func registryOf(t testing.TB, source string, o siteregistry.Options) *siteregistry.Registry {
 	o.Scripts = fstest.MapFS{"m.lua": {Data: []byte(source)}}
 	r := siteregistry.New(o)
 	t.Cleanup(func() { r.Close() })
 	return r
 }
 
-func eval(t *testing.T, r *siteregistry.Registry, source string) (result string) {
+func eval(t testing.TB, r *siteregistry.Registry, source string) (result string) {
 	t.Helper()
 	values, err := r.Eval(t.Context(), source)
 	if err == nil && len(values) > 0 {
@@ -83,7 +84,7 @@ func TestEachStatementIsCountedOnceARun(t *testing.T) {
 		"plain": string(text), "as on Windows": "\uFEFF" + strings.ReplaceAll(string(text), "\n", "\r\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, want := outline.Of([]byte(source)[strings.Index(source, "--"):]).Lines, slices.Sorted(maps.Keys(want)); !slices.Equal(got, want) {
+			if got, want := outline.Of(script.Source([]byte(source))).Lines, slices.Sorted(maps.Keys(want)); !slices.Equal(got, want) {
 				t.Errorf("statements begin on the lines\n%v, want\n%v", got, want)
 			}
 			c := count(t)
@@ -158,9 +159,41 @@ func TestWatchingBeginsAndEndsInTheMiddleOfACall(t *testing.T) {
 
 func TestCompiledLoopsAreCountedToo(t *testing.T) {
 	r := registryOf(t, "return function()\n local n = 0\n for i = 1, 1000 do\n n = n + i\n end\n end", siteregistry.Options{JIT: true})
-	eval(t, r, `require "m"()`)
-	c := count(t)
-	if eval(t, r, `require "m"()`); c.of(4) != 1000 {
-		t.Errorf("the loop's body ran %d times, want 1000", c.of(4))
+	for _, name := range []string{"first", "again"} {
+		t.Run(name, func(t *testing.T) {
+			eval(t, r, `for _ = 1, 20 do require "m"() end`)
+			c := count(t)
+			if eval(t, r, `require "m"()`); c.of(4) != 1000 {
+				t.Errorf("the loop's body ran %d times, want 1000", c.of(4))
+			}
+		})
 	}
+}
+
+// BenchmarkFollowing gives the time of Lua whose statements are watched, over its time otherwise.
+func BenchmarkFollowing(b *testing.B) {
+	r := registryOf(b, `local function next_of(n)
+  local product = n * 31 + 7
+  return product % 1009
+end
+return function()
+  local n = 0
+  for _ = 1, 20000 do
+    n = next_of(n)
+  end
+end`, siteregistry.Options{})
+	measure := func() float64 {
+		began := time.Now()
+		eval(b, r, `require "m"()`)
+		return float64(time.Since(began))
+	}
+	var ratios []float64
+	for b.Loop() {
+		plain := measure()
+		stop := inspect.Watch(&inspect.Watcher{Reached: func(*inspect.VM, inspect.Frame) {}})
+		ratios = append(ratios, measure()/plain)
+		stop()
+	}
+	slices.Sort(ratios)
+	b.ReportMetric(ratios[len(ratios)/2], "watched/plain")
 }

@@ -24,6 +24,7 @@ void lw_watch(lw_vm *vm, bool trace, bool samples) {
 	set_care(vm, LW_TRACING, trace);
 	set_care(vm, LW_SAMPLING, samples);
 	if (trace) lw_knock(vm);
+	else __atomic_store_n(&vm->flushed, false, __ATOMIC_RELAXED);
 }
 
 void lw_sample(lw_vm *vm, int64_t weight) {
