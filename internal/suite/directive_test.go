@@ -100,3 +100,14 @@ func TestConfig(t *testing.T) {
 	load(`max_conns = 1 MaxConns = 2`).fails(t, "max_conns")
 	load("port = 80\nport = port + nil").fails(t, "app.lua:2:")
 }
+
+func TestConfigSetsWhateverTheHostHasSet(t *testing.T) {
+	const strict = `local function refuse(_, name) error("no global " .. name, 2) end setmetatable(_G, { __index = refuse, __newindex = refuse })`
+	for _, prelude := range []string{`port = 80`, strict} {
+		use(t, siteregistry.Options{Prelude: "p", Globals: map[string]any{"max_conns": 4}, Scripts: files{
+			"p.lua": prelude, "app.lua": `port = 80 max_conns = max_conns or port`, "typo.lua": `port = prot`,
+		}.fs()})
+		got(loadSettings("app", "live")).is(t, settings{Port: 80, MaxConns: 4})
+	}
+	got(loadSettings("typo", "live")).fails(t, "typo.lua:1: no global prot")
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/luaweave/luaweave/siteregistry"
 )
@@ -166,4 +167,127 @@ func TestFirstCallThatAReloadOvertakesKeepsItsUpdate(t *testing.T) {
 	g.open()
 	(<-first).is(t, 1.0)
 	got(call()).is(t, 2.0)
+}
+
+func TestTableThatIsFirstKeptInACallOutlastsEveryReload(t *testing.T) {
+	source := complete(`local s = lw.keep("s", { n = 0 }) s.n = s.n + 1 return s.n`)
+	_, reload := journaled(t, source, nil)
+	for i := range 4 {
+		succeeds(t, reload(source))
+		got(call()).is(t, float64(i+1))
+	}
+}
+
+func TestKeepsLastThroughReloadsFromOneCall(t *testing.T) {
+	const first = `lw.keep("s", {}) `
+	counter := func(from string) string {
+		return first + `local new = lw.keep("new", { n = ` + from + ` }) ` + complete(`new.n = new.n + 1 return new.n`)
+	}
+	_, reload := journaled(t, first+complete(`v()`), nil)
+	got(call(func() {
+		fails(t, reload(first+`lw.keep("new", { n = 100 }) error("oops")`), "oops")
+		succeeds(t, reload(counter("0")))
+		succeeds(t, reload(counter("0")))
+	})).must(t)
+	got(call()).is(t, 1.0)
+	succeeds(t, reload(counter("0")))
+	got(call()).is(t, 2.0)
+}
+
+func TestUpgradeRunsOnceThoughTheTableIsAlsoKeptWithoutOne(t *testing.T) {
+	j, reload := journaled(t, `lw.keep("s", {}) `+complete(``), nil)
+	got(call()).must(t)
+	const upgrading = `lw.keep("s", {}, function() note("upgrade") end) `
+	succeeds(t, reload(`lw.keep("s", {}) `+upgrading+complete(upgrading)))
+	got(call()).must(t)
+	j.has(t, "upgrade")
+}
+
+func TestOnUnloadInAVersionThatIsOverRunsAtOnce(t *testing.T) {
+	source := complete(`v:Pass("") lw.on_unload(function() note("unloaded") end)`)
+	j, reload := journaled(t, source, nil)
+	g := newGate()
+	parked := g.start(func() (any, error) { return call(g) })
+	succeeds(t, reload(source))
+	g.open()
+	(<-parked).must(t)
+	j.has(t, "unloaded")
+}
+
+func TestNoCallSeesHalfOfAReloadInPlace(t *testing.T) {
+	const version = `local s = lw.keep("s", { hp = 1 }, function(s) %s s.hp = 2 end) lw.on_unload(function() %s note("" .. s.hp) end) `
+	for _, waits := range [][2]string{{`gate:Pass("")`, ``}, {``, `gate:Pass("")`}} {
+		g := newGate()
+		j, reload := journaled(t, fmt.Sprintf(version, ``, waits[0])+complete(`return s.hp`), map[string]any{"gate": g})
+		got(call()).is(t, 1.0)
+		reloading := g.start(func() (any, error) { return nil, reload(fmt.Sprintf(version, waits[1], ``) + complete(`return s.hp`)) })
+		_, err := callWith(soon(t))
+		wraps(t, err, siteregistry.ErrBusy)
+		g.open()
+		(<-reloading).must(t)
+		got(call()).is(t, 2.0)
+		j.has(t, "1")
+	}
+}
+
+func TestReloadInsideItselfSaysSo(t *testing.T) {
+	again := map[string]any{"again": func() error { return registry.Reload(t.Context()) }}
+	j, reload := journaled(t, `lw.on_unload(function() note(tostring(select(2, pcall(again)))) end) `+complete(``), again)
+	got(call()).must(t)
+	const why = "the scripts cannot be reloaded from inside their own reload"
+	fails(t, reload(`again() `+complete(``)), why)
+	succeeds(t, reload(complete(``)))
+	j.has(t, why)
+}
+
+func TestCallMayReloadWhileAnotherReloadWaitsForItsVM(t *testing.T) {
+	source := `lw.keep("s", {}) ` + complete(`v()`)
+	_, reload := journaled(t, source, nil)
+	other := make(chan error, 1)
+	got(call(func() error {
+		go func() { other <- reload(source) }()
+		eventually(t, "the other reload waits", func() bool { return registry.Stats().Waiting == 1 })
+		return reload(source)
+	})).must(t)
+	succeeds(t, <-other)
+}
+
+func TestFunctionRequiresFromItsOwnVersionWhoeverCallsIt(t *testing.T) {
+	m := `if not ... then function f() end return end
+		local s = require("luaweave").keep("s", {}, function(s) function s.rules() return (require "rules") end end) ` +
+		complete(`if v then v:Pass("") return s.rules() end return (require "rules")`)
+	scripts := edit(t, 1, files{"m.lua": m, "rules.lua": `return "old"`})
+	got(call()).is(t, "old")
+	g := newGate()
+	parked := g.start(func() (any, error) { return call(g) })
+	scripts.set(files{"m.lua": m, "rules.lua": `return "new"`})
+	succeeds(t, registry.Reload(t.Context()))
+	g.open()
+	(<-parked).is(t, "new")
+	got(call()).is(t, "new")
+}
+
+func TestKeptTableImplementsAnInterfaceAfterARejectedVersionDid(t *testing.T) {
+	var given []plugin
+	const kept = `local p = lw.keep("p", { name = function() return "kept" end, urlFor = print }) `
+	_, reload := journaled(t, kept+complete(``), map[string]any{"register": func(p plugin) { given = append(given, p) }})
+	got(call()).must(t)
+	fails(t, reload(kept+`register(p) error("oops")`), "oops")
+	succeeds(t, reload(kept+`register(p) `+complete(``)))
+	equal(t, []string{given[0].Name(), given[len(given)-1].Name()}, []string{"", "kept"})
+}
+
+func TestSiteTakesAValueOfAVersionThatIsBeingChecked(t *testing.T) {
+	var value siteregistry.Value
+	give := func(v siteregistry.Value) { value = v }
+	g := newGate()
+	_, reload := journaled(t, complete(``), map[string]any{"give": give, "gate": g})
+	source := `give({ n = 7 }) gate:Block() ` + complete(`return v.n`)
+	reloading := g.start(func() (any, error) { return nil, reload(source) })
+	result := make(pending, 1)
+	go func() { result <- got(call(value)) }()
+	time.Sleep(5 * time.Millisecond) // to queue for the VM; if it is later, the test is only weaker
+	g.open()
+	(<-result).is(t, 7.0)
+	(<-reloading).must(t)
 }

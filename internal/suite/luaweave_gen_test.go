@@ -1653,6 +1653,7 @@ func luaExports() []bridge.Export {
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "flight", Type: bridge.Bind[flight](luaClassFlight)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "folder", Type: bridge.Bind[folder](luaClassFolder)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Together", Function: bridge.NewFunction("suite.Together", &bridge.Stub{Key: "0b1baae2bf4cdfec24df"}, luaServeTogether, "work")},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Mind", Function: bridge.NewFunction("suite.Mind", &bridge.Stub{Key: "090573b06e706504b7a0"}, luaServeMind, "_", "g").With(bridge.Async)},
 	}
 }
 
@@ -1719,6 +1720,18 @@ func luaServeTogether(c *bridge.Cursor) {
 	call_.Begin()
 	err := Together(work...)
 	call_.End(err)
+}
+
+// luaServeMind lets Lua call suite.Mind.
+func luaServeMind(c *bridge.Cursor) {
+	var arg1 luaImportRegistry.Value
+	bridge.DecodeHandle(c, c.Next(), &arg1)
+	var g *Gate
+	luaDecodeGatePointer(c, c.Next(), &g)
+	call_ := bridge.GoCall(c)
+	call_.Begin()
+	Mind(arg1, g)
+	call_.End(nil)
 }
 
 // luaServeGateBlock lets Lua call suite.Gate.Block.
@@ -3519,6 +3532,10 @@ func luaDecodeFunc5(c *bridge.Cursor, v bridge.Value, p *func() error) {
 			return nil
 		}
 	})
+}
+
+func luaDecodeGatePointer(c *bridge.Cursor, v bridge.Value, p **Gate) {
+	bridge.DecodeObject(c, v, p, luaDecodeGate)
 }
 
 func luaEncodeStrict(c *bridge.Cursor, p *strict) bridge.Value {
@@ -5542,4 +5559,5 @@ var _ struct {
 //luaweave:sum eefc29da8e79 export suite.flight
 //luaweave:sum 28744d714a3e export suite.folder
 //luaweave:sum e1d68e5825c8 export suite.Together
+//luaweave:sum b6901f31bd7e export suite.Mind
 //luaweave:native

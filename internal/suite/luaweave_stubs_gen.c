@@ -482,6 +482,10 @@ static const luaweave_shape shape_record_label_contents = {
 	},
 };
 
+static const luaweave_shape shape_record = {
+	.kind = LUAWEAVE_RECORD,
+};
+
 static const luaweave_shape shape_record_N_Done = {
 	.kind = LUAWEAVE_RECORD,
 	.count = 2,
@@ -1471,6 +1475,15 @@ static void stub_for_keysOf(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(registry.Value, *Gate)
+//   for suite.Mind
+static void stub_for_suite_Mind(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
 // Go calls Lua: func(shop.Item)
 //   for func(shop.Item)
 static void stub_for_func_shop_Item(luaweave_call *call) {
@@ -1737,6 +1750,7 @@ static const luaweave_stub stubs[] = {
 	{"c87edd274454e1efaf8f", stub_for_toPlugin},
 	{"2e307bd810d84f96084c", stub_for_toRecord},
 	{"48f17d212dd56a90d580", stub_for_keysOf},
+	{"090573b06e706504b7a0", stub_for_suite_Mind},
 	{"d5f4f1952a590047af6c", stub_for_func_shop_Item},
 	{"9b49ec682ac8e60757a7", stub_for_withItem},
 	{"e3ec4c767d5ed0cc2591", stub_for_suite_depot_Drop},

@@ -225,3 +225,21 @@ func TestAnExportsErrorNamesIt(t *testing.T) {
 	_, err := call()
 	wraps(t, err, shop.ErrSoldOut)
 }
+
+func TestObserveCannotLiftACallsBounds(t *testing.T) {
+	for _, timeout := range []time.Duration{0, time.Millisecond} {
+		use(t, siteregistry.Options{
+			Scripts: files{"m.lua": module(`while true do end`)}.fs(),
+			Timeout: timeout,
+			Observe: func(ctx context.Context, _ siteregistry.Call) (context.Context, func(error)) {
+				return context.WithoutCancel(ctx), nil
+			},
+		})
+		ctx := t.Context()
+		if timeout == 0 {
+			ctx = soon(t)
+		}
+		_, err := callWith(ctx)
+		wraps(t, err, context.DeadlineExceeded)
+	}
+}

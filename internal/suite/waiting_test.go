@@ -168,3 +168,31 @@ func TestContextLeavesAScriptsOwnHook(t *testing.T) {
 		got(callWith(ctx)).is(t, 2.0)
 	}
 }
+
+func TestValueStaysPartOfACallAfterAnInnerExportWasGivenIt(t *testing.T) {
+	function(t, `local n = 0 local function f() n = n + 1 if n == 1 then v(f) end end v(f) return n`)
+	got(call(func(f siteregistry.Value) {
+		inParallel(1, func(int) {
+			for range 2 {
+				got(f.Call(t.Context())).must(t)
+			}
+		})
+	})).is(t, 4.0)
+}
+
+// Mind is given a value, and waits for whatever the gate does, heeding no context.
+//
+//lua:export -async
+func Mind(_ siteregistry.Value, g *Gate) { g.Block() }
+
+func TestValueThatAParkedCallHasDoesNotShareItsDeadline(t *testing.T) {
+	function(t, `shared = shared or function(check) return check() end if v then Go.suite.Mind(shared, v) end return shared`)
+	shared, g := got(toValue()).must(t), newGate()
+	ctx, cancel := context.WithCancel(t.Context())
+	parked := g.start(func() (any, error) { return callWith(ctx, g) })
+	cancel()
+	_, err := shared.Call(t.Context(), func(ctx context.Context) error { return ctx.Err() })
+	g.open()
+	<-parked
+	succeeds(t, err)
+}

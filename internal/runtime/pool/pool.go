@@ -29,6 +29,7 @@ type Pool struct {
 	waiting atomic.Int32
 	special atomic.Int32 // waiters that an absence may let in
 	retired atomic.Bool
+	isLock  bool
 
 	// Guarded by waits:
 	first, last *waiter

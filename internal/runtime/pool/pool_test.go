@@ -223,3 +223,25 @@ func TestNothingIsBorrowedWhileAHolderCanStillFinish(t *testing.T) {
 		there.endedWith(t, nil)
 	})
 }
+
+func TestLockRefusesOnlyACircleOfLocks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := NewLock(), NewLock()
+		if err := errors.Join(a.Take(t.Context(), 1), b.Take(t.Context(), 2)); err != nil {
+			t.Fatal(err)
+		}
+		if err := a.Take(t.Context(), 1); !errors.Is(err, ErrCircular) {
+			t.Errorf("its holder got %v, want ErrCircular", err)
+		}
+		waited := make(chan error)
+		go func() { waited <- b.Take(t.Context(), 1) }()
+		synctest.Wait()
+		if err := a.Take(t.Context(), 2); !errors.Is(err, ErrCircular) {
+			t.Errorf("the last of a circle got %v, want ErrCircular", err)
+		}
+		b.Release()
+		if err := <-waited; err != nil {
+			t.Errorf("the first of the circle got %v, want the lock", err)
+		}
+	})
+}

@@ -71,7 +71,14 @@ func (w *waiter) await(ctx context.Context) error {
 			return ctx.Err()
 		case w.Slot == nil && w.pool.retired.Load():
 			return ErrRetired
-		case w.try() || w.deadlocked() && w.borrow():
+		case w.try():
+			return nil
+		case !w.deadlocked():
+		case w.pool.isLock:
+			if !w.wakeBorrower() {
+				return ErrCircular
+			}
+		case w.borrow():
 			return nil
 		}
 		w.passOn()

@@ -19,6 +19,7 @@ type request struct {
 	instance *instance   // nil for the one that is serving
 	version  *version    // for a check: the one whose instance it needs
 	invited  *invitation // that the function to call came with
+	shared   bool        // other calls may have that function too
 	internal bool        // it is not the program's call, so it is not observed
 }
 
@@ -52,7 +53,7 @@ func (r *Registry) prepare(ctx context.Context, e *entry, q *request) error {
 	if r == nil || r.version.Load() == nil {
 		return Wrap(q.label, errZeroRegistry)
 	}
-	e.around, e.host = r.surroundings(ctx, q.invited)
+	e.around, e.host = r.surroundings(ctx, q)
 	switch {
 	case e.around != nil:
 		e.ctx, e.stop = e.around.top.ctx, e.around.top.stop
@@ -77,7 +78,7 @@ func (r *Registry) prepare(ctx context.Context, e *entry, q *request) error {
 		if r.options.Observe != nil {
 			var observed context.Context
 			if observed, e.observed = r.options.Observe(e.context(), q.label); observed != nil {
-				e.setContext(observed)
+				e.join(observed, nil)
 			}
 		}
 	}

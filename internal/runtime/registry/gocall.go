@@ -157,7 +157,7 @@ func (call *GoCall) leave() {
 		call.delegate, call.flags = 0, 0
 		return
 	}
-	if async = async && !call.isLoading(); async {
+	if async = async && !s.switching && !call.isLoading(); async {
 		if err := call.CheckStored(); err != nil {
 			call.Complainf("%w", err)
 		}
@@ -170,7 +170,7 @@ func (call *GoCall) leave() {
 	}
 	if invites {
 		s.absence = s.vm.slot.NewAbsence(bound, host)
-		call.invite()
+		call.invite(async)
 	} else if s.absence = s.usual; s.usual == nil {
 		s.usual = s.vm.slot.NewAbsence(bound, host)
 		s.absence = s.usual
@@ -194,15 +194,14 @@ func (call *GoCall) isLoading() bool {
 	return s.loading
 }
 
-func (call *GoCall) invite() {
+func (call *GoCall) invite(parked bool) {
 	s := call.stack
 	top := s.top
 	call.invited = &invitation{
 		absence: s.absence, vm: s.vm, instance: top.instance, ctx: top.ctx, stop: top.stop, callID: s.callID(), depth: s.depth,
+		parked: parked, host: s.host,
 	}
-	for _, p := range call.passes {
-		p.Store(call.invited)
-	}
+	call.invited.hand(call.passes)
 	if r := s.vm.registry; call.delegate != 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -255,7 +254,7 @@ func (call *GoCall) comeBack() {
 	if invited := call.invited; invited != nil {
 		invited.over.Store(true)
 		for _, p := range call.passes {
-			p.CompareAndSwap(invited, nil)
+			p.CompareAndSwap(invited, invited.earlier[p])
 		}
 	}
 	if call.parked || call.delegate != 0 {

@@ -17,7 +17,8 @@ type held struct {
 	owner    *held // whose pass it goes by, if it is a method of that
 }
 
-// hold keeps a value, to be known in messages by the given name.
+// hold keeps a value, to be known in messages by the given name. One that has
+// none is not a callback, and every call that reads the value gets the same held.
 func (call *Invocation) hold(ref *engine.Ref, name string) *held {
 	call.stack.vm.pins++
 	return &held{instance: call.instance, ref: ref, label: Call{call.label.Module, name}, scope: call.scope}
@@ -50,13 +51,13 @@ func (h *held) request() request {
 	if h.owner != nil {
 		owner = h.owner
 	}
-	return request{label: h.label, vm: h.instance.vm, instance: h.instance, invited: owner.pass.Load()}
+	return request{label: h.label, vm: h.instance.vm, instance: h.instance, invited: owner.pass.invitation(), shared: owner.label.Function == ""}
 }
 
 // refusal returns why the value can no longer be used, or nil. What a version
 // does as it is unloaded is no use by Go.
 func (h *held) refusal() error {
-	if h.instance.version.rejected.Load() && h.pass.Load() == nil {
+	if h.instance.version.rejected.Load() && h.pass.invitation() == nil {
 		return quietError{Wrap(h.label, errRejected)}
 	}
 	return nil

@@ -154,6 +154,7 @@ func (in *instance) runHandler(next, what string, more *bool) error {
 	call := in.vm.stack.push()
 	call.label, call.instance = Call{Function: what}, in
 	defer call.pop()
+	call.stack.switching, call.stack.used = !in.vm.retired, true
 	if timeout := in.vm.registry.options.Timeout; timeout > 0 {
 		ctx, cancel := context.WithTimeout(context.Background(), timeout)
 		defer cancel()
@@ -185,7 +186,6 @@ func (call *Invocation) pushVersion() {
 		o := &in.vm.registry.options
 		call.Consult(call.Prelude("worlds.new_version"), &shallow, func() {
 			call.Push(call.Int(int64(in.version.number)))
-			call.Push(call.Bool(in.live))
 			call.Push(call.String(o.Prelude))
 			call.Push(call.Bool(len(o.Globals) > 0))
 		}, func() { in.table = lua.Hold(call.Next()) })

@@ -133,7 +133,8 @@ func ReadImplementation(c *convert.Cursor, v convert.Value, iface *Interface) (t
 	call := invocationOf(c)
 	on := call.stack.vm
 	key := implementationKey{on.lua.Identity(v), iface}
-	if t = on.implementations.Get(key); t != nil {
+	// A kept table outlasts a rejected version, whose implementation of it runs nothing.
+	if t = on.implementations.Get(key); t != nil && (t.table.instance == call.instance || !t.table.instance.version.rejected.Load()) {
 		t.table.given(c)
 		return t, nil
 	}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"strings"
@@ -98,7 +99,7 @@ func findScript(c *convert.Cursor) {
 	module, _ := c.ReadString(c.Next())
 	call := Of(c).stack.top
 	lua := call.stack.vm.lua
-	switch s, err := call.instance.version.library.Find(call.stop, module, scripts.Lasting); {
+	switch s, err := cmp.Or(readInstance(c), call.instance).version.library.Find(call.stop, module, scripts.Lasting); {
 	case s != nil:
 		pushScript(c, call.stack.vm, s)
 	case err != nil:
@@ -143,11 +144,31 @@ func beginLoad(c *convert.Cursor) {
 var errKeepsTooLate = errors.New("luaweave.keep: a reload has replaced this version, so nothing that it keeps would last")
 
 // beginState notes that the VM has handlers to run. Given true, it also has
-// tables that must outlast a reload.
+// tables that must outlast a reload. It returns the stage of the version with a number.
 func beginState(c *convert.Cursor) {
 	on := Of(c).stack.vm
 	if keeps, _ := c.ReadBool(c.Next()); keeps && !on.fleet.decide(keeping) {
 		c.Abort(errKeepsTooLate)
 	}
 	on.stateful = true
+	switch in := readInstance(c); {
+	case in == nil:
+		c.Push(c.String("over"))
+	case in.live:
+		c.Push(c.String("live"))
+	default:
+		c.Push(c.String("pending"))
+	}
+}
+
+// readInstance reads the number of a version, and returns its instance, or nil if it
+// is over. That need not be the call's: kept tables lead to other versions' functions.
+func readInstance(c *convert.Cursor) *instance {
+	number, _ := c.ReadInt(c.Next())
+	for _, in := range Of(c).stack.vm.instances {
+		if in.version.number == uint64(number) {
+			return in
+		}
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/luaweave/luaweave/internal/runtime/convert"
+	"github.com/luaweave/luaweave/internal/runtime/pool"
 	"github.com/luaweave/luaweave/internal/runtime/scripts"
 	"github.com/luaweave/luaweave/internal/runtime/weakmap"
 )
@@ -28,7 +29,7 @@ type Registry struct {
 	owner   *Package  // of a private registry
 	patch   *PatchScope
 
-	reloading chan struct{} // holds a token during a reload
+	reloading pool.Lock
 	calls     atomic.Uint64
 	failures  atomic.Uint64
 	spread    atomic.Bool    // it, or a fork, has had more than one VM
@@ -57,7 +58,7 @@ func New(o Options) *Registry {
 }
 
 func newRegistry(o Options, parent *Registry) *Registry {
-	r := &Registry{options: o, refusal: o.refusal(), parent: parent, reloading: make(chan struct{}, 1)}
+	r := &Registry{options: o, refusal: o.refusal(), parent: parent, reloading: pool.NewLock()}
 	if r.root = r; parent == nil {
 		r.dropped = new(atomic.Uint64)
 	} else {

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/luaweave/luaweave/internal/runtime/goroutine"
+	"github.com/luaweave/luaweave/internal/runtime/pool"
 	"github.com/luaweave/luaweave/internal/runtime/scripts"
 )
 
@@ -110,12 +112,12 @@ func (r *Registry) Reload(ctx context.Context) error {
 // reload moves r to a library, and then its forks. One that is only being moved
 // along has no need to resolve more than it has used.
 func (r *Registry) reload(ctx context.Context, library *scripts.Library, whole bool, forks *forkTally) error {
-	select {
-	case r.reloading <- struct{}{}:
-		defer func() { <-r.reloading }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := r.reloading.Take(ctx, goroutine.ID()); errors.Is(err, pool.ErrCircular) {
+		return errors.New("the scripts cannot be reloaded from inside their own reload")
+	} else if err != nil {
+		return err
 	}
+	defer r.reloading.Release()
 	old := r.version.Load()
 	if old == closed {
 		return ErrClosed
@@ -182,6 +184,7 @@ func (r *Registry) switchTo(ctx context.Context, old *version, library *scripts.
 	r.serial = max(r.serial, old.number) + 1
 	next := r.newVersion(r.serial, library, kept)
 	if kept == nil {
+		r.root.spread.Store(true)
 		r.addStrays(next.fleet.vms...) // a script may call Go, and Go a site, while it loads
 	}
 	r.mu.Unlock()
@@ -212,7 +215,6 @@ func (r *Registry) switchTo(ctx context.Context, old *version, library *scripts.
 	case !old.fleet.decide(replaced):
 		return errKeeping
 	default:
-		r.root.spread.Store(true)
 		r.addStrays(old.fleet.vms...)
 	}
 	r.version.Store(next)

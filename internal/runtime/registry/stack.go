@@ -27,6 +27,7 @@ type stack struct {
 	suspended  *engine.Suspended
 	stopped    error // why no more of its Lua may run
 	loading    bool  // it may be loading a module
+	switching  bool  // it is taking the VM from one version to the next
 	describing bool  // an error that is a table
 	loops      convert.Loops
 	used       bool // something above is to be cleared when its outermost call ends
@@ -128,7 +129,7 @@ func (call *Invocation) clearStack() {
 	}
 	s.loops.Forget()
 	s.vm.slot.Forget()
-	s.host, s.depth, s.usual, s.stopped, s.loading, s.used = nil, 0, nil, nil, false, false
+	s.host, s.depth, s.usual, s.stopped, s.loading, s.switching, s.used = nil, 0, nil, nil, false, false, false
 }
 
 // comeBack ends the stack's absence.

@@ -67,6 +67,8 @@ func (r *Registry) take(e *entry, q *request) (*Invocation, error) {
 		err = errReplaced
 	case q.version != nil:
 		in = v.instanceOf(q.version)
+	case in == nil && v.serving == nil: // an argument is a Value of a version that is being checked
+		in = v.instanceOf(v.fleet.first)
 	case in == nil:
 		in = v.serving
 	}

@@ -22,13 +22,13 @@
 
 ---@class Host What Go provides.
 ---@field part fun(name: string): fun(globals: table): function
----@field find fun(module: string): string?, string?, any, string? as for a Script; or nil and why; or nil, nil and the paths that were tried
+---@field find fun(module: string, version: integer): string?, string?, any, string? as for a Script; or nil and why; or nil, nil and the paths that were tried
 ---@field globals fun(): table<string, any> Options.Globals
 ---@field no_module fun(module: string) raises ErrNotFound
 ---@field no_function fun(message: string, name: string, candidates: string[]) raises ErrNotFound
 ---@field complain fun(message: string) raises at the position of the script
 ---@field begin_load fun(): integer the ID of the call
----@field begin_state fun(keeps: boolean)
+---@field begin_state fun(keeps: boolean, version: integer): "pending"|"live"|"over"
 ---@field export fun(package: string, name: string?): any, userdata?
 ---@field index fun(object: userdata, key: any): any
 ---@field assign fun(object: userdata, key: any, value: any)

@@ -49,7 +49,7 @@ end
 function M.find(version, name)
   local scripts = version.scripts
   if scripts[name] then return scripts[name] end
-  local path, detail, instantiate, words = host.find(name)
+  local path, detail, instantiate, words = host.find(name, version.number)
   if detail and not path then error(detail, 0) end
   if not path then return nil, instantiate end
   scripts[path] = scripts[path] or { path = path, name = detail, instantiate = instantiate, words = words }

@@ -5,14 +5,13 @@ local engine, host = ...
 
 ---@class Kept
 ---@field table table
----@field number integer of the last version whose layout it has
+---@field number integer of the last version that made or upgraded it
 ---@field trial Version? the version that made it, until one that is live has it
 
 ---@class Version
 ---@field keeps table<string, table>?
 ---@field upgrades function[]? that wait for it to go live
 ---@field unloads function[]?
----@field over boolean?
 
 ---@type table<string, Kept>
 local kept = {}
@@ -39,8 +38,11 @@ end
 ---@param entry Kept
 ---@param upgrade fun(t: table)?
 local function take_over(version, entry, upgrade)
-  if upgrade and entry.number < version.number then upgrade(entry.table) end
-  entry.number, entry.trial = math.max(entry.number, version.number), nil
+  entry.trial = nil
+  if upgrade and entry.number < version.number then
+    upgrade(entry.table)
+    entry.number = version.number
+  end
 end
 
 ---@param world World
@@ -53,14 +55,16 @@ function M.keep(world, name, t, upgrade)
   check("keep", 1, name, "string")
   check("keep", 2, t, "table")
   if upgrade ~= nil then check("keep", 3, upgrade, "function") end
-  host.begin_state(true)
-  local entry = kept[name] or { table = t, number = version.number, trial = version }
-  kept[name] = entry
-  if version.live then
-    take_over(version, entry, upgrade)
-  else
+  local stage, entry = host.begin_state(true, version.number), kept[name]
+  if not entry or stage == "pending" and entry.trial and entry.trial ~= version then
+    entry = { table = t, number = version.number, trial = stage == "pending" and version or nil }
+    kept[name] = entry
+  end
+  if stage == "pending" then
     version.upgrades = version.upgrades or {}
     table.insert(version.upgrades, function() take_over(version, entry, upgrade) end)
+  elseif stage == "live" then
+    take_over(version, entry, upgrade)
   end
   return entry.table
 end
@@ -70,8 +74,7 @@ end
 function M.on_unload(world, f)
   local version = version_of(world, "on_unload")
   check("on_unload", 1, f, "function")
-  if version.over then return f() end
-  host.begin_state(false)
+  if host.begin_state(false, version.number) == "over" then return f() end
   version.unloads = version.unloads or {}
   table.insert(version.unloads, f)
 end
@@ -87,20 +90,15 @@ end
 
 ---Returns the next upgrade of a version that has been accepted.
 ---@param version Version
-function M.upgrade_next(version)
-  version.live = true
-  return pop(version, version.upgrades)
-end
+function M.upgrade_next(version) return pop(version, version.upgrades) end
 
 ---Returns the next handler of a version that is over.
 ---@param version Version
 function M.unload_next(version)
-  if not version.over and not version.live then
-    for name, entry in next, kept do
-      if entry.trial == version then kept[name] = nil end
-    end
+  for name, entry in next, kept do
+    if entry.trial == version then kept[name] = nil end
   end
-  version.over, version.upgrades = true, nil
+  version.upgrades = nil
   return pop(version, version.unloads)
 end
 

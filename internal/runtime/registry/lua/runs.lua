@@ -9,12 +9,24 @@ local M = {}
 
 ---Runs a config file, and returns what it returns, or else the globals that it set.
 ---@param world World
----@param main function
-local function configure(world, main)
-  local before, set = engine.copy(world[1]), {}
-  local result, reason = main()
+---@param instantiate fun(globals: table): function
+local function configure(world, instantiate)
+  local globals = world[1]
+  local before = engine.copy(globals)
+  -- The file may set a global to the value that the host gave it, or one that a
+  -- strict prelude has not declared. Either is a setting.
+  local scope = setmetatable({}, {
+    __metatable = false,
+    __index = globals,
+    __newindex = function(_, name, value)
+      before[name] = nil
+      rawset(globals, name, value)
+    end,
+  })
+  local result, reason = instantiate(scope)()
   if result ~= nil or reason ~= nil then return result, reason end
-  for name, value in next, world[1] do
+  local set = engine.copy(scope) -- it has whatever the file set raw
+  for name, value in next, globals do
     if not rawequal(value, before[name]) then set[name] = value end
   end
   return set
@@ -35,7 +47,7 @@ function M.runner(version, path, _, instantiate, words, function_name, params, c
     return function(...)
       local world = new_world(version, needs)
       prepare(world, params, { ... })
-      if config then return configure(world, instantiate(world[1])) end
+      if config then return configure(world, instantiate) end
       return instantiate(world[1])()
     end
   end

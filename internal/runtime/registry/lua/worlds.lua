@@ -11,7 +11,6 @@ local builtins, copy, gmatch = engine.globals, engine.copy, string.gmatch
 
 ---@class Version One reading of the scripts, on this VM.
 ---@field number integer
----@field live boolean whether it has been the current one
 ---@field prelude string Options.Prelude
 ---@field has_globals boolean whether Options.Globals has any
 ---@field scripts table<string, Script> by module name and by path
@@ -175,8 +174,8 @@ function M.main(version)
 end
 
 ---@return Version
-function M.new_version(number, live, prelude, has_globals)
-  return { number = number, live = live, prelude = prelude, has_globals = has_globals, scripts = {} }
+function M.new_version(number, prelude, has_globals)
+  return { number = number, prelude = prelude, has_globals = has_globals, scripts = {} }
 end
 
 return M
