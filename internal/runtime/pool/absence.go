@@ -10,6 +10,9 @@ import (
 // others out. A Go function that heeds its context is back well within that.
 const Patience = 100 * time.Millisecond
 
+// unbounded is the nil context of what has no bound.
+var unbounded context.Context
+
 // An Absence is a time in which the holder of a slot does not use it. It may be
 // used again and again, by the goroutine that made it.
 type Absence struct {

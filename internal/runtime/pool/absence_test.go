@@ -20,10 +20,10 @@ func TestAnAbsentHolderAdmitsOnlyItsGuests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := New(1)
 		h := mustTake(t, p, newClaim())
-		a := h.slot.NewAbsence(nil, nil)
+		a := h.slot.NewAbsence(unbounded, nil)
 		a.Begin()
-		stranger := startVisit(nil, p, newClaim())
-		startVisit(nil, p, guestOf(a)).endedWith(t, nil)
+		stranger := startVisit(unbounded, p, newClaim())
+		startVisit(unbounded, p, guestOf(a)).endedWith(t, nil)
 		time.Sleep(time.Hour)
 		stranger.isWaiting(t)
 		if !h.aside || h.slot.WorkOf(h.Goroutine) != h {
@@ -42,7 +42,7 @@ func TestAHostWaitsForItsGuest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, began := New(1), time.Now()
 		h := mustTake(t, p, newClaim())
-		a := h.slot.NewAbsence(nil, nil)
+		a := h.slot.NewAbsence(unbounded, nil)
 		a.Begin()
 		guest := mustTake(t, p, guestOf(a))
 		time.AfterFunc(time.Minute, guest.slot.Release)
@@ -60,7 +60,7 @@ func TestAnOverdueHolderLosesItsSlot(t *testing.T) {
 		defer cancel()
 		a := h.slot.NewAbsence(ctx, nil)
 		a.Begin()
-		v := startVisit(nil, p, newClaim())
+		v := startVisit(unbounded, p, newClaim())
 		time.Sleep(time.Hour)
 		v.endedWith(t, nil)
 		if waited := v.at.Sub(began) - time.Second; waited < Patience || waited > 2*Patience {
@@ -93,7 +93,7 @@ func TestParkedHoldersWaitSideBySide(t *testing.T) {
 		for range 200 {
 			all.Go(func() {
 				h := mustTake(t, p, newClaim())
-				a := h.slot.NewAbsence(nil, nil)
+				a := h.slot.NewAbsence(unbounded, nil)
 				a.Park()
 				time.Sleep(time.Second)
 				if !a.End() || h.aside || h.slot.WorkOf(h.Goroutine) != h {

@@ -55,7 +55,7 @@ func (w *waiter) deadlocked() bool {
 func (w *waiter) borrow() bool {
 	s := &w.pool.candidates(w.Slot)[0]
 	if lender := waits.of[s.owner.Load()]; lender != nil {
-		a := s.NewAbsence(nil, nil)
+		a := s.NewAbsence(unbounded, nil)
 		lender.lent = append(lender.lent, a)
 		s.absence.Store(a)
 		s.owner.Store(-a.goroutine)

@@ -36,7 +36,7 @@ func take(ctx context.Context, p *Pool, claim Claim) (*holder, error) {
 }
 
 func mustTake(t *testing.T, p *Pool, claim Claim) *holder {
-	h, err := take(nil, p, claim)
+	h, err := take(unbounded, p, claim)
 	if err != nil {
 		t.Error(err)
 	}
@@ -121,7 +121,7 @@ func TestAWaitEndsWithItsContext(t *testing.T) {
 		p := New(size)
 		holders := fill(t, p)
 		ctx, cancel := context.WithCancel(t.Context())
-		first, second := startVisit(ctx, p, newClaim()), startVisit(nil, p, newClaim())
+		first, second := startVisit(ctx, p, newClaim()), startVisit(unbounded, p, newClaim())
 		cancel()
 		first.endedWith(t, context.Canceled)
 		second.isWaiting(t)
@@ -135,7 +135,7 @@ func TestAClaimOnOneSlotWaitsForThatOne(t *testing.T) {
 		p := New(2)
 		holders, claim := fill(t, p), newClaim()
 		claim.Slot = holders[1].slot
-		particular, behind := startVisit(nil, p, claim), startVisit(nil, p, newClaim())
+		particular, behind := startVisit(unbounded, p, claim), startVisit(unbounded, p, newClaim())
 		holders[0].slot.Release()
 		behind.endedWith(t, nil)
 		particular.isWaiting(t)
@@ -148,7 +148,7 @@ func TestAHolderThatKeepsComingBackStarvesNobody(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, greedy := New(1), newClaim()
 		h := mustTake(t, p, greedy)
-		v := startVisit(nil, p, newClaim())
+		v := startVisit(unbounded, p, newClaim())
 		for turns := 0; !v.done.Load(); turns++ {
 			if turns == 3 {
 				t.Error("the waiter has had no turn")
@@ -168,10 +168,10 @@ func TestRetireSendsAwayThoseWhoWouldTakeAnySlot(t *testing.T) {
 		p := New(size)
 		holders, claim := fill(t, p), newClaim()
 		claim.Slot = holders[0].slot
-		early, particular := startVisit(nil, p, newClaim()), startVisit(nil, p, claim)
+		early, particular := startVisit(unbounded, p, newClaim()), startVisit(unbounded, p, claim)
 		p.Retire()
 		early.endedWith(t, ErrRetired)
-		startVisit(nil, p, newClaim()).endedWith(t, ErrRetired)
+		startVisit(unbounded, p, newClaim()).endedWith(t, ErrRetired)
 		holders[0].slot.Release()
 		particular.endedWith(t, nil)
 	})
@@ -213,7 +213,7 @@ func TestNothingIsBorrowedWhileAHolderCanStillFinish(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, b := New(2), New(1)
 		holders, other := fill(t, a), mustTake(t, b, newClaim())
-		there, back := startVisit(nil, b, holders[0].Claim), startVisit(nil, a, other.Claim)
+		there, back := startVisit(unbounded, b, holders[0].Claim), startVisit(unbounded, a, other.Claim)
 		time.Sleep(time.Hour)
 		there.isWaiting(t)
 		back.isWaiting(t)
