@@ -15,8 +15,6 @@ var registry *siteregistry.Registry
 // A route is the way by which a deposit comes to the ledger; see bank.lua.
 type route int
 
-const routes = 5
-
 //lua:invoke bank deposit
 func deposit(ctx context.Context, branch *siteregistry.Registry, cents int, by route) error
 

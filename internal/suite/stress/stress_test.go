@@ -19,6 +19,8 @@ var (
 	steps = flag.Int("steps", 300, "that each client takes")
 )
 
+const routes = 5
+
 type branch struct {
 	*siteregistry.Registry
 	booked atomic.Int64 // by the deposits that succeeded
