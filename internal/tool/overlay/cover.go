@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -122,7 +123,7 @@ func (p *coverPlan) mend(path, output string) error {
 	var err error
 	if added, ok := p.Added[path]; ok {
 		src, err = os.ReadFile(added)
-		src = append([]byte("//line "+path+":1:1\n"), src...) // the run time finds a package's folder by that
+		src = named(path, src)
 	} else if src, err = os.ReadFile(output); err == nil {
 		// The tool puts a line of its own before a byte order mark.
 		src = bytes.Replace(src, []byte("\uFEFF"), nil, 1)
@@ -134,4 +135,18 @@ func (p *coverPlan) mend(path, output string) error {
 		return err
 	}
 	return os.WriteFile(output, src, 0o666)
+}
+
+var packageClause = regexp.MustCompile(`(?m)^package .*\n`)
+
+// named gives generated source its path, by which the run time finds a package's
+// folder. That comes after the package clause, since in a cgo package vet opens the
+// file that the clause seems to be in.
+func named(path string, src []byte) []byte {
+	clause := packageClause.FindIndex(src)
+	if clause == nil {
+		return src
+	}
+	head, rest := src[:clause[1]], src[clause[1]:]
+	return fmt.Appendf(nil, "%s//line %s:%d:1\n%s", head, path, bytes.Count(head, []byte("\n"))+1, rest)
 }
