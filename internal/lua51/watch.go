@@ -36,6 +36,7 @@ type Place struct {
 const (
 	scriptHooks = 1 << iota // a script has set one, at some time
 	tracing
+	waking
 	sampleDue
 	counting // down to the instruction that takes a sample
 )
@@ -67,6 +68,9 @@ func (vm *VM) Sample(weight time.Duration) {
 		vm.alert.Or(sampleDue)
 	}
 }
+
+// Wake asks for the next Began, even without Trace. Any goroutine may call it.
+func (vm *VM) Wake() { vm.alert.Or(waking) }
 
 // isRunning may be a moment out of date, which is as good for a sample.
 //
@@ -101,7 +105,8 @@ func (t *Thread) attend() {
 func (t *Thread) beginAlertly() {
 	if t.resumer != nil {
 		t.resumer.sampleIfDue()
-	} else if t.isTraced() {
+	} else if t.vm.alert.Load()&(tracing|waking) != 0 {
+		t.vm.alert.And(^uint32(waking))
 		t.vm.config.Watcher.Began()
 	}
 	t.setHook(t.vm.mainHook)

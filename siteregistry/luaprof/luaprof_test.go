@@ -139,6 +139,15 @@ func TestAGoFunctionThatWaitsHasItsTime(t *testing.T) {
 	}
 }
 
+func TestAVMThatWasIdleIsSampledAgain(t *testing.T) {
+	compute := function(t, "compute")
+	counts, _ := take(t, func() {
+		time.Sleep(20 * time.Millisecond)
+		call(t, compute, 50000)
+	})
+	counts.mostly(t, "work.heavy work.compute")
+}
+
 // spin has a call under way until the test ends.
 func spin(t *testing.T) {
 	forever, begun, ended := function(t, "forever"), make(chan struct{}), make(chan struct{})

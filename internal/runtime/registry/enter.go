@@ -29,6 +29,7 @@ type entry struct {
 	cancel    context.CancelFunc
 	observed  func(error)
 	counted   bool
+	script    *Script // that the call was given, if any
 
 	around *stack      // the goroutine's innermost, if it is inside a call
 	host   *invitation // else that of the call which it is part of, if any

@@ -37,6 +37,8 @@ var inspection struct {
 	Inspection
 	serial uint64
 	vms    weakmap.Map[uint64, vm]
+	// Only VMs that may be running are sampled. To look at the others would keep them from being collected.
+	active map[*vm]bool
 	held   map[weak.Pointer[Registry]]bool // those that are kept off the quick path, which knows nothing of Hold
 	hold   atomic.Pointer[func(context.Context) context.Context]
 }
@@ -56,6 +58,7 @@ func Inspect(wanted Inspection) {
 		}
 		inspection.held = nil
 	}
+	inspection.active = map[*vm]bool{}
 	for v := range inspection.vms.Values() {
 		v.submit()
 	}
@@ -65,9 +68,28 @@ func Inspect(wanted Inspection) {
 func Sample(weight time.Duration) {
 	inspection.Lock()
 	defer inspection.Unlock()
-	for v := range inspection.vms.Values() {
-		if lua := v.gauge.Load(); lua != nil && v.slot.Busy() {
+	for v := range inspection.active {
+		lua := v.gauge.Load()
+		if lua != nil && !v.slot.Busy() {
+			v.dozing.Store(true)
+			lua.Wake()
+		}
+		// A call that took the VM too early to wake it is seen by now.
+		if lua != nil && v.slot.Busy() {
 			lua.Sample(weight)
+		} else {
+			delete(inspection.active, v)
+		}
+	}
+}
+
+// wake comes when a call begins or goes on.
+func (v *vm) wake() {
+	if v.dozing.Load() {
+		inspection.Lock()
+		defer inspection.Unlock()
+		if v.dozing.Store(false); inspection.Samples {
+			inspection.active[v] = true
 		}
 	}
 }
@@ -88,7 +110,9 @@ func (v *vm) submit() {
 	if lua == nil {
 		return
 	}
-	lua.Watch(inspection.Interest)
+	if lua.Watch(inspection.Interest); inspection.Samples {
+		inspection.active[v] = true
+	}
 	if r := weak.Make(v.registry); inspection.Hold != nil && !inspection.held[r] {
 		if inspection.held == nil {
 			inspection.held = map[weak.Pointer[Registry]]bool{}
@@ -100,6 +124,9 @@ func (v *vm) submit() {
 
 // inspect is the VM's contract.Config.Inspect.
 func (v *vm) inspect(event *contract.Event) {
+	if event.Kind == contract.Began {
+		v.wake()
+	}
 	if v.inspector == nil {
 		inspection.Lock()
 		create := inspection.New
@@ -139,25 +166,12 @@ func (p *Probe) Origin(name string) (scripts.Origin, bool) {
 	if ok || in == nil {
 		return file, ok
 	}
-	if found, ok := in.version.library.Origin(name); ok {
-		return found, true
-	}
-	var newest *Script
-	consider := func(s *Script) {
-		if s != nil && s.compiled.Path == name && (newest == nil || s.number > newest.number) {
-			newest = s
+	for call := p.stack.top; call != nil; call = call.outer {
+		if s := call.entry.script; s != nil && s.compiled.Path == name {
+			return scripts.Origin{Script: s.compiled}, true
 		}
 	}
-	for _, module := range in.compiled {
-		consider(module.script.Value())
-	}
-	for _, run := range in.runs.All() {
-		consider(run.script.Value())
-	}
-	if newest == nil {
-		return scripts.Origin{}, false
-	}
-	return scripts.Origin{Script: newest.compiled}, true
+	return in.version.library.Origin(name)
 }
 
 // IsOwn reports whether a Go function is the run time's, and not the program's.

@@ -187,6 +187,7 @@ func (d *Destination) enter(ctx context.Context) (*Invocation, *engine.Ref, erro
 	if err != nil {
 		return nil, nil, err
 	}
+	call.entry.script = d.Script
 	callee := call.instance.resolved(b)
 	for callee == nil {
 		if call, err = call.readAhead(b, &q); err != nil {

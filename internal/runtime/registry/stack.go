@@ -58,6 +58,7 @@ func (s *stack) SetAside() {
 // Resume implements [pool.Work].
 func (s *stack) Resume() {
 	v := s.vm
+	v.wake()
 	v.aside--
 	v.spare = v.stack
 	if v.use(s); s.suspended != nil {

@@ -19,6 +19,7 @@ type vm struct {
 	slot     *pool.Slot
 	due      atomic.Bool               // attend has something to do
 	gauge    atomic.Pointer[engine.VM] // lua, for Stats
+	dozing   atomic.Bool               // the profiler has lost sight of it
 	stray    bool                      // guarded by registry.mu
 
 	lua       *engine.VM

@@ -162,17 +162,19 @@ func (l *Library) fill(r *reading, module string) {
 		}
 		close(r.done)
 	}()
-	path, file, err := l.locate(script.Paths(module))
+	path, file, dir, err := l.locate(script.Paths(module))
 	if r.err = err; path != "" {
-		r.script, r.err = Compile(path, file)
+		if r.script, r.err = Compile(path, file); r.err == nil {
+			r.script.dir = dir
+		}
 	}
 }
 
-// locate reads the first of paths that is supplied, or else embedded.
-func (l *Library) locate(paths []string) (path string, file []byte, err error) {
+// locate reads the first of paths that is supplied, or else embedded from a dir.
+func (l *Library) locate(paths []string) (path string, file []byte, dir func() string, err error) {
 	if l.supplied != nil {
 		if path, file, err = readFirst(l.supplied, paths); path != "" || err != nil {
-			return path, file, err
+			return path, file, nil, err
 		}
 	}
 	var owner string
@@ -180,16 +182,16 @@ func (l *Library) locate(paths []string) (path string, file []byte, err error) {
 		p, f, err := readFirst(e.Files, paths)
 		switch {
 		case err != nil:
-			return "", nil, err
+			return "", nil, nil, err
 		case p == "":
 		case path == "":
-			path, file, owner = p, f, e.Package
+			path, file, dir, owner = p, f, e.Dir, e.Package
 		case e.Package != owner: // a package and its tests may embed the same folder
-			return "", nil, fmt.Errorf("module %q is embedded twice, by %s (%s) and by %s (%s); rename one",
+			return "", nil, nil, fmt.Errorf("module %q is embedded twice, by %s (%s) and by %s (%s); rename one",
 				script.Module(path), owner, path, e.Package, p)
 		}
 	}
-	return path, file, nil
+	return path, file, dir, nil
 }
 
 func readFirst(files fs.FS, paths []string) (path string, file []byte, err error) {

@@ -1,9 +1,10 @@
 package scripts
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
+	"strings"
 )
 
 // An Origin is a script and where it was read from.
@@ -27,24 +28,29 @@ func (l *Library) Origin(path string) (Origin, bool) {
 	if s == nil {
 		return Origin{}, false
 	}
-	return Origin{s, l.fileOf(path)}, true
+	return Origin{s, l.fileOf(s)}, true
 }
 
-func (l *Library) fileOf(path string) string {
-	if l.supplied != nil {
-		if f, err := l.supplied.Open(path); err == nil {
-			defer f.Close()
-			if onDisk, ok := f.(*os.File); ok {
-				file, _ := filepath.Abs(onDisk.Name())
-				return file
-			}
-			return ""
+func (l *Library) fileOf(s *Script) string {
+	if s.dir != nil {
+		if dir := s.dir(); dir != "" {
+			return filepath.Join(dir, filepath.FromSlash(s.Path))
 		}
+		return ""
 	}
-	for _, e := range l.embedded() {
-		if _, err := fs.Stat(e.Files, path); err == nil && e.Dir() != "" {
-			return filepath.Join(e.Dir(), filepath.FromSlash(path))
-		}
+	// Any other file system may be slow, or count its reads, so it is not asked again.
+	if kind := strings.TrimPrefix(reflect.TypeOf(l.supplied).String(), "*"); !strings.HasPrefix(kind, "os.") && !strings.HasPrefix(kind, "fs.") {
+		return ""
 	}
-	return ""
+	f, err := l.supplied.Open(s.Path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	onDisk, ok := f.(*os.File)
+	if !ok {
+		return ""
+	}
+	file, _ := filepath.Abs(onDisk.Name())
+	return file
 }

@@ -23,6 +23,8 @@ type Script struct {
 	// computing the name.
 	Words  string
 	Source []byte // as compiled
+
+	dir func() string // see Embedded; nil if it was supplied
 }
 
 // Compile compiles the contents of a file, which messages know by path.

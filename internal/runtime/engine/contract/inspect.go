@@ -12,6 +12,9 @@ type Inspectable interface {
 	// Sample asks for an event of kind Sampled, if a call is running on the VM, in
 	// Lua or in a Go function. Any goroutine may call it, at any time.
 	Sample(weight time.Duration)
+	// Wake asks for the next event of kind Began, whatever the interest. Any goroutine
+	// may call it, at any time.
+	Wake()
 
 	// Stack appends what the running calls have on their stacks, innermost first,
 	// until there are limit levels. It is for Config.Inspect, as is Depth.

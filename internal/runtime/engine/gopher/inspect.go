@@ -10,6 +10,7 @@ import (
 
 func (vm *VM) Watch(interest contract.Interest) { vm.lua.Trace(interest.Trace) }
 func (vm *VM) Sample(weight time.Duration)      { vm.lua.Sample(weight) }
+func (vm *VM) Wake()                            { vm.lua.Wake() }
 func (vm *VM) Depth() int                       { return vm.lua.Depth() }
 
 func (vm *VM) Stack(levels []contract.Level, limit int) []contract.Level {

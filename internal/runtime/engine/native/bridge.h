@@ -234,7 +234,8 @@ enum {
 	LW_HOOKED = 1, // it may need a hook, even for a call that is not late
 	LW_TRACING = 2,
 	LW_SAMPLING = 4,
-	LW_AWAY = 8, // a sample is due in a Go function
+	LW_AWAY = 8,    // a sample is due in a Go function
+	LW_WAKING = 16, // Go is to tell of the next call
 };
 
 // Values that are kept in the registry.

@@ -100,7 +100,7 @@ func (vm *VM) sent(f *frame) {
 // Call calls the frame's function.
 func (vm *VM) Call(ctx context.Context, stub *contract.Stub) *contract.Failure[Value] {
 	f, c := vm.top, vm.c
-	if cares(c, C.LW_TRACING|C.LW_AWAY) {
+	if cares(c, C.LW_TRACING|C.LW_AWAY|C.LW_WAKING) {
 		vm.beginCall()
 	}
 	c.callee = f.callee.hold

@@ -39,6 +39,15 @@ func (vm *VM) Sample(weight time.Duration) {
 	}
 }
 
+// Wake asks to be told of the next call. Any goroutine may call it at any time.
+func (vm *VM) Wake() {
+	vm.closing.Lock()
+	defer vm.closing.Unlock()
+	if vm.c != nil {
+		atomic.OrUint32((*uint32)(&vm.c.cares), C.LW_WAKING)
+	}
+}
+
 // Depth counts the frames that are under way.
 func (vm *VM) Depth() int { return int(C.lw_depth(vm.c)) }
 
@@ -93,7 +102,8 @@ func (vm *VM) tellPause() {
 func (vm *VM) beginCall() {
 	if c := vm.c; c.level != &c.root {
 		vm.sampleAway()
-	} else if C.lw_take_away(c); cares(c, C.LW_TRACING) {
+	} else if C.lw_take_away(c); cares(c, C.LW_TRACING|C.LW_WAKING) {
+		atomic.AndUint32((*uint32)(&c.cares), ^uint32(C.LW_WAKING))
 		vm.tell(contract.Event{Kind: contract.Began})
 	}
 }

@@ -57,7 +57,7 @@ type VM struct {
 	cleanup runtime.Cleanup
 	event   contract.Event
 
-	closing sync.Mutex // keeps c from being freed under Memory, Watch and Sample
+	closing sync.Mutex // keeps c from being freed under the methods that any goroutine may call
 }
 
 //go:embed sandbox.lua
