@@ -87,7 +87,7 @@ func (v *vm) close() {
 	v.gauge.Store(nil)
 	v.lua.Close()
 	v.lua, v.values, v.instances, v.serving, v.spare = nil, nil, nil, nil, nil
-	v.use(v.newStack())
+	v.stack.base.inner, v.stack.served.inner = nil, nil // their cursors point to the state
 }
 
 // release lets go of the VM, and does what was waiting for that.

@@ -58,7 +58,8 @@ function M.offer_of(version, name, anywhere)
     if name == script.name and not taken and not (module.names and module.names[name]) then
       modules.list(main, module, name) -- as require would
     end
-    return type(module.value) == "table" and module.value or gather({}, module, {}), script.path, module
+    if type(module.value) == "table" then return module.value, script.path, module end
+    return module.required and gather({}, module, {}) or module.set or {}, script.path, module
   end
   local value = anywhere and part("require").search(main, name)
   if type(value) ~= "table" then host.no_module(name) end

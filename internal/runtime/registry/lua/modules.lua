@@ -17,7 +17,7 @@ local worlds = part("worlds")
 ---@field value any what it returned
 ---@field names table<string, true>? those that package.loaded has had it under
 ---@field set table<string, any>? the globals that it set
----@field seen table<string, any>? the globals that it names, as it left them, if it returned no table
+---@field seen table<string, any>? the globals that it names and did not set, if it returned no table
 ---@field required Module[]? those of the modules that it required which set globals
 
 ---@class Watch What tells which globals a module sets while it loads.
@@ -89,7 +89,7 @@ local function capture(module, watch, globals)
   local set, seen = {}, type(module.value) ~= "table" and {} or nil
   for name, old in next, watch.before do
     local value = rawget(globals, name)
-    if seen then seen[name] = value end
+    if seen and rawequal(value, old) then seen[name] = value end
     if not rawequal(value, old) then set[name] = value end
   end
   for name, value in next, watch.all and globals or unset do
