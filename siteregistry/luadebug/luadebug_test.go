@@ -239,7 +239,7 @@ func TestDeadlinesAreHeldWhileACallIsStopped(t *testing.T) {
 	time.Sleep(300 * time.Millisecond) // past any grace
 	c.goOn("continue")
 	c.stops("breakpoint", "forever")
-	equal(t, stopped(), "150001")
+	equal(t, stopped(), "1")
 	equal(t, <-waiting, nil)
 	c.goOn("continue")
 	equal(t, endless(), "Value.Call: context deadline exceeded")

@@ -67,7 +67,6 @@ end
 
 function M.patient(alive)
   local before = 1 --@patient
-  for i = 1, 300000 do before = before + i % 2 end
   return alive() and before
 end
 
