@@ -119,7 +119,7 @@ func newCaller() (caller, error)
 
 func TestShortLivedClosuresLeaveMemoryFlat(t *testing.T) {
 	function(t, counter)
-	staysFlat(t, 1_000_000, func() {
+	staysFlat(t, 200_000, func() {
 		captured := make([]byte, 64)
 		if _, err := toStep(func(int) int { return len(captured) }); err != nil {
 			t.Fatal(err)

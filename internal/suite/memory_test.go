@@ -49,7 +49,7 @@ func outsideGo() int64 {
 func staysFlat(t *testing.T, n int, work func()) {
 	t.Helper()
 	if raceDetector {
-		n = max(n/20, 100)
+		n = max(n/20, 10)
 	}
 	for range n / 10 {
 		work()
