@@ -66,8 +66,10 @@ func (vm *VM) End() {
 }
 
 // A buffer of more cells than smallBuffer is kept only while calls need it, and
-// one of more than hugeBuffer not at all.
+// one of more than hugeBuffer not at all. After a script has been sent, tinyBuffer
+// stands for smallBuffer, since many VMs load their scripts and then rest.
 const (
+	tinyBuffer  = 1 << 5
 	smallBuffer = 1 << 16
 	hugeBuffer  = 1 << 21
 )
@@ -92,8 +94,8 @@ func (vm *VM) settle(f *frame, message *C.lw_message) {
 func (vm *VM) sent(f *frame) {
 	used := len(vm.in)
 	vm.in = vm.in[:f.in]
-	if cap(vm.in) > smallBuffer && f.outer == &vm.root && oversized(cap(vm.in), used) {
-		vm.in = nil
+	if cap(vm.in) > vm.inKept && f.outer == &vm.root && oversized(cap(vm.in), used) {
+		vm.in, vm.inKept = nil, smallBuffer
 	}
 }
 

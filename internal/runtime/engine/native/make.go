@@ -114,8 +114,12 @@ func (vm *VM) Ref(r *Ref) Value {
 	return vm.add(cell{head: C.LW_REF, n: uint32(r.hold.slot)})
 }
 
-func (vm *VM) Chunk(c *Chunk) Value { return addBytes(vm, C.LW_CHUNK, c.bytecode) }
-func (vm *VM) Primitives() Value    { return vm.add(cell{head: C.LW_PRIMITIVES}) }
+func (vm *VM) Primitives() Value { return vm.add(cell{head: C.LW_PRIMITIVES}) }
+
+func (vm *VM) Chunk(c *Chunk) Value {
+	vm.inKept = tinyBuffer
+	return addBytes(vm, C.LW_CHUNK, c.bytecode)
+}
 
 // unmake drops the cells from the given one on, which C will never see.
 func (vm *VM) unmake(from int) {

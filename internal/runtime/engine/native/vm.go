@@ -43,9 +43,10 @@ type VM struct {
 	c      *C.lw_vm
 	config contract.Config
 
-	top  *frame // the innermost, or the root if none is open
-	root frame
-	in   []cell // the values being made, of all open frames
+	top    *frame // the innermost, or the root if none is open
+	root   frame
+	in     []cell // the values being made, of all open frames
+	inKept int    // its capacity that is kept, needed or not
 
 	plans   []atomic.Pointer[C.lw_plan]        // by Stub.ID
 	records []atomic.Pointer[C.luaweave_shape] // by Struct.ID
@@ -83,7 +84,7 @@ func New(config contract.Config) (*VM, error) {
 	if err != nil {
 		return nil, err
 	}
-	vm := &VM{config: config, refs: refs{dropped: new(dropped)}}
+	vm := &VM{config: config, inKept: smallBuffer, refs: refs{dropped: new(dropped)}}
 	vm.top = &vm.root
 	limit := C.size_t(min(max(config.MaxMemory, 0), math.MaxInt))
 	allowed := " " + strings.Join(config.Allow, " ") + " \x00"
