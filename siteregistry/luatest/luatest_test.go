@@ -3,6 +3,7 @@ package luatest_test
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,7 +93,7 @@ failing_test.lua:10: the tables differ:
 		"global_test.lua: the file has no tests; it must return a table of functions",
 		"\nsyntax_test.lua:2: ",
 		"\nloading_test.lua:2: no fixture\n",
-		"luatest: testdata/empty has no file whose name ends in _test.lua",
+		"luatest: " + filepath.Join("testdata", "empty") + " has no file whose name ends in _test.lua",
 		"luatest: . has no file whose name ends in _test.lua",
 		"nowhere",
 		"has no //lua: directives, and so no registry of its own",

@@ -20,9 +20,8 @@ var primitives = sync.OnceValue(func() lua51.Template {
 			t.VM().Enter(t.CheckTable(1))
 			return 0
 		},
-		"guard":    guard,
-		"is_array": func(t *lua51.Thread) int { return t.Return(value.Bool(t.CheckTable(1).IsArray())) },
-		"looping":  looping,
+		"guard":   guard,
+		"looping": looping,
 		"mark_like": func(t *lua51.Thread) int {
 			t.CheckTable(1).MarkLike(t.CheckTable(2))
 			return t.Return(t.Arg(1))

@@ -26,12 +26,6 @@ static int array(lua_State *L) {
 	return 1;
 }
 
-static int is_array(lua_State *L) {
-	lua_settop(L, 1);
-	lua_pushboolean(L, lw_push_mark(lw_vm_of(L), L) == LUA_TBOOLEAN);
-	return 1;
-}
-
 static int mark_like(lua_State *L) {
 	luaL_checktype(L, 1, LUA_TTABLE);
 	lua_settop(L, 2);
@@ -87,7 +81,6 @@ const luaL_Reg lw_primitives[] = {
 	{"current", lw_current},
 	{"copy", copy},
 	{"array", array},
-	{"is_array", is_array},
 	{"mark_like", mark_like},
 	{"guard", lw_run_guarded},
 	{"resume", lw_resume_once},

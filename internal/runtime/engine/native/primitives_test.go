@@ -76,11 +76,10 @@ func TestNotes(t *testing.T) {
 				}
 			}
 			equal(t, l.read(l.Value(1), shape), any(dict{"a": 1}))
-			equal(t, l.AsBool(l.Value(5)) && !l.AsBool(l.Value(6)), true)
 		}, `local engine, t = ... collectgarbage()
-			return t.a, t.b, engine.mark_like({}, t.b), engine.copy(t.b), engine.mark_like({}, t),
-				engine.is_array(engine.mark_like({}, engine.array{})), engine.is_array(t.a)`, primitives{}, data)
+			return t.a, t.b, engine.mark_like({}, t.b), engine.copy(t.b), engine.mark_like({}, t)`, primitives{}, data)
 	}
+	equal(t, l.do(`local engine = ... return engine.mark_like({}, engine.array{}), engine.mark_like({}, {})`, primitives{}), list{list{}, dict{}})
 	l.collect()
 	equal(t, len(l.handles.objects), 0)
 }
