@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/luaweave/luaweave/internal/suite/shop"
 	"github.com/luaweave/luaweave/siteregistry"
 )
 
@@ -181,4 +182,26 @@ func TestPanicAndGoexitInAnAsyncExportLeaveTheVMUsable(t *testing.T) {
 	})
 	exited.Wait()
 	got(call()).is(t, "usable")
+}
+
+func TestChangeToAStoredTableFailsItsOwnCall(t *testing.T) {
+	const store, change = `local cart, tags = select(2, ...), {} cart.Tags = tags `, `tags[1] = "lost" `
+	for _, body := range []string{store + change + `v:Pass("")`, store + `v:Pass("") ` + change} {
+		function(t, `if not v then return "other" end `+body)
+		g := newGate()
+		parked := g.start(func() (any, error) { return call(g, new(shop.Cart)) })
+		got(call()).is(t, "other")
+		g.open()
+		(<-parked).fails(t, "the script changed a table after storing it in shop.Cart.Tags")
+	}
+
+	function(t, `if not v then return "other" end `+store+change+`v:Block()`)
+	g := newGate()
+	ctx, cancel := context.WithCancel(t.Context())
+	evicted := g.start(func() (any, error) { return callWith(ctx, g, new(shop.Cart)) })
+	cancel()
+	got(call()).is(t, "other")
+	g.open()
+	wraps(t, (<-evicted).err, context.Canceled)
+	got(call()).is(t, "other")
 }

@@ -34,6 +34,9 @@ type Invocation interface {
 	Hold(function *engine.Ref) Callee
 	// Scope is 0 in a world that lasts, and else a number that is the run's alone.
 	Scope() uint64
+	// Watcher returns the ID of the outermost call that this one is part of, and has
+	// that one end with [Cursor.CheckStored].
+	Watcher() uint64
 }
 
 // A GoCall is an [Invocation] from Lua.

@@ -25,9 +25,9 @@ type State struct {
 	// What is to be settled before Go code looks at an object:
 	twins    []twins
 	gapped   []*view
-	pulls    uint32 // counts the loops over Go's iterators
-	watching bool   // stores.lua has tables
-	pending  bool   // one of those needs attention
+	pulls    uint32          // counts the loops over Go's iterators
+	watching map[uint64]bool // the calls for which stores.lua has tables
+	pending  bool            // one of those needs attention
 }
 
 // NewState returns the state of a new VM.
@@ -100,6 +100,6 @@ func (c *Cursor) Settle() error {
 	for _, pair := range s.twins {
 		pair.separate()
 	}
-	s.gapped, s.twins, s.pending = nil, nil, s.watching
+	s.gapped, s.twins, s.pending = nil, nil, len(s.watching) > 0
 	return err
 }

@@ -35,8 +35,13 @@ func (c *Cursor) askToWatch(value func() Value, format string, deep bool, read f
 	if first := c.path[0]; first.fields != nil {
 		place += "." + first.fields.Names[first.index]
 	}
-	c.state.watching, c.state.pending = true, true
+	s, watcher := c.state, c.call.Watcher()
+	if s.watching == nil {
+		s.watching = map[uint64]bool{}
+	}
+	s.watching[watcher], s.pending = true, true
 	c.Ask(c.Prelude("stores.watch"), &Shallow, func() {
+		c.Push(c.Int(int64(watcher)))
 		c.Push(value())
 		c.Push(c.String(format))
 		c.Push(c.String(place))
@@ -53,14 +58,17 @@ func (c *Cursor) watchValue(table Value) {
 	}
 }
 
-// CheckStored stops watching tables, and returns an error if one has changed since
-// it was last stored. It is for when the script leaves the VM.
-func (c *Cursor) CheckStored() (err error) {
-	if !c.state.watching {
+// Watches reports whether a call has tables for CheckStored.
+func (s *State) Watches(watcher uint64) bool { return s.watching[watcher] }
+
+// CheckStored stops watching a call's tables, and returns an error if one has changed
+// since it was last stored.
+func (c *Cursor) CheckStored(watcher uint64) (err error) {
+	if !c.state.Watches(watcher) {
 		return nil
 	}
-	c.state.watching = false
-	c.Consult(c.Prelude("stores.check"), &Shallow, nil, func() {
+	delete(c.state.watching, watcher)
+	c.Consult(c.Prelude("stores.check"), &Shallow, func() { c.Push(c.Int(int64(watcher))) }, func() {
 		if complaint, changed := c.ReadString(c.Next()); changed {
 			err = errors.New("the script changed a table " + complaint)
 		}

@@ -157,11 +157,7 @@ func (call *GoCall) leave() {
 		call.delegate, call.flags = 0, 0
 		return
 	}
-	if async = async && !s.switching && !call.isLoading(); async {
-		if err := call.CheckStored(); err != nil {
-			call.Complainf("%w", err)
-		}
-	}
+	async = async && !s.switching && !call.isLoading()
 
 	s.used, call.away = true, true
 	var host *pool.Absence
@@ -294,6 +290,7 @@ func (call *GoCall) ErrorFrom(v convert.Value) error {
 }
 func (call *GoCall) Bound() context.Context { return call.stack.top.stop }
 func (call *GoCall) Scope() uint64          { return call.stack.top.scope }
+func (call *GoCall) Watcher() uint64        { return call.stack.top.Watcher() }
 func (call *GoCall) Flags() convert.Flags   { return call.function.Flags }
 
 func (call *GoCall) Hold(function *engine.Ref) convert.Callee {

@@ -76,8 +76,8 @@ func (call *Invocation) conclude(failure *engine.Failure) {
 func (call *Invocation) settle() error {
 	if call.stack.stopped == nil && call.stack.vm.values.Unsettled() {
 		var lost error
-		if call.stack.depth == 0 && call.outer.outer == nil { // the outermost
-			lost = call.CheckStored()
+		if s := call.stack; call == s.outermost() && s.callID() == s.number {
+			lost = call.CheckStored(s.number)
 		}
 		if err := cmp.Or(call.Settle(), lost); err != nil {
 			return Wrap(call.label, err)
@@ -152,6 +152,12 @@ func (call *Invocation) Bound() context.Context { return call.stop }
 
 // Scope implements [convert.Invocation].
 func (call *Invocation) Scope() uint64 { return call.scope }
+
+// Watcher implements [convert.Invocation].
+func (call *Invocation) Watcher() uint64 {
+	call.stack.used = true
+	return call.stack.callID()
+}
 
 // Hold implements [convert.Invocation].
 func (call *Invocation) Hold(function *engine.Ref) convert.Callee {

@@ -128,6 +128,9 @@ func (call *Invocation) clearStack() {
 			s.vm.due.Store(true)
 		}
 	}
+	if s.vm.values.Watches(s.number) { // it failed before they were checked
+		_ = call.Try(func() { _ = call.CheckStored(s.number) })
+	}
 	s.loops.Forget()
 	s.vm.slot.Forget()
 	s.host, s.depth, s.usual, s.stopped, s.loading, s.switching, s.used = nil, 0, nil, nil, false, false, false

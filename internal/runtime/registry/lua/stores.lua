@@ -9,25 +9,21 @@ local engine = ...
 ---@field complaint string a format, for the place
 ---@field place string
 
----@type table<table, Stored>
-local stored
+---@class Stores What one call has stored.
+---@field stored table<table, Stored>
+---@field pinned table[] those that must not be collected unchecked: the latest, and those that have changed
+---@field room integer about how many more bytes may be pinned before the unchanged ones are let go
 
----Tables that must not be collected unchecked: the latest, and those that have changed.
----@type table[]
-local pinned
-
----About how many more bytes may be pinned before the unchanged ones are let go.
----@type integer
-local room
 local ROOM = 256 * 1024
 
-local function forget() stored, pinned, room = setmetatable({}, { __mode = "k" }), {}, ROOM end
-forget()
+---@type table<integer, Stores> by the ID of the call
+local calls = {}
 
 ---@param t table
+---@param about Stored
 ---@return boolean
-local function has_changed(t)
-  local entries = stored[t].entries
+local function has_changed(t, about)
+  local entries = about.entries
   for key, value in next, t do
     local was = entries[key]
     if not rawequal(value, was) and not (type(value) == "number" and value ~= value and was ~= was) then return true end
@@ -38,38 +34,43 @@ local function has_changed(t)
   return false
 end
 
-local function unpin()
+---@param own Stores
+local function unpin(own)
   local changed, seen = {}, {}
-  for _, t in ipairs(pinned) do
-    if not seen[t] and has_changed(t) then changed[#changed + 1], seen[t] = t, true end
+  for _, t in ipairs(own.pinned) do
+    if not seen[t] and has_changed(t, own.stored[t]) then changed[#changed + 1], seen[t] = t, true end
   end
-  pinned, room = changed, ROOM + 256 * #changed
+  own.pinned, own.room = changed, ROOM + 256 * #changed
 end
 
+---@param call integer
 ---@param t table
 ---@param complaint string
 ---@param place string
-local function remember(t, complaint, place)
-  if room < 0 then unpin() end
-  room = room - 256
-  for _, value in next, t do room = room - 32 - (type(value) == "string" and #value or 0) end
-  stored[t], pinned[#pinned + 1] = { entries = engine.copy(t), complaint = complaint, place = place }, t
+local function remember(call, t, complaint, place)
+  local own = calls[call] or { stored = setmetatable({}, { __mode = "k" }), pinned = {}, room = ROOM }
+  calls[call] = own
+  if own.room < 0 then unpin(own) end
+  own.room = own.room - 256
+  for _, value in next, t do own.room = own.room - 32 - (type(value) == "string" and #value or 0) end
+  own.stored[t], own.pinned[#own.pinned + 1] = { entries = engine.copy(t), complaint = complaint, place = place }, t
 end
 
 local M = {}
 
+---@param call integer
 ---@param value any
 ---@param complaint string
 ---@param place string
 ---@param deep boolean whether Go has copies of all the tables in it too
 ---@return table? value
-function M.watch(value, complaint, place, deep)
+function M.watch(call, value, complaint, place, deep)
   if type(value) ~= "table" then return nil end
-  if not deep then return remember(value, complaint, place) end
+  if not deep then return remember(call, value, complaint, place) end
   local queue, seen = { value }, { [value] = true }
   while queue[1] do
     local t = table.remove(queue)
-    remember(t, complaint, place)
+    remember(call, t, complaint, place)
     for _, member in next, t do
       if type(member) == "table" and not seen[member] then queue[#queue + 1], seen[member] = member, true end
     end
@@ -77,14 +78,15 @@ function M.watch(value, complaint, place, deep)
   return value
 end
 
----Forgets the tables, and returns the complaint about one that has changed.
+---Forgets a call's tables, and returns the complaint about one that has changed.
+---@param call integer
 ---@return string?
-function M.check()
-  local least
-  for t, about in next, stored do
-    if (not least or about.place < least.place) and has_changed(t) then least = about end
+function M.check(call)
+  local own, least = calls[call], nil
+  calls[call] = nil
+  for t, about in next, own and own.stored or {} do
+    if (not least or about.place < least.place) and has_changed(t, about) then least = about end
   end
-  forget()
   return least and string.format(least.complaint, least.place)
 end
 
