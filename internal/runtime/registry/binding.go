@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"weak"
 
+	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/runtime/engine"
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 	"github.com/luaweave/luaweave/internal/runtime/scripts"
@@ -48,7 +49,7 @@ func (call *Invocation) resolve(b binding, given *Script, verify bool) (ref *eng
 
 // find asks one of the prelude's resolvers for a function.
 func (call *Invocation) find(resolver string, push func()) (ref *engine.Ref) {
-	call.Ask(call.Prelude(resolver), &shallow, func() {
+	call.Ask(call.Prelude(resolver), &convert.Shallow, func() {
 		call.pushVersion()
 		push()
 	}, func() {
@@ -153,7 +154,7 @@ func (call *Invocation) moduleOf(given *Script) *compiledModule {
 	in := call.instance
 	if in.compiled[given.number] == nil {
 		module := &compiledModule{script: weak.Make(given), functions: map[binding]*engine.Ref{}}
-		call.Consult(call.Prelude("modules.unlisted"), &shallow,
+		call.Consult(call.Prelude("modules.unlisted"), &convert.Shallow,
 			func() { pushScript(&call.Cursor, in.vm, given.compiled) },
 			func() { module.table = call.Keep(call.Next()) })
 		if in.compiled == nil {

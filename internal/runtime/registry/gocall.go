@@ -183,7 +183,7 @@ func (call *GoCall) leave() {
 func (call *GoCall) isLoading() bool {
 	s := call.stack
 	if s.loading {
-		call.Consult(call.Prelude("modules.is_loading"), &shallow,
+		call.Consult(call.Prelude("modules.is_loading"), &convert.Shallow,
 			func() { call.Push(call.Int(int64(s.callID()))) },
 			func() { s.loading, _ = call.ReadBool(call.Next()) })
 	}

@@ -195,7 +195,7 @@ func (p *Probe) Ask(ctx context.Context, function string, result any, args ...an
 	defer call.pop()
 	call.label, call.instance, call.ctx, call.stop = Call{}, in, ctx, ctx
 	return call.Try(func() {
-		call.Ask(call.Prelude("inspect."+function), &shallow, func() {
+		call.Ask(call.Prelude("inspect."+function), &convert.Shallow, func() {
 			for _, arg := range args {
 				if chunk, ok := arg.(*engine.Chunk); ok {
 					call.Push(p.lua.Chunk(chunk))

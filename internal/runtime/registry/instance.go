@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"weak"
 
+	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/runtime/engine"
 	"github.com/luaweave/luaweave/internal/runtime/scripts"
 )
@@ -163,14 +164,14 @@ func (in *instance) runHandler(next, what string, more *bool) error {
 	var handler *engine.Ref
 	*more = false
 	err := call.Try(func() {
-		call.Consult(call.Prelude(next), &shallow, call.pushVersion, func() {
+		call.Consult(call.Prelude(next), &convert.Shallow, call.pushVersion, func() {
 			if v := call.Next(); !call.IsNil(v) {
 				handler, *more = in.vm.lua.Hold(v), true
 			}
 		})
 		if handler != nil {
 			defer in.vm.lua.Release(handler)
-			call.Ask(handler, &shallow, nil, nil)
+			call.Ask(handler, &convert.Shallow, nil, nil)
 		}
 	})
 	if unsettled := call.settle(); err == nil {
@@ -184,7 +185,7 @@ func (call *Invocation) pushVersion() {
 	in, lua := call.instance, call.stack.vm.lua
 	if in.table == nil {
 		o := &in.vm.registry.options
-		call.Consult(call.Prelude("worlds.new_version"), &shallow, func() {
+		call.Consult(call.Prelude("worlds.new_version"), &convert.Shallow, func() {
 			call.Push(call.Int(int64(in.version.number)))
 			call.Push(call.String(o.Prelude))
 			call.Push(call.Bool(len(o.Globals) > 0))

@@ -141,7 +141,7 @@ func ReadImplementation(c *convert.Cursor, v convert.Value, iface *Interface) (t
 	table := on.lua.Hold(v)
 	// The methods are held in the table's world, which may be a run's.
 	err := c.Try(func() {
-		c.Ask(on.lua.Beside(c.Prelude("interfaces.implement"), table), &shallow, func() {
+		c.Ask(on.lua.Beside(c.Prelude("interfaces.implement"), table), &convert.Shallow, func() {
 			c.Push(on.lua.Ref(table))
 			for i := range iface.Methods {
 				pushMethod(c, &iface.Methods[i])
@@ -209,7 +209,7 @@ func MakeImplementation(c *convert.Cursor, value any, iface *Interface, methods 
 		from.value = &value
 	}
 	var table *engine.Ref
-	c.Consult(c.Prelude("interfaces.table_of"), &shallow, func() {
+	c.Consult(c.Prelude("interfaces.table_of"), &convert.Shallow, func() {
 		c.Push(c.Opaque(from))
 		for i, f := range methods() {
 			pushMethod(c, &iface.Methods[i])

@@ -11,9 +11,6 @@ import (
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 )
 
-// shallow takes any number of values without looking into them.
-var shallow convert.Stub
-
 // An Invocation is one call from Go into Lua. A stack keeps one for each level of
 // nesting, and uses them again.
 type Invocation struct {
@@ -50,7 +47,7 @@ func (call *Invocation) begin(callee *engine.Ref) {
 func (call *Invocation) Invoke(s *convert.Signature) {
 	v, stub, mode := call.stack.vm, s.Stub, s.Mode
 	if stub == nil {
-		stub, mode = &shallow, mode|convert.Unread
+		stub, mode = &convert.Shallow, mode|convert.Unread
 	}
 	failure := v.lua.Call(call.stop, stub)
 	call.StartReading(mode)

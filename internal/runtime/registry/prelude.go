@@ -44,7 +44,7 @@ func (v *vm) boot() error {
 	call := v.stack.push()
 	defer call.pop()
 	return call.Try(func() {
-		call.Consult(base, &shallow, func() {
+		call.Consult(base, &convert.Shallow, func() {
 			call.Push(v.lua.Primitives())
 			call.Push(call.Function(hostFunctions()["host"]))
 		}, func() { v.values.SetEntry(v.lua.Hold(call.Next())) })
@@ -62,9 +62,9 @@ func init() {
 			"no_module": raiseMissingModule, "no_function": raiseMissingFunction, "complain": raiseComplaint,
 			"begin_load": beginLoad, "begin_state": beginState,
 		} {
-			functions[name] = convert.NewFunction(name, &shallow, run)
+			functions[name] = convert.NewFunction(name, &convert.Shallow, run)
 		}
-		functions["globals"] = convert.NewFunction("Options.Globals", &shallow, makeGlobals)
+		functions["globals"] = convert.NewFunction("Options.Globals", &convert.Shallow, makeGlobals)
 		return functions
 	})
 }

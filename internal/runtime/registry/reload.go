@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/runtime/goroutine"
 	"github.com/luaweave/luaweave/internal/runtime/pool"
 	"github.com/luaweave/luaweave/internal/runtime/scripts"
@@ -85,7 +86,7 @@ func (r *Registry) checkOn(ctx context.Context, v *version, on *vm, b binding) e
 	}
 	defer call.leave(nil)
 	if b.site == nil {
-		return call.Try(func() { call.Ask(call.Prelude("worlds.main"), &shallow, call.pushVersion, nil) })
+		return call.Try(func() { call.Ask(call.Prelude("worlds.main"), &convert.Shallow, call.pushVersion, nil) })
 	}
 	if call.instance.resolved(b) == nil || b.site.Run {
 		_, err = call.resolve(b, nil, true)
