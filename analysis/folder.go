@@ -18,13 +18,6 @@ import (
 	"github.com/luaweave/luaweave/internal/tool/disk"
 )
 
-// DefinitionSuffix ends the names of files that hold only type definitions for
-// editors. They are not scripts.
-const DefinitionSuffix = ".d.lua"
-
-// TestSuffix ends the names of files that hold tests. They are not scripts either.
-const TestSuffix = "_test.lua"
-
 // A folder is what was found in a folder of scripts. Paths are relative to it,
 // with slashes.
 type folder struct {
@@ -192,9 +185,9 @@ func (f *folder) excludes(name string, mode fs.FileMode) string {
 	switch base := path.Base(name); {
 	case strings.HasPrefix(base, "."):
 		return "is hidden"
-	case strings.HasSuffix(base, DefinitionSuffix):
+	case strings.HasSuffix(base, script.DefinitionSuffix):
 		return "holds definitions for editors"
-	case strings.HasSuffix(base, TestSuffix):
+	case strings.HasSuffix(base, script.TestSuffix):
 		return "is a test, which no build embeds"
 	case f.Dir == "." && base == "testdata":
 		return "is left out unless //lua:scripts names it"

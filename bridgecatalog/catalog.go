@@ -152,11 +152,14 @@ var errorType = types.Universe.Lookup("error").Type()
 
 func isError(t types.Type) bool { return types.Identical(t, errorType) }
 
-const runtimePath = "github.com/luaweave/luaweave/internal/runtime/"
+const (
+	publicPath  = "github.com/luaweave/luaweave/siteregistry"
+	runtimePath = "github.com/luaweave/luaweave/internal/runtime/"
+)
 
-// These report whether t is the type behind siteregistry.Object, or behind Value.
+// These report whether t is siteregistry.Object, or Value.
 func isReflected(t types.Type) bool { return is(t, runtimePath+"convert", "Reflected") }
-func isHandle(t types.Type) bool    { return is(t, runtimePath+"registry", "Value") }
+func isHandle(t types.Type) bool    { return is(t, publicPath, "Value") }
 
 func pointsTo(t types.Type, path, name string) bool {
 	pointer, ok := types.Unalias(t).(*types.Pointer)
@@ -164,12 +167,10 @@ func pointsTo(t types.Type, path, name string) bool {
 }
 
 // IsRegistry reports whether t is *siteregistry.Registry.
-func IsRegistry(t types.Type) bool {
-	return pointsTo(t, "github.com/luaweave/luaweave/siteregistry", "Registry")
-}
+func IsRegistry(t types.Type) bool { return pointsTo(t, publicPath, "Registry") }
 
 // IsScript reports whether t is *siteregistry.Script.
-func IsScript(t types.Type) bool { return pointsTo(t, runtimePath+"registry", "Script") }
+func IsScript(t types.Type) bool { return pointsTo(t, runtimePath+"call", "Script") }
 
 // IsDuration reports whether t is time.Duration.
 func IsDuration(t types.Type) bool { return is(t, "time", "Duration") }

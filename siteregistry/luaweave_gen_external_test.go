@@ -6,15 +6,14 @@ import (
 	"context"
 	_ "unsafe"
 
-	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/siteregistry_test",
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -38,7 +37,7 @@ var luaSiteGreet = bridge.Site{Package: &luaPackage, Module: "greeter", Function
 //go:linkname Greet github.com/luaweave/luaweave/siteregistry_test.Greet.lua
 //go:linkname luaGreet github.com/luaweave/luaweave/siteregistry_test.Greet.lua
 func luaGreet(ctx context.Context, name string) (_ string, err error) {
-	call, err := luaSiteGreet.Begin(ctx)
+	call, err := bridge.Begin(ctx, &luaSiteGreet)
 	if call == nil {
 		return
 	}
@@ -57,8 +56,8 @@ var luaSiteWrite = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.
 //
 //go:linkname Write github.com/luaweave/luaweave/siteregistry_test.Write.lua
 //go:linkname luaWrite github.com/luaweave/luaweave/siteregistry_test.Write.lua
-func luaWrite(script string, out convert.Reflected) (err error) {
-	to := &bridge.Destination{Site: &luaSiteWrite, Module: bridge.Name(script)}
+func luaWrite(script string, out bridge.Reflected) (err error) {
+	to := bridge.Route(&bridge.Target{Site: &luaSiteWrite, Module: bridge.Name(script)}, nil)
 	call, err := to.Begin(bridge.NoContext)
 	if call == nil {
 		return
@@ -129,7 +128,7 @@ var luaSignatureShouterShout = bridge.Signature{Stub: &bridge.Stub{Key: "42b724a
 
 var _ func(context.Context, string) (string, error) = Greet
 
-var _ func(string, convert.Reflected) error = Write
+var _ func(string, bridge.Reflected) error = Write
 
 // What this file was made from, for the analyzer to compare with the source.
 //

@@ -4,8 +4,11 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/luaweave/luaweave/internal/runtime/call"
 	"github.com/luaweave/luaweave/internal/runtime/registry"
 	lua "github.com/yuin/gopher-lua"
 )
@@ -48,10 +51,32 @@ type Options struct {
 	Observe func(context.Context, Call) (context.Context, func(error))
 }
 
-// A Call names what Go calls in Lua. It has these fields:
-//
-//	Module   string
-//	Function string // as the directive names it
-//
-// Its String method gives the name as messages have it, such as "pricing.discount".
-type Call = registry.Call
+// A Call names what Go calls in Lua.
+type Call struct {
+	Module   string
+	Function string // as the directive names it
+}
+
+// String returns the name as messages have it, such as "pricing.discount".
+func (c Call) String() string { return call.Label(c).String() }
+
+// options are a copy that the program can no longer change.
+type options Options
+
+func init() { registry.Defaults = options{} }
+
+func (o Options) clone() Options {
+	o.Allow, o.Globals = slices.Clone(o.Allow), maps.Clone(o.Globals)
+	return o
+}
+
+func (o options) Config() call.Config {
+	c := call.Config{
+		Scripts: o.Scripts, VMs: o.VMs, Timeout: o.Timeout, Trusted: o.Trusted, Stdout: o.Stdout, MaxMemory: o.MaxMemory,
+		JIT: o.JIT, Allow: o.Allow, Setup: o.Setup, Globals: o.Globals, Prelude: o.Prelude, OnError: o.OnError,
+	}
+	if observe := o.Observe; observe != nil {
+		c.Observe = func(ctx context.Context, l call.Label) (context.Context, func(error)) { return observe(ctx, Call(l)) }
+	}
+	return c
+}

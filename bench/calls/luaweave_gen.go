@@ -11,7 +11,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "health.lua"
 //go:embed "objects.lua"
@@ -22,7 +22,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/bench/calls",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -59,7 +59,7 @@ var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "work", Function: "ad
 //go:linkname add github.com/luaweave/luaweave/bench/calls.add.lua
 //go:linkname luaAdd github.com/luaweave/luaweave/bench/calls.add.lua
 func luaAdd(a int, b int) (_ int, err error) {
-	call, err := luaSiteAdd.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteAdd)
 	if call == nil {
 		return
 	}
@@ -80,7 +80,7 @@ var luaSiteAddWithin = bridge.Site{Package: &luaPackage, Module: "work", Functio
 //go:linkname addWithin github.com/luaweave/luaweave/bench/calls.addWithin.lua
 //go:linkname luaAddWithin github.com/luaweave/luaweave/bench/calls.addWithin.lua
 func luaAddWithin(ctx context.Context, a int, b int) (_ int, err error) {
-	call, err := luaSiteAddWithin.Begin(ctx)
+	call, err := bridge.Begin(ctx, &luaSiteAddWithin)
 	if call == nil {
 		return
 	}
@@ -101,7 +101,7 @@ var luaSiteAddOn = bridge.Site{Package: &luaPackage, Module: "work", Function: "
 //go:linkname addOn github.com/luaweave/luaweave/bench/calls.addOn.lua
 //go:linkname luaAddOn github.com/luaweave/luaweave/bench/calls.addOn.lua
 func luaAddOn(in *siteregistry.Registry, a int, b int) (_ int, err error) {
-	to := &bridge.Destination{Site: &luaSiteAddOn, Registry: (*bridge.Registry)(in)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteAddOn}, in)
 	call, err := to.Begin(bridge.NoContext)
 	if call == nil {
 		return
@@ -123,7 +123,7 @@ var luaSiteFib = bridge.Site{Package: &luaPackage, Module: "work", Function: "fi
 //go:linkname fib github.com/luaweave/luaweave/bench/calls.fib.lua
 //go:linkname luaFib github.com/luaweave/luaweave/bench/calls.fib.lua
 func luaFib(ctx context.Context, n int) (_ int, err error) {
-	call, err := luaSiteFib.Begin(ctx)
+	call, err := bridge.Begin(ctx, &luaSiteFib)
 	if call == nil {
 		return
 	}
@@ -143,7 +143,7 @@ var luaSiteRunScript = bridge.Site{Package: &luaPackage, TakesScript: true, Run:
 //go:linkname runScript github.com/luaweave/luaweave/bench/calls.runScript.lua
 //go:linkname luaRunScript github.com/luaweave/luaweave/bench/calls.runScript.lua
 func luaRunScript(script *siteregistry.Script, a int, b int) (_ int, err error) {
-	to := &bridge.Destination{Site: &luaSiteRunScript, Script: script}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRunScript, Script: script}, nil)
 	call, err := to.Begin(bridge.NoContext)
 	if call == nil {
 		return
@@ -165,7 +165,7 @@ var luaSiteOrder = bridge.Site{Package: &luaPackage, Module: "work", Function: "
 //go:linkname order github.com/luaweave/luaweave/bench/calls.order.lua
 //go:linkname luaOrder github.com/luaweave/luaweave/bench/calls.order.lua
 func luaOrder(o Order) (_ Quote, err error) {
-	call, err := luaSiteOrder.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteOrder)
 	if call == nil {
 		return
 	}
@@ -185,7 +185,7 @@ var luaSiteEcho = bridge.Site{Package: &luaPackage, Module: "work", Function: "e
 //go:linkname echo github.com/luaweave/luaweave/bench/calls.echo.lua
 //go:linkname luaEcho github.com/luaweave/luaweave/bench/calls.echo.lua
 func luaEcho(items []Item) (_ []Item, err error) {
-	call, err := luaSiteEcho.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteEcho)
 	if call == nil {
 		return
 	}
@@ -205,7 +205,7 @@ var luaSiteSumWithExport = bridge.Site{Package: &luaPackage, Module: "work", Fun
 //go:linkname sumWithExport github.com/luaweave/luaweave/bench/calls.sumWithExport.lua
 //go:linkname luaSumWithExport github.com/luaweave/luaweave/bench/calls.sumWithExport.lua
 func luaSumWithExport(n int) (_ int, err error) {
-	call, err := luaSiteSumWithExport.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteSumWithExport)
 	if call == nil {
 		return
 	}
@@ -225,7 +225,7 @@ var luaSiteRunSum = bridge.Site{Package: &luaPackage, Module: "sum", Run: true, 
 //go:linkname runSum github.com/luaweave/luaweave/bench/calls.runSum.lua
 //go:linkname luaRunSum github.com/luaweave/luaweave/bench/calls.runSum.lua
 func luaRunSum(a int, b int) (_ int, err error) {
-	call, err := luaSiteRunSum.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteRunSum)
 	if call == nil {
 		return
 	}
@@ -246,7 +246,7 @@ var luaSiteRunHealth = bridge.Site{Package: &luaPackage, Module: "health", Run: 
 //go:linkname runHealth github.com/luaweave/luaweave/bench/calls.runHealth.lua
 //go:linkname luaRunHealth github.com/luaweave/luaweave/bench/calls.runHealth.lua
 func luaRunHealth(obj map[string]any) (_ string, err error) {
-	to := &bridge.Destination{Site: &luaSiteRunHealth}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRunHealth}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(obj)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
@@ -28,7 +28,7 @@ var luaSiteWalkTest = bridge.Site{Package: &luaPackage, Module: "objects", Funct
 //go:linkname walk github.com/luaweave/luaweave/bench/calls.walk.lua
 //go:linkname luaWalkTest github.com/luaweave/luaweave/bench/calls.walk.lua
 func luaWalkTest(p *player, steps int) (_ int, err error) {
-	call, err := luaSiteWalkTest.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteWalkTest)
 	if call == nil {
 		return
 	}
@@ -49,7 +49,7 @@ var luaSiteWalkCopyTest = bridge.Site{Package: &luaPackage, Module: "objects", F
 //go:linkname walkCopy github.com/luaweave/luaweave/bench/calls.walkCopy.lua
 //go:linkname luaWalkCopyTest github.com/luaweave/luaweave/bench/calls.walkCopy.lua
 func luaWalkCopyTest(p struct{ Pos position }, steps int) (_ int, err error) {
-	call, err := luaSiteWalkCopyTest.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteWalkCopyTest)
 	if call == nil {
 		return
 	}
@@ -70,7 +70,7 @@ var luaSiteApplyTest = bridge.Site{Package: &luaPackage, Module: "objects", Func
 //go:linkname apply github.com/luaweave/luaweave/bench/calls.apply.lua
 //go:linkname luaApplyTest github.com/luaweave/luaweave/bench/calls.apply.lua
 func luaApplyTest(f func(int) int) (_ int, err error) {
-	call, err := luaSiteApplyTest.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteApplyTest)
 	if call == nil {
 		return
 	}
@@ -90,7 +90,7 @@ var luaSiteConstantTest = bridge.Site{Package: &luaPackage, Module: "objects", F
 //go:linkname constant github.com/luaweave/luaweave/bench/calls.constant.lua
 //go:linkname luaConstantTest github.com/luaweave/luaweave/bench/calls.constant.lua
 func luaConstantTest(n int) (_ func() int, err error) {
-	call, err := luaSiteConstantTest.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteConstantTest)
 	if call == nil {
 		return
 	}
@@ -110,7 +110,7 @@ var luaSiteSameCountsTest = bridge.Site{Package: &luaPackage, Module: "objects",
 //go:linkname sameCounts github.com/luaweave/luaweave/bench/calls.sameCounts.lua
 //go:linkname luaSameCountsTest github.com/luaweave/luaweave/bench/calls.sameCounts.lua
 func luaSameCountsTest(counts map[string]int) (_ map[string]int, err error) {
-	call, err := luaSiteSameCountsTest.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteSameCountsTest)
 	if call == nil {
 		return
 	}

@@ -11,7 +11,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/google/renameio/v2/maybe"
-	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/internal/coverage"
 	"github.com/luaweave/luaweave/internal/script"
 	"github.com/luaweave/luaweave/internal/tool/load"
@@ -83,7 +82,7 @@ func (j *job) scriptsOf(program *load.Program) (*coverage.Report, error) {
 // has supplied, is a file of the user's module.
 func (j *job) isOwnFile(run coverage.Run) bool {
 	rel, err := filepath.Rel(filepath.Dir(j.env.GOMOD), run.File)
-	if err != nil || !filepath.IsLocal(rel) || strings.HasSuffix(rel, analysis.TestSuffix) ||
+	if err != nil || !filepath.IsLocal(rel) || strings.HasSuffix(rel, script.TestSuffix) ||
 		strings.HasPrefix(filepath.ToSlash(rel), "vendor/") {
 		return false
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "game/heap.lua"
 //go:embed "game/quests.lua"
@@ -25,7 +25,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/arena",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "game"},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -48,7 +48,7 @@ var luaSiteJoin = bridge.Site{Package: &luaPackage, Module: "room", Function: "j
 //go:linkname Join github.com/luaweave/luaweave/examples/arena.Join.lua
 //go:linkname luaJoin github.com/luaweave/luaweave/examples/arena.Join.lua
 func luaJoin(ctx context.Context, room *siteregistry.Registry, client *Client) (_ bool, err error) {
-	to := &bridge.Destination{Site: &luaSiteJoin, Registry: (*bridge.Registry)(room)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteJoin}, room)
 	call, err := to.Begin(ctx)
 	if call == nil {
 		return
@@ -69,7 +69,7 @@ var luaSitePlay = bridge.Site{Package: &luaPackage, Module: "room", Function: "p
 //go:linkname Play github.com/luaweave/luaweave/examples/arena.Play.lua
 //go:linkname luaPlay github.com/luaweave/luaweave/examples/arena.Play.lua
 func luaPlay(ctx context.Context, room *siteregistry.Registry, name string, line string) (err error) {
-	to := &bridge.Destination{Site: &luaSitePlay, Registry: (*bridge.Registry)(room)}
+	to := bridge.Route(&bridge.Target{Site: &luaSitePlay}, room)
 	call, err := to.Begin(ctx)
 	if call == nil {
 		return
@@ -89,7 +89,7 @@ var luaSiteLeave = bridge.Site{Package: &luaPackage, Module: "room", Function: "
 //go:linkname Leave github.com/luaweave/luaweave/examples/arena.Leave.lua
 //go:linkname luaLeave github.com/luaweave/luaweave/examples/arena.Leave.lua
 func luaLeave(ctx context.Context, room *siteregistry.Registry, name string) (err error) {
-	to := &bridge.Destination{Site: &luaSiteLeave, Registry: (*bridge.Registry)(room)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteLeave}, room)
 	call, err := to.Begin(ctx)
 	if call == nil {
 		return

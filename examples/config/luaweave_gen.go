@@ -13,7 +13,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "server.lua"
 var luaScripts embed.FS
@@ -21,7 +21,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/config",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -41,7 +41,7 @@ var luaSiteConfigure = bridge.Site{Package: &luaPackage, TakesScript: true, Run:
 //go:linkname Configure github.com/luaweave/luaweave/examples/config.Configure.lua
 //go:linkname luaConfigure github.com/luaweave/luaweave/examples/config.Configure.lua
 func luaConfigure(ctx context.Context, file *siteregistry.Script, cores int) (_ Settings, err error) {
-	to := &bridge.Destination{Site: &luaSiteConfigure, Script: file}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteConfigure, Script: file}, nil)
 	call, err := to.Begin(ctx)
 	if call == nil {
 		return

@@ -7,12 +7,11 @@ import (
 	"embed"
 	_ "unsafe"
 
-	luaImportRegistry "github.com/luaweave/luaweave/internal/runtime/registry"
 	"github.com/luaweave/luaweave/siteregistry"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "prelude.lua"
 var luaScripts embed.FS
@@ -20,7 +19,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/eval",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -39,8 +38,8 @@ var luaSiteRun = bridge.Site{Package: &luaPackage, TakesScript: true, Run: true,
 //
 //go:linkname Run github.com/luaweave/luaweave/examples/eval.Run.lua
 //go:linkname luaRun github.com/luaweave/luaweave/examples/eval.Run.lua
-func luaRun(ctx context.Context, script *siteregistry.Script, KEYS []string, ARGV []string, call func(...string) (any, error)) (_ luaImportRegistry.Value, err error) {
-	to := &bridge.Destination{Site: &luaSiteRun, Script: script}
+func luaRun(ctx context.Context, script *siteregistry.Script, KEYS []string, ARGV []string, call func(...string) (any, error)) (_ siteregistry.Value, err error) {
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRun, Script: script}, nil)
 	call_, err := to.Begin(ctx)
 	if call_ == nil {
 		return
@@ -51,7 +50,7 @@ func luaRun(ctx context.Context, script *siteregistry.Script, KEYS []string, ARG
 	c.Push(luaEncodeStringSlice(c, &ARGV))
 	c.Push(luaEncodeFunc(c, &call))
 	call_.Invoke(&luaSignatureRun)
-	var result luaImportRegistry.Value
+	var result siteregistry.Value
 	bridge.DecodeHandle(c, c.Next(), &result)
 	return result, nil
 }
@@ -75,18 +74,18 @@ func luaEncodeFunc(c *bridge.Cursor, p *func(...string) (any, error)) bridge.Val
 	})
 }
 
-var luaSignatureRun = bridge.Signature{Stub: &bridge.Stub{Key: "fa620ef32483f96012ea"}}
+var luaSignatureRun = bridge.Signature{Stub: &bridge.Stub{Key: "235b2d2c2269ec45ae6a"}}
 
 var luaStubFunc = &bridge.Stub{Key: "236802c9b2d6d57a6995"}
 
 // An error below means that the source has changed. Run luaweave generate.
 
-var _ func(context.Context, *siteregistry.Script, []string, []string, func(...string) (any, error)) (luaImportRegistry.Value, error) = Run
+var _ func(context.Context, *siteregistry.Script, []string, []string, func(...string) (any, error)) (siteregistry.Value, error) = Run
 
 // What this file was made from, for the analyzer to compare with the source.
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "prelude.lua"
-//luaweave:sum bfce2e6d372a run Run
+//luaweave:sum cd5bebcf3756 run Run
 //luaweave:native

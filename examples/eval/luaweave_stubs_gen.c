@@ -145,7 +145,7 @@ static int stub_for_func_string_any_error(lua_State *L, luaweave_scalar *argumen
 	return lua_gettop(L) == 0;
 }
 
-// Go calls Lua: func(context.Context, []string, []string, func(...string) (any, error)) (registry.Value, error)
+// Go calls Lua: func(context.Context, []string, []string, func(...string) (any, error)) (siteregistry.Value, error)
 //   for Run
 static void stub_for_Run(luaweave_call *call) {
 	luaweave_push_value(call);
@@ -157,7 +157,7 @@ static void stub_for_Run(luaweave_call *call) {
 }
 
 static const luaweave_stub stubs[] = {
-	{"fa620ef32483f96012ea", stub_for_Run},
+	{"235b2d2c2269ec45ae6a", stub_for_Run},
 };
 
 __attribute__((constructor)) static void register_stubs(void) {

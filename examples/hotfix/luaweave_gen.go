@@ -8,7 +8,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "patches/total.lua"
 var luaScripts embed.FS
@@ -16,7 +16,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/hotfix",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{})

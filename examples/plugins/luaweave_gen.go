@@ -11,7 +11,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "plugins/trim.lua"
 //go:embed "plugins/words.lua"
@@ -20,7 +20,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/plugins",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "plugins"},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -44,7 +44,7 @@ var luaSiteCommand = bridge.Site{Package: &luaPackage, TakesRegistry: true, Take
 //go:linkname Command github.com/luaweave/luaweave/examples/plugins.Command.lua
 //go:linkname luaCommand github.com/luaweave/luaweave/examples/plugins.Command.lua
 func luaCommand(ctx context.Context, in *siteregistry.Registry, plugin string, command string, buffer *Buffer) (_ string, err error) {
-	to := &bridge.Destination{Site: &luaSiteCommand, Registry: (*bridge.Registry)(in), Module: bridge.Name(plugin), Function: bridge.Name(command)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteCommand, Module: bridge.Name(plugin), Function: bridge.Name(command)}, in)
 	call, err := to.Begin(ctx)
 	if call == nil {
 		return

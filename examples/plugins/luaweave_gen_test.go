@@ -8,7 +8,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "testdata/flag.lua"
 //go:embed "testdata/misspelt.lua"

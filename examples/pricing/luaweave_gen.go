@@ -10,7 +10,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "pricing.lua"
 var luaScripts embed.FS
@@ -33,7 +33,7 @@ var luaSiteDiscount = bridge.Site{Package: &luaPackage, Module: "pricing", Funct
 //go:linkname Discount github.com/luaweave/luaweave/examples/pricing.Discount.lua
 //go:linkname luaDiscount github.com/luaweave/luaweave/examples/pricing.Discount.lua
 func luaDiscount(ctx context.Context, o Order) (_ Quote, err error) {
-	call, err := luaSiteDiscount.Begin(ctx)
+	call, err := bridge.Begin(ctx, &luaSiteDiscount)
 	if call == nil {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "rules/admin.lua"
 var luaScripts embed.FS
@@ -19,7 +19,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/examples/rules",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -40,7 +40,7 @@ var luaSiteAssess = bridge.Site{Package: &luaPackage, TakesScript: true, Run: tr
 //go:linkname Assess github.com/luaweave/luaweave/examples/rules.Assess.lua
 //go:linkname luaAssess github.com/luaweave/luaweave/examples/rules.Assess.lua
 func luaAssess(ctx context.Context, check *siteregistry.Script, obj Deployment) (_ Health, err error) {
-	to := &bridge.Destination{Site: &luaSiteAssess, Script: check}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteAssess, Script: check}, nil)
 	call, err := to.Begin(ctx)
 	if call == nil {
 		return
@@ -61,7 +61,7 @@ var luaSiteDecide = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge
 //go:linkname Decide github.com/luaweave/luaweave/examples/rules.Decide.lua
 //go:linkname luaDecide github.com/luaweave/luaweave/examples/rules.Decide.lua
 func luaDecide(ctx context.Context, rule string, req Request) (_ Verdict, err error) {
-	to := &bridge.Destination{Site: &luaSiteDecide, Module: bridge.Name(rule)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteDecide, Module: bridge.Name(rule)}, nil)
 	call, err := to.Begin(ctx)
 	if call == nil {
 		return

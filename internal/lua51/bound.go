@@ -39,6 +39,15 @@ type grace struct {
 	stopped bool
 }
 
+// lasting returns the context, which may be nil, for code that may keep it. The embedder's
+// may be one that it uses again, if that has a method for this.
+func (b *bound) lasting() context.Context {
+	if brief, ok := b.ctx.(interface{ Lasting() context.Context }); ok {
+		return brief.Lasting()
+	}
+	return b.ctx
+}
+
 func (b *bound) stopped() bool { return b.grace != nil && b.grace.stopped }
 
 // excuse leaves the time since the last look out of the grace.

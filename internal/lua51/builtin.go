@@ -47,17 +47,20 @@ func (t *Thread) CallRest(n int) int {
 	return t.top - slot
 }
 
-// CallRestWatched is CallRest, but the Watcher hears of an error even if a pcall
-// around it is going to catch that.
-func (t *Thread) CallRestWatched(n int) (results int) {
-	if t.vm.alert.Load()&tracing == 0 {
-		return t.CallRest(n)
+var nameFailed = value.Name("failed")
+
+// CallRestGuarded is CallRest, but an error is first told to the Watcher, even if a pcall around
+// it is going to catch that, and to Hooks.failed, which gets the key.
+func (t *Thread) CallRestGuarded(n int, key Value) (results int) {
+	failure := t.try(func() { results = t.CallRest(n) })
+	if failure == nil {
+		return results
 	}
-	if failure := t.try(func() { results = t.CallRest(n) }); failure != nil {
-		t.report(failure)
-		panic(failure)
+	t.report(failure)
+	if hook := t.vm.Hooks.Get(nameFailed); !hook.IsNil() && !t.vm.bound.stopped() {
+		t.handle(hook, key)
 	}
-	return results
+	panic(failure)
 }
 
 var nameLibrary = value.Name("library")

@@ -167,7 +167,7 @@ func (t *Thread) callModule(function *lua.LFunction) int {
 	defer vm.leaveGuest(g, g.thread, v)
 	g.thread = t
 	g.bind(vm)
-	v.function, v.ctx, v.args = function, vm.bound.ctx, v.args[:0]
+	v.function, v.ctx, v.args = function, vm.bound.lasting(), v.args[:0]
 	v.callee.Env, v.callee.Upvalues = function.Env, function.Upvalues
 	for _, arg := range t.args() {
 		v.args = append(v.args, value.Share(&vm.heap, arg))

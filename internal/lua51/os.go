@@ -65,7 +65,7 @@ func osExecute(t *Thread) int {
 	if t.lacks(1) {
 		return t.push(value.Int(1))
 	}
-	ctx := t.vm.bound.ctx
+	ctx := t.vm.bound.lasting()
 	if ctx == nil {
 		ctx = context.Background()
 	}

@@ -1,4 +1,5 @@
-// Package outline finds the functions and statements in the Lua of any engine.
+// Package outline finds the functions, statements, requires and global assignments in the
+// Lua of any engine.
 //
 // Each engine has its own idea of which lines have code, and of how often a line is
 // reached. Coverage, breakpoints and steps go by statements instead, and so agree.
@@ -16,8 +17,20 @@ type Outline struct {
 	Functions []*Function
 	// Lines are those on which a statement begins, in order.
 	Lines []int
+	// Requires are the calls of require with a constant name.
+	Requires []Require
+	// Defines are the globals that the chunk itself assigns, and Assigns those that its
+	// functions do. Each is sorted.
+	Defines, Assigns []string
 
 	byLast map[int][]*Function
+}
+
+// A Require is a call that loads another script.
+type Require struct {
+	Module string
+	// Guarded says that the call is under a condition or in a protected call.
+	Guarded bool
 }
 
 // A Function is one function of a script, or its chunk.
@@ -48,7 +61,9 @@ func Of(source []byte) *Outline {
 	p := &parser{scanner: scanner{source, 1}, outline: o}
 	p.chunk()
 	slices.Sort(o.Lines)
-	o.Lines = slices.Compact(o.Lines)
+	slices.Sort(o.Defines)
+	slices.Sort(o.Assigns)
+	o.Lines, o.Defines, o.Assigns = slices.Compact(o.Lines), slices.Compact(o.Defines), slices.Compact(o.Assigns)
 
 	taken := map[string]bool{}
 	for _, f := range o.Functions[1:] {

@@ -1,5 +1,11 @@
 package outline
 
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
 // maxDepth is more than any engine compiles.
 const maxDepth = 1000
 
@@ -16,6 +22,10 @@ type parser struct {
 	begun    []int // the first line of each of the function's statements
 	works    bool  // that statement has more than constants and names
 	returned string
+
+	locals  []string // those in scope
+	guarded bool     // what is being read may be passed over, or fail unnoticed
+	returns int      // counts the function's return statements so far
 }
 
 func (p *parser) take() token {
@@ -68,10 +78,31 @@ func (p *parser) nest() bool {
 }
 
 func (p *parser) block() {
-	for ok := p.nest(); ok && !p.atBlockEnd(); {
+	locals, guarded, returns := len(p.locals), p.guarded, p.returns
+	for ok := p.nest(); ok && !p.atBlockEnd(); p.guarded = guarded || p.returns > returns {
 		p.statement()
 	}
 	p.depth--
+	p.locals, p.guarded = p.locals[:locals], guarded
+}
+
+// assigned notes an assignment to a variable such as a, or a.b.c.
+func (p *parser) assigned(path string) {
+	path, explicit := strings.CutPrefix(path, "_G.")
+	switch o := p.outline; {
+	case path == "" || strings.ContainsAny(path, ".:") || !explicit && slices.Contains(p.locals, path):
+	case p.function.Index == 0:
+		o.Defines = append(o.Defines, path)
+	default:
+		o.Assigns = append(o.Assigns, path)
+	}
+}
+
+// required notes a require whose argument comes next, if that is one string.
+func (p *parser) required(parenthesized bool) {
+	if p.ahead.kind == text && (!parenthesized || p.peek().text == ")") {
+		p.outline.Requires = append(p.outline.Requires, Require{string(bytes.Trim(p.ahead.quoted, `"'[=]`)), p.guarded})
+	}
 }
 
 // note makes a statement of the tokens that have been read since the last one began.
@@ -119,6 +150,7 @@ func (p *parser) statement() {
 	case p.at("if"):
 		for first := true; first || p.at("elseif"); first = false {
 			p.condition("then")
+			p.guarded = true // until the block that it is in has read the statement
 			p.block()
 		}
 		if p.accept("else") {
@@ -129,14 +161,16 @@ func (p *parser) statement() {
 		p.condition("do")
 		p.loop(from, p.end)
 	case p.accept("for"):
+		outer := len(p.locals)
 		for p.ahead.kind == name || p.at(",") {
-			p.take()
+			p.locals = append(p.locals, p.take().text)
 		}
 		p.take() // = or in
 		p.expressions("")
 		p.accept("do")
 		p.note()
 		p.loop(from, p.end)
+		p.locals = p.locals[:outer]
 	case p.accept("repeat"):
 		p.loop(from, func() { p.condition("") })
 	case p.accept("do"):
@@ -147,6 +181,7 @@ func (p *parser) statement() {
 	case p.accept("local"):
 		p.local()
 	case p.accept("return"):
+		p.returns++
 		if p.ahead.kind == name && p.depth == 1 {
 			p.returned = p.ahead.text
 		}
@@ -161,8 +196,8 @@ func (p *parser) statement() {
 		p.take()
 	case p.ahead.kind == name || p.at("("):
 		target := p.suffixed()
-		for p.accept(",") {
-			p.suffixed()
+		for p.assigned(target); p.accept(","); {
+			p.assigned(p.suffixed())
 		}
 		if !p.accept("=") || !p.declares(target) {
 			p.note()
@@ -177,17 +212,21 @@ func (p *parser) declaration() {
 	for p.ahead.kind == name || p.at(".") || p.at(":") {
 		declared += p.take().text
 	}
+	p.assigned(declared)
 	p.body(declared, first)
 }
 
 func (p *parser) local() {
 	if p.at("function") {
+		p.locals = append(p.locals, p.peek().text)
 		p.declaration()
 		return
 	}
 	target, constant := p.ahead.text, false
+	var names []string
+	defer func() { p.locals = append(p.locals, names...) }() // the values cannot see them
 	for more := true; more; more = p.accept(",") {
-		if p.take(); p.accept("<") {
+		if names = append(names, p.take().text); p.accept("<") {
 			constant = p.take().text == "const"
 			p.accept(">")
 		}
@@ -223,6 +262,7 @@ var (
 )
 
 func (p *parser) expression(name string) {
+	guarded := p.guarded
 	for more := p.nest(); more; {
 		for p.ahead.kind == symbol && unary[p.ahead.text] {
 			p.take()
@@ -238,10 +278,12 @@ func (p *parser) expression(name string) {
 			p.suffixed()
 		}
 		if more = p.ahead.kind == symbol && binary[p.ahead.text]; more {
+			p.guarded = p.guarded || p.at("and") || p.at("or")
 			p.take()
 		}
 	}
 	p.depth--
+	p.guarded = guarded
 }
 
 // suffixed reads a variable or a call. It returns the text of one such as a.b.c, or "".
@@ -264,19 +306,38 @@ func (p *parser) suffixed() (path string) {
 			p.expression("")
 			p.accept("]")
 		case p.accept("("):
-			if !p.at(")") {
-				p.expressions("")
-			}
-			p.accept(")")
+			p.arguments(path)
 		case p.at("{"):
 			p.table()
 		case p.ahead.kind == text:
+			if path == "require" {
+				p.required(false)
+			}
 			p.take()
 		default:
 			return path
 		}
 		path, p.works = "", true
 	}
+}
+
+// arguments reads those of a call, after its parenthesis.
+func (p *parser) arguments(callee string) {
+	guarded := p.guarded
+	if callee == "pcall" || callee == "xpcall" {
+		if p.guarded = true; p.ahead.text == "require" && p.peek().text == "," {
+			callee = p.take().text
+			p.take()
+		}
+	}
+	if callee == "require" {
+		p.required(true)
+	}
+	if !p.at(")") {
+		p.expressions("")
+	}
+	p.accept(")")
+	p.guarded = guarded
 }
 
 func (p *parser) table() {
@@ -300,12 +361,18 @@ func (p *parser) table() {
 // body reads a function from its parameters on.
 func (p *parser) body(name string, first int) {
 	f := p.newFunction(name, first)
-	for f.open = p.ahead.line; !p.atBlockEnd() && p.take().text != ")"; {
+	locals := len(p.locals)
+	if strings.Contains(name, ":") {
+		p.locals = append(p.locals, "self")
 	}
-	outer, lines, begun := p.function, p.lines, p.begun
+	for f.open = p.ahead.line; !p.atBlockEnd() && !p.accept(")"); {
+		p.locals = append(p.locals, p.take().text)
+	}
+	outer, lines, begun, returns := p.function, p.lines, p.begun, p.returns
 	p.function, p.lines, p.begun = f, nil, nil
 	p.block()
 	p.function, p.lines, p.begun, p.works = outer, lines, begun, true
+	p.locals, p.returns = p.locals[:locals], returns
 	f.Last = p.ahead.line
 	p.end()
 	p.outline.byLast[f.Last] = append(p.outline.byLast[f.Last], f)

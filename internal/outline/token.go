@@ -18,6 +18,7 @@ const (
 type token struct {
 	kind       tokenKind
 	text       string // of a name or a symbol
+	quoted     []byte // of a string, with its quotes or brackets
 	line, last int
 }
 
@@ -128,6 +129,9 @@ func (s *scanner) next() token {
 			}
 		}
 		t.kind, t.text = symbol, string(b[:n])
+	}
+	if t.kind == text {
+		t.quoted = b[:n]
 	}
 	s.skip(n)
 	t.last = s.line

@@ -10,6 +10,12 @@ import (
 	"strings"
 )
 
+// Files whose names end so are not scripts.
+const (
+	DefinitionSuffix = ".d.lua"    // type definitions for editors
+	TestSuffix       = "_test.lua" // tests
+)
+
 // Paths returns the files that may hold a module, in search order, relative to
 // the root of the scripts. It returns nil for a name that is empty or would
 // reach outside the scripts.

@@ -55,7 +55,7 @@ func TestClosureRunsOnItsVMFromAnyGoroutineAndSurvivesReload(t *testing.T) {
 	wraps(t, err, siteregistry.ErrClosed)
 }
 
-func TestClosuresOfTwoVMsMayCallEachOther(t *testing.T) {
+func TestOneOfTwoClosuresThatWaitForEachOtherFails(t *testing.T) {
 	use(t, siteregistry.Options{Scripts: files{
 		"m.lua": complete(`local n = 0 return function(next) n = n + 1 if next then next() end return n end`),
 	}.fs()})
@@ -71,11 +71,13 @@ func TestClosuresOfTwoVMsMayCallEachOther(t *testing.T) {
 			runners[i](func() {
 				bothInside.Done()
 				bothInside.Wait()
-				runners[1-i](nil)
+				if err := panics(func() { runners[1-i](nil) }); err != nil {
+					wraps(t, err, siteregistry.ErrDeadlock)
+				}
 			})
 		})
 	}
-	equal(t, []int{runners[0](nil), runners[1](nil)}, []int{201, 201})
+	equal(t, runners[0](nil)+runners[1](nil), 2*100+100+2)
 }
 
 func TestCallsNestAcrossVMs(t *testing.T) {

@@ -2,7 +2,9 @@ package suite
 
 import (
 	"context"
+	"errors"
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"weak"
 
@@ -38,8 +40,8 @@ func TestEachForkHasItsOwnState(t *testing.T) {
 	got(callIn(t.Context(), red.Fork(nil))).is(t, "red1")
 	got(callIn(t.Context(), registry)).is(t, "nil1")
 	got(call()).is(t, "nil2")
-	equal(t, scripts.opened.Load(), 1)
 	got(runIn(blue, "chunk")).is(t, "blue")
+	equal(t, scripts.opened.Load(), 2)
 }
 
 func TestForkChangesACopyOfTheOptions(t *testing.T) {
@@ -77,17 +79,25 @@ func TestExportGetsTheCallingRegistry(t *testing.T) {
 func TestForksCallEachOther(t *testing.T) {
 	function(t, `return v and name .. ">" .. v() or name`)
 	a, b := registry.Fork(withGlobals(map[string]any{"name": "a"})), registry.Fork(withGlobals(map[string]any{"name": "b"}))
+	var through atomic.Int32
 	inParallel(8, func(i int) {
 		first, second, want := a, b, "a>b>a"
 		if i%2 == 1 {
 			first, second, want = b, a, "b>a>b"
 		}
 		for range 50 {
-			got(callIn(t.Context(), first, func() (any, error) {
+			outcome := got(callIn(t.Context(), first, func() (any, error) {
 				return callIn(t.Context(), second, func() (any, error) { return callIn(t.Context(), first) })
-			})).is(t, want)
+			}))
+			if !errors.Is(outcome.err, siteregistry.ErrDeadlock) {
+				outcome.is(t, want)
+				through.Add(1)
+			}
 		}
 	})
+	if through.Load() == 0 {
+		t.Error("every call was refused")
+	}
 }
 
 //lua:interface

@@ -2,11 +2,9 @@ package suite
 
 import (
 	"context"
-	"io/fs"
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 	"weak"
@@ -58,18 +56,8 @@ func TestACallIsSampledAgainAfterItHasParked(t *testing.T) {
 	caller.Wait()
 }
 
-type tallyingFS struct {
-	fs.FS
-	opened atomic.Int32
-}
-
-func (f *tallyingFS) Open(name string) (fs.File, error) {
-	f.opened.Add(1)
-	return f.FS.Open(name)
-}
-
 func TestWatchingSeesTheTextThatRunsAndReadsNoScriptAgain(t *testing.T) {
-	scripts := &tallyingFS{FS: files{"m.lua": "return 0"}.fs()}
+	scripts := &countingFS{FS: files{"m.lua": "return 0"}.fs()}
 	use(t, siteregistry.Options{Scripts: scripts})
 	var texts []string
 	defer inspect.Watch(&inspect.Watcher{Reached: func(_ *inspect.VM, at inspect.Frame) { texts = append(texts, string(at.Script.Source)) }})()

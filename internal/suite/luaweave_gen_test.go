@@ -12,18 +12,16 @@ import (
 	"time"
 	_ "unsafe"
 
-	"github.com/luaweave/luaweave/internal/runtime/convert"
-	luaImportRegistry "github.com/luaweave/luaweave/internal/runtime/registry"
 	"github.com/luaweave/luaweave/internal/suite/shop"
 	"github.com/luaweave/luaweave/siteregistry"
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite",
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -123,7 +121,7 @@ var luaSiteDescribeKinds = bridge.Site{Package: &luaPackage, Module: "m", Functi
 //go:linkname describeKinds github.com/luaweave/luaweave/internal/suite.describeKinds.lua
 //go:linkname luaDescribeKinds github.com/luaweave/luaweave/internal/suite.describeKinds.lua
 func luaDescribeKinds(arg1 kinds) (_ string, err error) {
-	to := &bridge.Destination{Site: &luaSiteDescribeKinds}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteDescribeKinds}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(arg1)
 	}
@@ -147,7 +145,7 @@ var luaSiteReadKinds = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname readKinds github.com/luaweave/luaweave/internal/suite.readKinds.lua
 //go:linkname luaReadKinds github.com/luaweave/luaweave/internal/suite.readKinds.lua
 func luaReadKinds(k kinds, name string, junk int) (_ kinds, err error) {
-	to := &bridge.Destination{Site: &luaSiteReadKinds}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteReadKinds}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(k)
 	}
@@ -173,7 +171,7 @@ var luaSiteCallNumber = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //go:linkname callNumber github.com/luaweave/luaweave/internal/suite.callNumber.lua
 //go:linkname luaCallNumber github.com/luaweave/luaweave/internal/suite.callNumber.lua
 func luaCallNumber(arg1 json.Number) (_ json.Number, err error) {
-	call_, err := luaSiteCallNumber.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteCallNumber)
 	if call_ == nil {
 		return
 	}
@@ -193,7 +191,7 @@ var luaSiteToEvent = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toEvent github.com/luaweave/luaweave/internal/suite.toEvent.lua
 //go:linkname luaToEvent github.com/luaweave/luaweave/internal/suite.toEvent.lua
 func luaToEvent(v event) (_ event, err error) {
-	call_, err := luaSiteToEvent.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEvent)
 	if call_ == nil {
 		return
 	}
@@ -213,7 +211,7 @@ var luaSiteVariadic = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname variadic github.com/luaweave/luaweave/internal/suite.variadic.lua
 //go:linkname luaVariadic github.com/luaweave/luaweave/internal/suite.variadic.lua
 func luaVariadic(first string, rest ...*int) (_ int, _ string, err error) {
-	call_, err := luaSiteVariadic.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteVariadic)
 	if call_ == nil {
 		return
 	}
@@ -236,7 +234,7 @@ var luaSiteToStep = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toStep github.com/luaweave/luaweave/internal/suite.toStep.lua
 //go:linkname luaToStep github.com/luaweave/luaweave/internal/suite.toStep.lua
 func luaToStep(inner func(int) int) (_ step, err error) {
-	call_, err := luaSiteToStep.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToStep)
 	if call_ == nil {
 		return
 	}
@@ -256,7 +254,7 @@ var luaSiteToRunner = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toRunner github.com/luaweave/luaweave/internal/suite.toRunner.lua
 //go:linkname luaToRunner github.com/luaweave/luaweave/internal/suite.toRunner.lua
 func luaToRunner() (_ func(func()) int, err error) {
-	call_, err := luaSiteToRunner.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRunner)
 	if call_ == nil {
 		return
 	}
@@ -275,7 +273,7 @@ var luaSiteNewCaller = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname newCaller github.com/luaweave/luaweave/internal/suite.newCaller.lua
 //go:linkname luaNewCaller github.com/luaweave/luaweave/internal/suite.newCaller.lua
 func luaNewCaller() (_ caller, err error) {
-	call_, err := luaSiteNewCaller.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNewCaller)
 	if call_ == nil {
 		return
 	}
@@ -294,7 +292,7 @@ var luaSiteRunScript = bridge.Site{Package: &luaPackage, TakesRegistry: true, Ta
 //go:linkname runScript github.com/luaweave/luaweave/internal/suite.runScript.lua
 //go:linkname luaRunScript github.com/luaweave/luaweave/internal/suite.runScript.lua
 func luaRunScript(ctx context.Context, in *siteregistry.Registry, s *siteregistry.Script, obj any) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteRunScript, Registry: (*bridge.Registry)(in), Script: s}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRunScript, Script: s}, in)
 	if bridge.ValuesHeld() {
 		to.Near(obj)
 	}
@@ -318,7 +316,7 @@ var luaSiteInvokeScript = bridge.Site{Package: &luaPackage, TakesScript: true, T
 //go:linkname invokeScript github.com/luaweave/luaweave/internal/suite.invokeScript.lua
 //go:linkname luaInvokeScript github.com/luaweave/luaweave/internal/suite.invokeScript.lua
 func luaInvokeScript(s *siteregistry.Script, hook string, args ...any) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteInvokeScript, Script: s, Function: bridge.Name(hook)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteInvokeScript, Script: s, Function: bridge.Name(hook)}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(args)
 	}
@@ -342,7 +340,7 @@ var luaSiteInvokeHook = bridge.Site{Package: &luaPackage, TakesFunction: true}
 //go:linkname invokeHook github.com/luaweave/luaweave/internal/suite.invokeHook.lua
 //go:linkname luaInvokeHook github.com/luaweave/luaweave/internal/suite.invokeHook.lua
 func luaInvokeHook(plugin string, hook string, args ...any) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteInvokeHook, Module: bridge.Name(plugin), Function: bridge.Name(hook)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteInvokeHook, Module: bridge.Name(plugin), Function: bridge.Name(hook)}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(args)
 	}
@@ -366,7 +364,7 @@ var luaSiteCallWith = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname callWith github.com/luaweave/luaweave/internal/suite.callWith.lua
 //go:linkname luaCallWith github.com/luaweave/luaweave/internal/suite.callWith.lua
 func luaCallWith(ctx context.Context, args ...any) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteCallWith}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteCallWith}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(args)
 	}
@@ -390,7 +388,7 @@ var luaSiteRaising = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname raising github.com/luaweave/luaweave/internal/suite.raising.lua
 //go:linkname luaRaising github.com/luaweave/luaweave/internal/suite.raising.lua
 func luaRaising() (_ *string, err error) {
-	call_, err := luaSiteRaising.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteRaising)
 	if call_ == nil {
 		return
 	}
@@ -409,7 +407,7 @@ var luaSiteToEditorPlugin = bridge.Site{Package: &luaPackage, Module: "m", Funct
 //go:linkname toEditorPlugin github.com/luaweave/luaweave/internal/suite.toEditorPlugin.lua
 //go:linkname luaToEditorPlugin github.com/luaweave/luaweave/internal/suite.toEditorPlugin.lua
 func luaToEditorPlugin() (_ editorPlugin, err error) {
-	call_, err := luaSiteToEditorPlugin.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEditorPlugin)
 	if call_ == nil {
 		return
 	}
@@ -428,7 +426,7 @@ var luaSiteLoadSettings = bridge.Site{Package: &luaPackage, Run: true, Config: t
 //go:linkname loadSettings github.com/luaweave/luaweave/internal/suite.loadSettings.lua
 //go:linkname luaLoadSettings github.com/luaweave/luaweave/internal/suite.loadSettings.lua
 func luaLoadSettings(name string, stage string) (_ settings, err error) {
-	to := &bridge.Destination{Site: &luaSiteLoadSettings, Module: bridge.Name(name)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteLoadSettings, Module: bridge.Name(name)}, nil)
 	call_, err := to.Begin(bridge.NoContext)
 	if call_ == nil {
 		return
@@ -449,7 +447,7 @@ var luaSiteOnlyError = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname onlyError github.com/luaweave/luaweave/internal/suite.onlyError.lua
 //go:linkname luaOnlyError github.com/luaweave/luaweave/internal/suite.onlyError.lua
 func luaOnlyError() (err error) {
-	call_, err := luaSiteOnlyError.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteOnlyError)
 	if call_ == nil {
 		return
 	}
@@ -465,7 +463,7 @@ var luaSiteTwoInts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname twoInts github.com/luaweave/luaweave/internal/suite.twoInts.lua
 //go:linkname luaTwoInts github.com/luaweave/luaweave/internal/suite.twoInts.lua
 func luaTwoInts() (_ int, _ int, err error) {
-	call_, err := luaSiteTwoInts.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteTwoInts)
 	if call_ == nil {
 		return
 	}
@@ -486,7 +484,7 @@ var luaSiteVerdict = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname verdict github.com/luaweave/luaweave/internal/suite.verdict.lua
 //go:linkname luaVerdict github.com/luaweave/luaweave/internal/suite.verdict.lua
 func luaVerdict() (_ bool, _ string, err error) {
-	call_, err := luaSiteVerdict.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteVerdict)
 	if call_ == nil {
 		return
 	}
@@ -507,7 +505,7 @@ var luaSiteCallIn = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname callIn github.com/luaweave/luaweave/internal/suite.callIn.lua
 //go:linkname luaCallIn github.com/luaweave/luaweave/internal/suite.callIn.lua
 func luaCallIn(ctx context.Context, in *siteregistry.Registry, args ...any) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteCallIn, Registry: (*bridge.Registry)(in)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteCallIn}, in)
 	if bridge.ValuesHeld() {
 		to.Near(args)
 	}
@@ -531,7 +529,7 @@ var luaSiteRunIn = bridge.Site{Package: &luaPackage, TakesRegistry: true, Run: t
 //go:linkname runIn github.com/luaweave/luaweave/internal/suite.runIn.lua
 //go:linkname luaRunIn github.com/luaweave/luaweave/internal/suite.runIn.lua
 func luaRunIn(in *siteregistry.Registry, name string) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteRunIn, Registry: (*bridge.Registry)(in), Module: bridge.Name(name)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRunIn, Module: bridge.Name(name)}, in)
 	call_, err := to.Begin(bridge.NoContext)
 	if call_ == nil {
 		return
@@ -550,8 +548,8 @@ var luaSiteToValue = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname toValue github.com/luaweave/luaweave/internal/suite.toValue.lua
 //go:linkname luaToValue github.com/luaweave/luaweave/internal/suite.toValue.lua
-func luaToValue(args ...any) (_ luaImportRegistry.Value, err error) {
-	to := &bridge.Destination{Site: &luaSiteToValue}
+func luaToValue(args ...any) (_ siteregistry.Value, err error) {
+	to := bridge.Route(&bridge.Target{Site: &luaSiteToValue}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(args)
 	}
@@ -563,7 +561,7 @@ func luaToValue(args ...any) (_ luaImportRegistry.Value, err error) {
 	c := call_.Values()
 	bridge.PushRest(c, args, bridge.EncodeAny)
 	call_.Invoke(&luaSignatureToValue)
-	var result luaImportRegistry.Value
+	var result siteregistry.Value
 	bridge.DecodeHandle(c, c.Next(), &result)
 	return result, nil
 }
@@ -575,7 +573,7 @@ var luaSiteToMonster = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname toMonster github.com/luaweave/luaweave/internal/suite.toMonster.lua
 //go:linkname luaToMonster github.com/luaweave/luaweave/internal/suite.toMonster.lua
 func luaToMonster(m *monster) (_ *monster, err error) {
-	to := &bridge.Destination{Site: &luaSiteToMonster}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteToMonster}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(m)
 	}
@@ -599,7 +597,7 @@ var luaSiteNextTurn = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname nextTurn github.com/luaweave/luaweave/internal/suite.nextTurn.lua
 //go:linkname luaNextTurn github.com/luaweave/luaweave/internal/suite.nextTurn.lua
 func luaNextTurn(arg1 turn) (_ turn, err error) {
-	call_, err := luaSiteNextTurn.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNextTurn)
 	if call_ == nil {
 		return
 	}
@@ -619,7 +617,7 @@ var luaSiteToRaw = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname toRaw github.com/luaweave/luaweave/internal/suite.toRaw.lua
 //go:linkname luaToRaw github.com/luaweave/luaweave/internal/suite.toRaw.lua
 func luaToRaw(arg1 json.RawMessage) (_ json.RawMessage, err error) {
-	call_, err := luaSiteToRaw.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRaw)
 	if call_ == nil {
 		return
 	}
@@ -639,7 +637,7 @@ var luaSiteToMemo = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toMemo github.com/luaweave/luaweave/internal/suite.toMemo.lua
 //go:linkname luaToMemo github.com/luaweave/luaweave/internal/suite.toMemo.lua
 func luaToMemo(arg1 memo) (_ memo, err error) {
-	call_, err := luaSiteToMemo.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToMemo)
 	if call_ == nil {
 		return
 	}
@@ -659,7 +657,7 @@ var luaSiteToPlugin = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toPlugin github.com/luaweave/luaweave/internal/suite.toPlugin.lua
 //go:linkname luaToPlugin github.com/luaweave/luaweave/internal/suite.toPlugin.lua
 func luaToPlugin(p plugin) (_ plugin, err error) {
-	call_, err := luaSiteToPlugin.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToPlugin)
 	if call_ == nil {
 		return
 	}
@@ -679,7 +677,7 @@ var luaSiteUpTo = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname upTo github.com/luaweave/luaweave/internal/suite.upTo.lua
 //go:linkname luaUpTo github.com/luaweave/luaweave/internal/suite.upTo.lua
 func luaUpTo(n int) iter.Seq[int] {
-	to := &bridge.Destination{Site: &luaSiteUpTo}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteUpTo}, nil)
 	return bridge.Seq[int](bridge.NoContext, to, luaStartUpTo, luaSignatureUpTo, bridge.DecodeInt, func(c *bridge.Cursor) {
 		c.Push(bridge.EncodeInt(c, &n))
 	})
@@ -692,7 +690,7 @@ var luaSiteLines = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname lines github.com/luaweave/luaweave/internal/suite.lines.lua
 //go:linkname luaLines github.com/luaweave/luaweave/internal/suite.lines.lua
 func luaLines(ctx context.Context) iter.Seq2[line, error] {
-	to := &bridge.Destination{Site: &luaSiteLines}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteLines}, nil)
 	return bridge.Seq2[line](ctx, to, luaStartLines, luaSignatureLines, luaDecodeLine, func(c *bridge.Cursor) {
 	})
 }
@@ -704,7 +702,7 @@ var luaSiteRunWords = bridge.Site{Package: &luaPackage, Run: true, Globals: brid
 //go:linkname runWords github.com/luaweave/luaweave/internal/suite.runWords.lua
 //go:linkname luaRunWords github.com/luaweave/luaweave/internal/suite.runWords.lua
 func luaRunWords(name string, word string) iter.Seq[string] {
-	to := &bridge.Destination{Site: &luaSiteRunWords, Module: bridge.Name(name)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRunWords, Module: bridge.Name(name)}, nil)
 	return bridge.Seq[string](bridge.NoContext, to, luaStartRunWords, luaSignatureRunWords, bridge.DecodeString, func(c *bridge.Cursor) {
 		c.Push(bridge.EncodeString(c, &word))
 	})
@@ -717,7 +715,7 @@ var luaSiteShowManifest = bridge.Site{Package: &luaPackage, Module: "m", Functio
 //go:linkname showManifest github.com/luaweave/luaweave/internal/suite.showManifest.lua
 //go:linkname luaShowManifest github.com/luaweave/luaweave/internal/suite.showManifest.lua
 func luaShowManifest(m manifest, cart *shop.Cart) (_ any, err error) {
-	call_, err := luaSiteShowManifest.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteShowManifest)
 	if call_ == nil {
 		return
 	}
@@ -738,7 +736,7 @@ var luaSiteAdmit = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname admit github.com/luaweave/luaweave/internal/suite.admit.lua
 //go:linkname luaAdmit github.com/luaweave/luaweave/internal/suite.admit.lua
 func luaAdmit(arg1 []manifest) (_ []manifest, err error) {
-	call_, err := luaSiteAdmit.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteAdmit)
 	if call_ == nil {
 		return
 	}
@@ -758,7 +756,7 @@ var luaSiteStrictRecords = bridge.Site{Package: &luaPackage, Module: "m", Functi
 //go:linkname strictRecords github.com/luaweave/luaweave/internal/suite.strictRecords.lua
 //go:linkname luaStrictRecords github.com/luaweave/luaweave/internal/suite.strictRecords.lua
 func luaStrictRecords() (_ map[string][]record, err error) {
-	call_, err := luaSiteStrictRecords.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteStrictRecords)
 	if call_ == nil {
 		return
 	}
@@ -777,7 +775,7 @@ var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname add github.com/luaweave/luaweave/internal/suite.add.lua
 //go:linkname luaAdd github.com/luaweave/luaweave/internal/suite.add.lua
 func luaAdd(a int, b int) (_ int) {
-	call_ := bridge.Must(luaSiteAdd.Begin(bridge.NoContext))
+	call_ := bridge.Must(bridge.Begin(bridge.NoContext, &luaSiteAdd))
 	if call_ == nil {
 		return
 	}
@@ -798,7 +796,7 @@ var luaSiteSparse = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname sparse github.com/luaweave/luaweave/internal/suite.sparse.lua
 //go:linkname luaSparse github.com/luaweave/luaweave/internal/suite.sparse.lua
 func luaSparse(m map[int]string) (_ map[int]string, err error) {
-	call_, err := luaSiteSparse.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteSparse)
 	if call_ == nil {
 		return
 	}
@@ -818,7 +816,7 @@ var luaSiteStartProgram = bridge.Site{Package: &luaPackage, Function: "start"}
 //go:linkname startProgram github.com/luaweave/luaweave/internal/suite.startProgram.lua
 //go:linkname luaStartProgram github.com/luaweave/luaweave/internal/suite.startProgram.lua
 func luaStartProgram(module string, seed int) (_ depot, _ depot, err error) {
-	to := &bridge.Destination{Site: &luaSiteStartProgram, Module: bridge.Name(module)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteStartProgram, Module: bridge.Name(module)}, nil)
 	call_, err := to.Begin(bridge.NoContext)
 	if call_ == nil {
 		return
@@ -841,7 +839,7 @@ var luaSiteContinueProgram = bridge.Site{Package: &luaPackage, Function: "contin
 //go:linkname continueProgram github.com/luaweave/luaweave/internal/suite.continueProgram.lua
 //go:linkname luaContinueProgram github.com/luaweave/luaweave/internal/suite.continueProgram.lua
 func luaContinueProgram(module string, a *depot, b *depot) (err error) {
-	to := &bridge.Destination{Site: &luaSiteContinueProgram, Module: bridge.Name(module)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteContinueProgram, Module: bridge.Name(module)}, nil)
 	call_, err := to.Begin(bridge.NoContext)
 	if call_ == nil {
 		return
@@ -861,7 +859,7 @@ var luaSiteFinishProgram = bridge.Site{Package: &luaPackage, Function: "finish"}
 //go:linkname finishProgram github.com/luaweave/luaweave/internal/suite.finishProgram.lua
 //go:linkname luaFinishProgram github.com/luaweave/luaweave/internal/suite.finishProgram.lua
 func luaFinishProgram(module string) (_ depot, _ depot, _ string, err error) {
-	to := &bridge.Destination{Site: &luaSiteFinishProgram, Module: bridge.Name(module)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteFinishProgram, Module: bridge.Name(module)}, nil)
 	call_, err := to.Begin(bridge.NoContext)
 	if call_ == nil {
 		return
@@ -885,7 +883,7 @@ var luaSiteNestedFunction = bridge.Site{Package: &luaPackage, Module: "m", Funct
 //go:linkname nestedFunction github.com/luaweave/luaweave/internal/suite.nestedFunction.lua
 //go:linkname luaNestedFunction github.com/luaweave/luaweave/internal/suite.nestedFunction.lua
 func luaNestedFunction() (_ string, err error) {
-	call_, err := luaSiteNestedFunction.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNestedFunction)
 	if call_ == nil {
 		return
 	}
@@ -904,7 +902,7 @@ var luaSiteSelfFunction = bridge.Site{Package: &luaPackage, Module: "m", Functio
 //go:linkname selfFunction github.com/luaweave/luaweave/internal/suite.selfFunction.lua
 //go:linkname luaSelfFunction github.com/luaweave/luaweave/internal/suite.selfFunction.lua
 func luaSelfFunction(n int) (_ int, err error) {
-	call_, err := luaSiteSelfFunction.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteSelfFunction)
 	if call_ == nil {
 		return
 	}
@@ -924,7 +922,7 @@ var luaSiteNestedSelf = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //go:linkname nestedSelf github.com/luaweave/luaweave/internal/suite.nestedSelf.lua
 //go:linkname luaNestedSelf github.com/luaweave/luaweave/internal/suite.nestedSelf.lua
 func luaNestedSelf() (_ string, err error) {
-	call_, err := luaSiteNestedSelf.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNestedSelf)
 	if call_ == nil {
 		return
 	}
@@ -943,7 +941,7 @@ var luaSiteByPath = bridge.Site{Package: &luaPackage, Module: "m.lua", Function:
 //go:linkname byPath github.com/luaweave/luaweave/internal/suite.byPath.lua
 //go:linkname luaByPath github.com/luaweave/luaweave/internal/suite.byPath.lua
 func luaByPath() (_ int, err error) {
-	call_, err := luaSiteByPath.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteByPath)
 	if call_ == nil {
 		return
 	}
@@ -962,7 +960,7 @@ var luaSiteInvokeIn = bridge.Site{Package: &luaPackage, Function: "f"}
 //go:linkname invokeIn github.com/luaweave/luaweave/internal/suite.invokeIn.lua
 //go:linkname luaInvokeIn github.com/luaweave/luaweave/internal/suite.invokeIn.lua
 func luaInvokeIn(name string, args ...any) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteInvokeIn, Module: bridge.Name(name)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteInvokeIn, Module: bridge.Name(name)}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(args)
 	}
@@ -986,7 +984,7 @@ var luaSiteGameIn = bridge.Site{Package: &luaPackage, Function: "Game.f"}
 //go:linkname gameIn github.com/luaweave/luaweave/internal/suite.gameIn.lua
 //go:linkname luaGameIn github.com/luaweave/luaweave/internal/suite.gameIn.lua
 func luaGameIn(name string) (_ string, err error) {
-	to := &bridge.Destination{Site: &luaSiteGameIn, Module: bridge.Name(name)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteGameIn, Module: bridge.Name(name)}, nil)
 	call_, err := to.Begin(bridge.NoContext)
 	if call_ == nil {
 		return
@@ -1006,7 +1004,7 @@ var luaSiteWithCart = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname withCart github.com/luaweave/luaweave/internal/suite.withCart.lua
 //go:linkname luaWithCart github.com/luaweave/luaweave/internal/suite.withCart.lua
 func luaWithCart(a *shop.Cart, b *shop.Cart) (_ *shop.Cart, err error) {
-	call_, err := luaSiteWithCart.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithCart)
 	if call_ == nil {
 		return
 	}
@@ -1027,7 +1025,7 @@ var luaSiteWithItem = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname withItem github.com/luaweave/luaweave/internal/suite.withItem.lua
 //go:linkname luaWithItem github.com/luaweave/luaweave/internal/suite.withItem.lua
 func luaWithItem(item shop.Item) (_ shop.Item, err error) {
-	call_, err := luaSiteWithItem.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithItem)
 	if call_ == nil {
 		return
 	}
@@ -1046,8 +1044,8 @@ var luaSiteMeasure = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //
 //go:linkname measure github.com/luaweave/luaweave/internal/suite.measure.lua
 //go:linkname luaMeasure github.com/luaweave/luaweave/internal/suite.measure.lua
-func luaMeasure(doc convert.Reflected) (_ meters, _ label, _ json.RawMessage, err error) {
-	call_, err := luaSiteMeasure.Begin(bridge.NoContext)
+func luaMeasure(doc bridge.Reflected) (_ meters, _ label, _ json.RawMessage, err error) {
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteMeasure)
 	if call_ == nil {
 		return
 	}
@@ -1071,7 +1069,7 @@ var luaSiteToEverything = bridge.Site{Package: &luaPackage, Module: "m", Functio
 //go:linkname toEverything github.com/luaweave/luaweave/internal/suite.toEverything.lua
 //go:linkname luaToEverything github.com/luaweave/luaweave/internal/suite.toEverything.lua
 func luaToEverything(v everything) (_ everything, err error) {
-	call_, err := luaSiteToEverything.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEverything)
 	if call_ == nil {
 		return
 	}
@@ -1090,8 +1088,8 @@ var luaSiteWithObject = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //
 //go:linkname withObject github.com/luaweave/luaweave/internal/suite.withObject.lua
 //go:linkname luaWithObject github.com/luaweave/luaweave/internal/suite.withObject.lua
-func luaWithObject(o convert.Reflected) (_ convert.Reflected, err error) {
-	call_, err := luaSiteWithObject.Begin(bridge.NoContext)
+func luaWithObject(o bridge.Reflected) (_ bridge.Reflected, err error) {
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithObject)
 	if call_ == nil {
 		return
 	}
@@ -1099,7 +1097,7 @@ func luaWithObject(o convert.Reflected) (_ convert.Reflected, err error) {
 	c := call_.Values()
 	c.Push(bridge.EncodeReflected(c, &o))
 	call_.Invoke(&luaSignatureWithObject)
-	var result convert.Reflected
+	var result bridge.Reflected
 	bridge.DecodeReflected(c, c.Next(), &result)
 	return result, nil
 }
@@ -1111,7 +1109,7 @@ var luaSiteRun = bridge.Site{Package: &luaPackage, Run: true, Globals: bridge.Na
 //go:linkname run github.com/luaweave/luaweave/internal/suite.run.lua
 //go:linkname luaRun github.com/luaweave/luaweave/internal/suite.run.lua
 func luaRun(name string, obj any) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteRun, Module: bridge.Name(name)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRun, Module: bridge.Name(name)}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(obj)
 	}
@@ -1135,7 +1133,7 @@ var luaSiteRunCheck = bridge.Site{Package: &luaPackage, Function: "check", Run: 
 //go:linkname runCheck github.com/luaweave/luaweave/internal/suite.runCheck.lua
 //go:linkname luaRunCheck github.com/luaweave/luaweave/internal/suite.runCheck.lua
 func luaRunCheck(ctx context.Context, name string, n int) (_ int, err error) {
-	to := &bridge.Destination{Site: &luaSiteRunCheck, Module: bridge.Name(name)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRunCheck, Module: bridge.Name(name)}, nil)
 	call_, err := to.Begin(ctx)
 	if call_ == nil {
 		return
@@ -1156,7 +1154,7 @@ var luaSiteRunFixed = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname runFixed github.com/luaweave/luaweave/internal/suite.runFixed.lua
 //go:linkname luaRunFixed github.com/luaweave/luaweave/internal/suite.runFixed.lua
 func luaRunFixed() (_ string, err error) {
-	call_, err := luaSiteRunFixed.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteRunFixed)
 	if call_ == nil {
 		return
 	}
@@ -1175,7 +1173,7 @@ var luaSiteRunPlugin = bridge.Site{Package: &luaPackage, Run: true}
 //go:linkname runPlugin github.com/luaweave/luaweave/internal/suite.runPlugin.lua
 //go:linkname luaRunPlugin github.com/luaweave/luaweave/internal/suite.runPlugin.lua
 func luaRunPlugin(name string) (_ plugin, err error) {
-	to := &bridge.Destination{Site: &luaSiteRunPlugin, Module: bridge.Name(name)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteRunPlugin, Module: bridge.Name(name)}, nil)
 	call_, err := to.Begin(bridge.NoContext)
 	if call_ == nil {
 		return
@@ -1195,7 +1193,7 @@ var luaSiteToInt = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname toInt github.com/luaweave/luaweave/internal/suite.toInt.lua
 //go:linkname luaToInt github.com/luaweave/luaweave/internal/suite.toInt.lua
 func luaToInt(v int) (_ int, err error) {
-	call_, err := luaSiteToInt.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInt)
 	if call_ == nil {
 		return
 	}
@@ -1215,7 +1213,7 @@ var luaSiteToInt64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toInt64 github.com/luaweave/luaweave/internal/suite.toInt64.lua
 //go:linkname luaToInt64 github.com/luaweave/luaweave/internal/suite.toInt64.lua
 func luaToInt64(v int64) (_ int64, err error) {
-	call_, err := luaSiteToInt64.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInt64)
 	if call_ == nil {
 		return
 	}
@@ -1235,7 +1233,7 @@ var luaSiteToUint64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toUint64 github.com/luaweave/luaweave/internal/suite.toUint64.lua
 //go:linkname luaToUint64 github.com/luaweave/luaweave/internal/suite.toUint64.lua
 func luaToUint64(v uint64) (_ uint64, err error) {
-	call_, err := luaSiteToUint64.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToUint64)
 	if call_ == nil {
 		return
 	}
@@ -1255,7 +1253,7 @@ var luaSiteToUint8 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toUint8 github.com/luaweave/luaweave/internal/suite.toUint8.lua
 //go:linkname luaToUint8 github.com/luaweave/luaweave/internal/suite.toUint8.lua
 func luaToUint8() (_ uint8, err error) {
-	call_, err := luaSiteToUint8.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToUint8)
 	if call_ == nil {
 		return
 	}
@@ -1274,7 +1272,7 @@ var luaSiteToFloat32 = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname toFloat32 github.com/luaweave/luaweave/internal/suite.toFloat32.lua
 //go:linkname luaToFloat32 github.com/luaweave/luaweave/internal/suite.toFloat32.lua
 func luaToFloat32() (_ float32, err error) {
-	call_, err := luaSiteToFloat32.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFloat32)
 	if call_ == nil {
 		return
 	}
@@ -1293,7 +1291,7 @@ var luaSiteToFloat64 = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname toFloat64 github.com/luaweave/luaweave/internal/suite.toFloat64.lua
 //go:linkname luaToFloat64 github.com/luaweave/luaweave/internal/suite.toFloat64.lua
 func luaToFloat64(v float64) (_ float64, err error) {
-	call_, err := luaSiteToFloat64.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFloat64)
 	if call_ == nil {
 		return
 	}
@@ -1313,7 +1311,7 @@ var luaSiteToBool = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toBool github.com/luaweave/luaweave/internal/suite.toBool.lua
 //go:linkname luaToBool github.com/luaweave/luaweave/internal/suite.toBool.lua
 func luaToBool(v bool) (_ bool, err error) {
-	call_, err := luaSiteToBool.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToBool)
 	if call_ == nil {
 		return
 	}
@@ -1333,7 +1331,7 @@ var luaSiteToString = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toString github.com/luaweave/luaweave/internal/suite.toString.lua
 //go:linkname luaToString github.com/luaweave/luaweave/internal/suite.toString.lua
 func luaToString(v string) (_ string, err error) {
-	call_, err := luaSiteToString.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToString)
 	if call_ == nil {
 		return
 	}
@@ -1353,7 +1351,7 @@ var luaSiteToBytes = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toBytes github.com/luaweave/luaweave/internal/suite.toBytes.lua
 //go:linkname luaToBytes github.com/luaweave/luaweave/internal/suite.toBytes.lua
 func luaToBytes(v []byte) (_ []byte, err error) {
-	call_, err := luaSiteToBytes.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToBytes)
 	if call_ == nil {
 		return
 	}
@@ -1373,7 +1371,7 @@ var luaSiteCall = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname call github.com/luaweave/luaweave/internal/suite.call.lua
 //go:linkname luaCall github.com/luaweave/luaweave/internal/suite.call.lua
 func luaCall(args ...any) (_ any, err error) {
-	to := &bridge.Destination{Site: &luaSiteCall}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteCall}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(args)
 	}
@@ -1397,7 +1395,7 @@ var luaSiteToInts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toInts github.com/luaweave/luaweave/internal/suite.toInts.lua
 //go:linkname luaToInts github.com/luaweave/luaweave/internal/suite.toInts.lua
 func luaToInts(v []int) (_ []int, err error) {
-	call_, err := luaSiteToInts.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInts)
 	if call_ == nil {
 		return
 	}
@@ -1417,7 +1415,7 @@ var luaSiteToPointers = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //go:linkname toPointers github.com/luaweave/luaweave/internal/suite.toPointers.lua
 //go:linkname luaToPointers github.com/luaweave/luaweave/internal/suite.toPointers.lua
 func luaToPointers(v []*int) (_ []*int, err error) {
-	call_, err := luaSiteToPointers.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToPointers)
 	if call_ == nil {
 		return
 	}
@@ -1437,7 +1435,7 @@ var luaSiteToArray = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toArray github.com/luaweave/luaweave/internal/suite.toArray.lua
 //go:linkname luaToArray github.com/luaweave/luaweave/internal/suite.toArray.lua
 func luaToArray(v [2]string) (_ [2]string, err error) {
-	call_, err := luaSiteToArray.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToArray)
 	if call_ == nil {
 		return
 	}
@@ -1457,7 +1455,7 @@ var luaSiteToMap = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname toMap github.com/luaweave/luaweave/internal/suite.toMap.lua
 //go:linkname luaToMap github.com/luaweave/luaweave/internal/suite.toMap.lua
 func luaToMap(v map[string]*int) (_ map[string]*int, err error) {
-	call_, err := luaSiteToMap.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToMap)
 	if call_ == nil {
 		return
 	}
@@ -1477,7 +1475,7 @@ var luaSiteToHosts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toHosts github.com/luaweave/luaweave/internal/suite.toHosts.lua
 //go:linkname luaToHosts github.com/luaweave/luaweave/internal/suite.toHosts.lua
 func luaToHosts(v map[netip.Addr]int64) (_ map[netip.Addr]int64, err error) {
-	call_, err := luaSiteToHosts.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToHosts)
 	if call_ == nil {
 		return
 	}
@@ -1497,7 +1495,7 @@ var luaSiteByID = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname byID github.com/luaweave/luaweave/internal/suite.byID.lua
 //go:linkname luaByID github.com/luaweave/luaweave/internal/suite.byID.lua
 func luaByID(v map[uint64]bool) (_ map[uint64]bool, err error) {
-	call_, err := luaSiteByID.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteByID)
 	if call_ == nil {
 		return
 	}
@@ -1517,7 +1515,7 @@ var luaSiteToRecord = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toRecord github.com/luaweave/luaweave/internal/suite.toRecord.lua
 //go:linkname luaToRecord github.com/luaweave/luaweave/internal/suite.toRecord.lua
 func luaToRecord(v record) (_ record, err error) {
-	call_, err := luaSiteToRecord.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRecord)
 	if call_ == nil {
 		return
 	}
@@ -1537,7 +1535,7 @@ var luaSiteKeysOf = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname keysOf github.com/luaweave/luaweave/internal/suite.keysOf.lua
 //go:linkname luaKeysOf github.com/luaweave/luaweave/internal/suite.keysOf.lua
 func luaKeysOf(v record) (_ string, err error) {
-	call_, err := luaSiteKeysOf.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteKeysOf)
 	if call_ == nil {
 		return
 	}
@@ -1557,7 +1555,7 @@ var luaSiteToStrict = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toStrict github.com/luaweave/luaweave/internal/suite.toStrict.lua
 //go:linkname luaToStrict github.com/luaweave/luaweave/internal/suite.toStrict.lua
 func luaToStrict() (_ *strict, err error) {
-	call_, err := luaSiteToStrict.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToStrict)
 	if call_ == nil {
 		return
 	}
@@ -1576,7 +1574,7 @@ var luaSiteToTree = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toTree github.com/luaweave/luaweave/internal/suite.toTree.lua
 //go:linkname luaToTree github.com/luaweave/luaweave/internal/suite.toTree.lua
 func luaToTree(v *tree[cents]) (_ *tree[cents], err error) {
-	call_, err := luaSiteToTree.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToTree)
 	if call_ == nil {
 		return
 	}
@@ -1596,7 +1594,7 @@ var luaSiteToNested = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toNested github.com/luaweave/luaweave/internal/suite.toNested.lua
 //go:linkname luaToNested github.com/luaweave/luaweave/internal/suite.toNested.lua
 func luaToNested(v nested) (_ nested, err error) {
-	call_, err := luaSiteToNested.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToNested)
 	if call_ == nil {
 		return
 	}
@@ -1616,7 +1614,7 @@ var luaSiteToFlight = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toFlight github.com/luaweave/luaweave/internal/suite.toFlight.lua
 //go:linkname luaToFlight github.com/luaweave/luaweave/internal/suite.toFlight.lua
 func luaToFlight() (_ flight, err error) {
-	call_, err := luaSiteToFlight.Begin(bridge.NoContext)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFlight)
 	if call_ == nil {
 		return
 	}
@@ -1653,7 +1651,7 @@ func luaExports() []bridge.Export {
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "flight", Type: bridge.Bind[flight](luaClassFlight)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "folder", Type: bridge.Bind[folder](luaClassFolder)},
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Together", Function: bridge.NewFunction("suite.Together", &bridge.Stub{Key: "0b1baae2bf4cdfec24df"}, luaServeTogether, "work")},
-		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Mind", Function: bridge.NewFunction("suite.Mind", &bridge.Stub{Key: "090573b06e706504b7a0"}, luaServeMind, "_", "g").With(bridge.Async)},
+		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "Mind", Function: bridge.NewFunction("suite.Mind", &bridge.Stub{Key: "3dfcee2e57a8c6745bcf"}, luaServeMind, "_", "g").With(bridge.Async)},
 	}
 }
 
@@ -1724,7 +1722,7 @@ func luaServeTogether(c *bridge.Cursor) {
 
 // luaServeMind lets Lua call suite.Mind.
 func luaServeMind(c *bridge.Cursor) {
-	var arg1 luaImportRegistry.Value
+	var arg1 siteregistry.Value
 	bridge.DecodeHandle(c, c.Next(), &arg1)
 	var g *Gate
 	luaDecodeGatePointer(c, c.Next(), &g)
@@ -3053,7 +3051,7 @@ func luaDecodeListenerSlice(c *bridge.Cursor, v bridge.Value, p *[]listener) {
 func luaDecodeIterSeqLine(c *bridge.Cursor, v bridge.Value, p *iter.Seq[line]) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) iter.Seq[line] {
 		return func(arg func(line) bool) {
-			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			call_ := bridge.To(f).Notify(bridge.NoContext)
 			if call_ == nil {
 				return
 			}
@@ -3068,7 +3066,7 @@ func luaDecodeIterSeqLine(c *bridge.Cursor, v bridge.Value, p *iter.Seq[line]) {
 func luaDecodeIterSeq2StringInt(c *bridge.Cursor, v bridge.Value, p *iter.Seq2[string, int]) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) iter.Seq2[string, int] {
 		return func(arg func(string, int) bool) {
-			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			call_ := bridge.To(f).Notify(bridge.NoContext)
 			if call_ == nil {
 				return
 			}
@@ -3083,7 +3081,7 @@ func luaDecodeIterSeq2StringInt(c *bridge.Cursor, v bridge.Value, p *iter.Seq2[s
 func luaDecodeIterSeq2IntError(c *bridge.Cursor, v bridge.Value, p *iter.Seq2[int, error]) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) iter.Seq2[int, error] {
 		return func(arg func(int, error) bool) {
-			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			call_ := bridge.To(f).Notify(bridge.NoContext)
 			if call_ == nil {
 				return
 			}
@@ -3697,7 +3695,7 @@ func luaDecodeStringShopItemMap(c *bridge.Cursor, v bridge.Value, p *map[string]
 func luaDecodeFunc6(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(shop.Item) {
 		return func(arg shop.Item) {
-			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			call_ := bridge.To(f).Notify(bridge.NoContext)
 			if call_ == nil {
 				return
 			}
@@ -3932,7 +3930,7 @@ var luaFieldsReading = bridge.Struct{Names: bridge.Names{"Value", "Round"}}
 func luaDecodeFunc7(c *bridge.Cursor, v bridge.Value, p *func()) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() {
 		return func() {
-			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			call_ := bridge.To(f).Notify(bridge.NoContext)
 			if call_ == nil {
 				return
 			}
@@ -4233,7 +4231,7 @@ func luaTypeKinds() *bridge.Type {
 			{Name: "Objects", Type: bridge.Bind[[]shop.Item](luaTypeShopItemSlice), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Objects })},
 			{Name: "Stack", Type: bridge.Bind[shop.Stack](luaTypeShopStack), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Stack })},
 			{Name: "Value", Type: bridge.Class[vec](), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Value })},
-			{Name: "Handle", Type: bridge.Bind[luaImportRegistry.Value](luaTypeRegistryValue), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Handle })},
+			{Name: "Handle", Type: bridge.Bind[siteregistry.Value](luaTypeSiteregistryValue), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Handle })},
 			{Name: "Func", Type: bridge.Bind[func(int, ...string) (string, error)](luaTypeFunc2), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Func })},
 			{Name: "Listener", Type: bridge.Bind[listener](luaTypeListener), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Listener })},
 			{Name: "Chorus", Type: bridge.Bind[[]listener](luaTypeListenerSlice), Address: bridge.AddressOf(func(p *kinds) bridge.Address { return &p.Chorus })},
@@ -4575,10 +4573,10 @@ func luaTypeShopStack() *bridge.Type {
 	}
 }
 
-func luaTypeRegistryValue() *bridge.Type {
+func luaTypeSiteregistryValue() *bridge.Type {
 	return &bridge.Type{
-		Name:  "registry.Value",
-		Codec: bridge.Codec[luaImportRegistry.Value](bridge.EncodeHandle, bridge.DecodeHandle),
+		Name:  "siteregistry.Value",
+		Codec: bridge.Codec[siteregistry.Value](bridge.EncodeHandle, bridge.DecodeHandle),
 	}
 }
 
@@ -4880,7 +4878,7 @@ var luaSignatureCallIn = bridge.Signature{Stub: &bridge.Stub{Key: "19c9a5a407fa2
 
 var luaSignatureRunIn = bridge.Signature{Stub: &bridge.Stub{Key: "0549c1a759e2f2329cb4"}, Results: 1, Error: true}
 
-var luaSignatureToValue = bridge.Signature{Stub: &bridge.Stub{Key: "6be082ba0a2f886fe7be"}, Results: 1, Error: true}
+var luaSignatureToValue = bridge.Signature{Stub: &bridge.Stub{Key: "d4d2c9bcd41efbdbe512"}, Results: 1, Error: true}
 
 var luaSignatureToMonster = bridge.Signature{Stub: &bridge.Stub{Key: "53ccba64cdf809b37975"}, Results: 1, Error: true}
 
@@ -5098,7 +5096,7 @@ var _ func(context.Context, *siteregistry.Registry, ...any) (any, error) = callI
 
 var _ func(*siteregistry.Registry, string) (any, error) = runIn
 
-var _ func(...any) (luaImportRegistry.Value, error) = toValue
+var _ func(...any) (siteregistry.Value, error) = toValue
 
 var _ func(*monster) (*monster, error) = toMonster
 
@@ -5148,11 +5146,11 @@ var _ func(*shop.Cart, *shop.Cart) (*shop.Cart, error) = withCart
 
 var _ func(shop.Item) (shop.Item, error) = withItem
 
-var _ func(convert.Reflected) (meters, label, json.RawMessage, error) = measure
+var _ func(bridge.Reflected) (meters, label, json.RawMessage, error) = measure
 
 var _ func(everything) (everything, error) = toEverything
 
-var _ func(convert.Reflected) (convert.Reflected, error) = withObject
+var _ func(bridge.Reflected) (bridge.Reflected, error) = withObject
 
 var _ func(string, any) (any, error) = run
 
@@ -5458,8 +5456,8 @@ var _ struct {
 //
 //luaweave:sum d2a1a98577b6 registry registry
 //luaweave:sum 9c146bd434b6 scripts "."
-//luaweave:sum f52e57f8824e invoke describeKinds
-//luaweave:sum d7f4f685701e invoke readKinds
+//luaweave:sum fc6116ae59da invoke describeKinds
+//luaweave:sum 05df90dd38ba invoke readKinds
 //luaweave:sum 7b3d2502d8ec invoke callNumber
 //luaweave:sum 55e7934bf958 invoke toEvent
 //luaweave:sum c6c4163f2395 invoke variadic
@@ -5478,8 +5476,8 @@ var _ struct {
 //luaweave:sum 560b9a8873f8 invoke verdict
 //luaweave:sum 10d328c24cef invoke callIn
 //luaweave:sum fee1ddd5d6d4 run runIn
-//luaweave:sum d31c38d59565 invoke toValue
-//luaweave:sum 5e22b9c736c4 invoke toMonster
+//luaweave:sum a6b5728911c2 invoke toValue
+//luaweave:sum 25979238d903 invoke toMonster
 //luaweave:sum 884fe0472a25 invoke nextTurn
 //luaweave:sum 124756bacf16 invoke toRaw
 //luaweave:sum 675d8738e24e invoke toMemo
@@ -5536,7 +5534,7 @@ var _ struct {
 //luaweave:sum e2382f3a4682 interface stocker
 //luaweave:sum febacb4c61d0 interface listener
 //luaweave:sum 2d5a8b44a284 interface plugin
-//luaweave:sum aa11420d5ce6 export suite.generatedKinds
+//luaweave:sum 591779a759c9 export suite.generatedKinds
 //luaweave:sum 46a562ab0785 export time.Sleep
 //luaweave:sum f3394fb4c905 export suite.Gate
 //luaweave:sum 273ffee4d955 export suite.Later
@@ -5559,5 +5557,5 @@ var _ struct {
 //luaweave:sum eefc29da8e79 export suite.flight
 //luaweave:sum 28744d714a3e export suite.folder
 //luaweave:sum e1d68e5825c8 export suite.Together
-//luaweave:sum b6901f31bd7e export suite.Mind
+//luaweave:sum 50d373e2b093 export suite.Mind
 //luaweave:native

@@ -11,7 +11,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 var _ = luaPackage.Declare(bridge.Declarations{
 	Sites: []*bridge.Site{
@@ -27,7 +27,7 @@ var luaSiteForwardLuaweaveLua54OrLuaweaveLuajitTest = bridge.Site{Package: &luaP
 //go:linkname forward github.com/luaweave/luaweave/internal/suite.forward.lua
 //go:linkname luaForwardLuaweaveLua54OrLuaweaveLuajitTest github.com/luaweave/luaweave/internal/suite.forward.lua
 func luaForwardLuaweaveLua54OrLuaweaveLuajitTest(p parcel, copies int) (_ parcel, err error) {
-	to := &bridge.Destination{Site: &luaSiteForwardLuaweaveLua54OrLuaweaveLuajitTest}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteForwardLuaweaveLua54OrLuaweaveLuajitTest}, nil)
 	if bridge.ValuesHeld() {
 		to.Near(p)
 	}
@@ -52,7 +52,7 @@ var luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest = bridge.Site{Package: &lu
 //go:linkname callUntil github.com/luaweave/luaweave/internal/suite.callUntil.lua
 //go:linkname luaCallUntilLuaweaveLua54OrLuaweaveLuajitTest github.com/luaweave/luaweave/internal/suite.callUntil.lua
 func luaCallUntilLuaweaveLua54OrLuaweaveLuajitTest(ctx context.Context) (err error) {
-	call_, err := luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest.Begin(ctx)
+	call_, err := bridge.Begin(ctx, &luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest)
 	if call_ == nil {
 		return
 	}

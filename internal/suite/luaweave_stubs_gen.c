@@ -819,7 +819,7 @@ static void stub_for_call(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
-// Go calls Lua: func(...any) (registry.Value, error)
+// Go calls Lua: func(...any) (siteregistry.Value, error)
 //   for toValue
 static void stub_for_toValue(luaweave_call *call) {
 	luaweave_push_rest(call);
@@ -1475,15 +1475,6 @@ static void stub_for_keysOf(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
-// Lua calls Go: func(registry.Value, *Gate)
-//   for suite.Mind
-static void stub_for_suite_Mind(luaweave_call *call) {
-	luaweave_take(call, 0);
-	luaweave_take(call, &shape_record);
-	luaweave_take_rest(call, 0);
-	luaweave_call_go(call);
-}
-
 // Go calls Lua: func(shop.Item)
 //   for func(shop.Item)
 static void stub_for_func_shop_Item(luaweave_call *call) {
@@ -1499,6 +1490,15 @@ static void stub_for_withItem(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, &shape_record_name_cents);
 	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(siteregistry.Value, *Gate)
+//   for suite.Mind
+static void stub_for_suite_Mind(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
 }
 
 // Lua calls Go: func(string)
@@ -1691,7 +1691,7 @@ static const luaweave_stub stubs[] = {
 	{"0549c1a759e2f2329cb4", stub_for_runIn},
 	{"fd841fed8247659d6dfe", stub_for_toTree},
 	{"4fa4c20f4416496774dc", stub_for_call},
-	{"6be082ba0a2f886fe7be", stub_for_toValue},
+	{"d4d2c9bcd41efbdbe512", stub_for_toValue},
 	{"3f765bb469150106ff09", stub_for_toArray},
 	{"3f588272aa97572dec21", stub_for_toPointers},
 	{"7b46cc5c6405abc6d7d4", stub_for_toBytes},
@@ -1750,9 +1750,9 @@ static const luaweave_stub stubs[] = {
 	{"c87edd274454e1efaf8f", stub_for_toPlugin},
 	{"2e307bd810d84f96084c", stub_for_toRecord},
 	{"48f17d212dd56a90d580", stub_for_keysOf},
-	{"090573b06e706504b7a0", stub_for_suite_Mind},
 	{"d5f4f1952a590047af6c", stub_for_func_shop_Item},
 	{"9b49ec682ac8e60757a7", stub_for_withItem},
+	{"3dfcee2e57a8c6745bcf", stub_for_suite_Mind},
 	{"e3ec4c767d5ed0cc2591", stub_for_suite_depot_Drop},
 	{"069856c21fc74f9120d8", stub_for_suite_Fetch},
 	{"22d0e9e2fb1d083e3ed6", stub_for_suite_editorPlugin_OnJoin},

@@ -3,7 +3,6 @@ package suite
 import (
 	"errors"
 	"testing"
-	"testing/fstest"
 
 	"github.com/luaweave/luaweave/siteregistry"
 )
@@ -75,11 +74,10 @@ func TestScriptMayHaveALibrarysName(t *testing.T) {
 }
 
 func TestFailedLoadIsTriedAgain(t *testing.T) {
-	scripts := files{"m.lua": `return {`}.fs()
-	use(t, siteregistry.Options{Scripts: scripts})
-	got(call()).fails(t, "m.f: m.lua:1:")
-	scripts["m.lua"] = &fstest.MapFile{Data: []byte(`return require "flaky"`)}
-	scripts["flaky/init.lua"] = &fstest.MapFile{Data: []byte(`tries = (tries or 0) + 1 assert(tries > 2, "not yet") ` + module(`return tries`))}
+	use(t, siteregistry.Options{Scripts: files{
+		"m.lua":          `return require "flaky"`,
+		"flaky/init.lua": `tries = (tries or 0) + 1 assert(tries > 2, "not yet") ` + module(`return tries`),
+	}.fs()})
 	got(call()).fails(t, "flaky/init.lua:1: not yet")
 	got(call()).fails(t, "not yet")
 	got(call()).is(t, 3.0)

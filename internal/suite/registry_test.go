@@ -34,14 +34,16 @@ func TestStatefulScriptLosesNoUpdate(t *testing.T) {
 	equal(t, add(0, 0), 8000)
 }
 
-// A countingFS counts the files that are opened.
+// A countingFS counts the scripts that are opened.
 type countingFS struct {
 	fs.FS
 	opened atomic.Int32
 }
 
 func (c *countingFS) Open(name string) (fs.File, error) {
-	c.opened.Add(1)
+	if strings.HasSuffix(name, ".lua") {
+		c.opened.Add(1)
+	}
 	return c.FS.Open(name)
 }
 

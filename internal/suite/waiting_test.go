@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -89,22 +90,30 @@ func TestErrBusyStandsBesideTheContextsError(t *testing.T) {
 }
 
 // It passes by returning at all.
-func TestFullRegistriesThatCallEachOther(t *testing.T) {
+func TestFullRegistriesThatCallEachOtherLoseOneCall(t *testing.T) {
 	const size = 16
 	use(t, siteregistry.Options{VMs: size, Scripts: files{"m.lua": module(`return v and v() or "inner"`)}.fs()})
 	pair := []*siteregistry.Registry{registry.Fork(nil), registry.Fork(nil)}
 	var full sync.WaitGroup
+	var refused atomic.Int32
 	full.Add(2 * size)
 	inParallel(2*size, func(i int) {
-		got(callIn(t.Context(), pair[i%2], func() (any, error) {
+		outcome := got(callIn(t.Context(), pair[i%2], func() (any, error) {
 			full.Done()
 			full.Wait()
 			return callIn(t.Context(), pair[1-i%2])
-		})).is(t, "inner")
+		}))
+		if errors.Is(outcome.err, siteregistry.ErrDeadlock) {
+			outcome.fails(t, "-async")
+			refused.Add(1)
+		} else {
+			outcome.is(t, "inner")
+		}
 	})
+	equal(t, refused.Load(), 1)
 }
 
-// A gatedFS is slow to open one file.
+// A gatedFS is slow to open one file, and cannot list any.
 type gatedFS struct {
 	fs.FS
 	slow string
@@ -112,13 +121,15 @@ type gatedFS struct {
 }
 
 func (g gatedFS) Open(name string) (fs.File, error) {
-	if name == g.slow {
+	if name == "." {
+		return nil, errors.ErrUnsupported
+	} else if name == g.slow {
 		g.gate.Block()
 	}
 	return g.FS.Open(name)
 }
 
-func TestSlowScriptHoldsUpNoOther(t *testing.T) {
+func TestSlowScriptThatIsNotListedHoldsUpNoOther(t *testing.T) {
 	g := newGate()
 	use(t, siteregistry.Options{Scripts: gatedFS{files{
 		"slow.lua": `function check() return 1 end`, "quick.lua": `function check() return 2 end`,
@@ -169,12 +180,12 @@ func TestContextLeavesAScriptsOwnHook(t *testing.T) {
 	}
 }
 
-func TestValueStaysPartOfACallAfterAnInnerExportWasGivenIt(t *testing.T) {
+func TestValueIsPartOfACallByTheExportsContext(t *testing.T) {
 	function(t, `local n = 0 local function f() n = n + 1 if n == 1 then v(f) end end v(f) return n`)
-	got(call(func(f siteregistry.Value) {
+	got(call(func(ctx context.Context, f siteregistry.Value) {
 		inParallel(1, func(int) {
 			for range 2 {
-				got(f.Call(t.Context())).must(t)
+				got(f.Call(ctx)).must(t)
 			}
 		})
 	})).is(t, 4.0)

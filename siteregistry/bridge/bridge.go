@@ -6,9 +6,11 @@ package bridge
 import (
 	"context"
 
+	"github.com/luaweave/luaweave/internal/runtime/call"
 	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/runtime/engine"
 	"github.com/luaweave/luaweave/internal/runtime/hotfix"
+	"github.com/luaweave/luaweave/internal/runtime/program"
 	"github.com/luaweave/luaweave/internal/runtime/registry"
 	"github.com/luaweave/luaweave/siteregistry"
 )
@@ -16,25 +18,27 @@ import (
 // Each generated file assigns a message to a variable of these types. When one
 // is not a string, the compiler refuses the file and quotes the message.
 type (
-	// Format1 is the format of files that must be generated again.
+	// Format1 and Format2 are those of files that must be generated again.
 	Format1 = struct{}
-	// Format2 is a string for as long as files of the second format work.
-	Format2 = string
+	Format2 = struct{}
+	// Format3 is a string for as long as files of the third format work.
+	Format3 = string
 	// WithoutStubs is a string on an engine that needs no C stubs.
 	WithoutStubs = engine.WithoutStubs
 )
 
 // The static descriptions of a package's declarations.
 type (
-	Package      = registry.Package
-	Folder       = registry.Folder
-	Variable     = registry.Variable
+	Package      = program.Package
+	Folder       = program.Folder
+	Variable     = program.Variable
 	Registry     = registry.Registry
-	Declarations = registry.Declarations
-	Site         = registry.Site
-	Interface    = registry.Interface
-	Loader       = registry.Loader
-	Export       = registry.Export
+	AnyRegistry  = program.Registry
+	Declarations = program.Declarations
+	Site         = program.Site
+	Interface    = program.Interface
+	Loader       = program.Loader
+	Export       = program.Export
 	Signature    = convert.Signature
 	Struct       = convert.Struct
 	Stub         = convert.Stub
@@ -46,9 +50,11 @@ type (
 	Cursor         = convert.Cursor
 	Value          = convert.Value
 	Function       = convert.Function
+	Reflected      = convert.Reflected
+	Script         = call.Script
 	Callback       = convert.Callback
-	Destination    = registry.Destination
-	Implementation = registry.Implementation
+	Target         = call.Target
+	Implementation = call.Implementation
 )
 
 // The flags of directives.
@@ -75,30 +81,38 @@ func DeclareHotfixes(d Hotfixes) struct{} { return hotfix.Declare(d) }
 // context.Background, it lets a nested call have that of the call around it.
 var NoContext context.Context
 
+// Begin opens the call of a site that needs nothing from its parameters.
+func Begin(ctx context.Context, s *Site) (*call.Invocation, error) { return registry.Begin(ctx, s) }
+
+// Route gives the target of any other site its registry, which may be a parameter.
+func Route(to *Target, parameter *siteregistry.Registry) *Target {
+	return registry.Route(to, (*Registry)(parameter))
+}
+
 // Must follows Begin in a function that has no error result. It returns nil if the
 // function is to do nothing.
-func Must(call *registry.Invocation, err error) *registry.Invocation {
+func Must(begun *call.Invocation, err error) *call.Invocation {
 	if err != nil {
 		convert.Must(err)
 	}
-	return call
+	return begun
 }
 
 // Name returns a parameter that names a module or a function.
 func Name[S ~string](name S) string { return string(name) }
 
-// To returns the destination of a Lua function that Go holds.
-func To(f *Callback) *Destination { return registry.To(f) }
+// To returns the target for a Lua function that Go holds.
+func To(f *Callback) *Target { return call.To(f) }
 
 // ValuesHeld reports whether an argument could have a siteregistry.Value in it.
-func ValuesHeld() bool { return registry.ValuesHeld() }
+func ValuesHeld() bool { return call.ValuesHeld() }
 
 // GoCall returns the call from Lua that a cursor is for.
-func GoCall(c *Cursor) *registry.GoCall { return registry.Of(c) }
+func GoCall(c *Cursor) *call.GoCall { return call.Of(c) }
 
 // Caller returns the registry whose script is calling.
-func Caller(call *registry.GoCall) *siteregistry.Registry {
-	return (*siteregistry.Registry)(call.Registry())
+func Caller(from *call.GoCall) *siteregistry.Registry {
+	return (*siteregistry.Registry)(from.Owner().(*Registry))
 }
 
 // NewFunction returns an exported function or method.

@@ -6,8 +6,9 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/luaweave/luaweave/internal/runtime/call"
 	"github.com/luaweave/luaweave/internal/runtime/convert"
-	"github.com/luaweave/luaweave/internal/runtime/registry"
+	"github.com/luaweave/luaweave/siteregistry"
 )
 
 // A Decoder reads a Lua value into a zero T, or fails the call. That of a scalar
@@ -72,7 +73,9 @@ func DecodeNumber(c *Cursor, v Value, p *json.Number)                { *p = c.Re
 func DecodeAny[T any](c *Cursor, v Value, p *T)                      { *p, _ = c.ReadAny(v).(T) }
 func DecodeError(c *Cursor, v Value, p *error)                       { *p = c.ReadError(v) }
 func DecodeReflected(c *Cursor, v Value, p *convert.Reflected)       { *p = c.ReadReflected(v) }
-func DecodeHandle(c *Cursor, v Value, p *registry.Value)             { *p = registry.ReadValue(c, v) }
+func DecodeHandle(c *Cursor, v Value, p *siteregistry.Value) {
+	*p = siteregistry.Value(call.ReadValue(c, v))
+}
 
 // DecodeObject takes back the pointer that an object holds. If there is an elem,
 // a plain value can stand in for a new T.

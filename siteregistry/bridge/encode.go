@@ -4,8 +4,9 @@ import (
 	"encoding"
 	"encoding/json"
 
+	"github.com/luaweave/luaweave/internal/runtime/call"
 	"github.com/luaweave/luaweave/internal/runtime/convert"
-	"github.com/luaweave/luaweave/internal/runtime/registry"
+	"github.com/luaweave/luaweave/siteregistry"
 )
 
 // An Encoder makes the Lua value of a T.
@@ -35,7 +36,7 @@ func EncodeNumber(c *Cursor, p *json.Number) Value              { return c.Numbe
 func EncodeAny[T any](c *Cursor, p *T) Value                    { return c.Any(*p) }
 func EncodeError(c *Cursor, p *error) Value                     { return c.Error(*p) }
 func EncodeReflected(c *Cursor, p *convert.Reflected) Value     { return c.Reflected(*p) }
-func EncodeHandle(c *Cursor, p *registry.Value) Value           { return registry.MakeValue(c, *p) }
+func EncodeHandle(c *Cursor, p *siteregistry.Value) Value       { return call.MakeValue(c, call.Value(*p)) }
 
 // EncodeObject sends a pointer to an exported type by reference.
 func EncodeObject[P ~*T, T any](c *Cursor, p *P) Value {

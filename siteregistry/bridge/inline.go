@@ -1,12 +1,12 @@
 package bridge
 
-import "github.com/luaweave/luaweave/internal/runtime/registry"
+import "github.com/luaweave/luaweave/internal/runtime/call"
 
 // Generated code cannot import the run time's packages, and the compiler passes on
 // the body of another package's method only if it has inlined it here. This is
 // never called.
-var _ = func(call *registry.Invocation, goCall *registry.GoCall, v Value, fields *Struct) {
-	c := call.Values()
+var _ = func(begun *call.Invocation, goCall *call.GoCall, v Value, fields *Struct) {
+	c := begun.Values()
 	c.Push(c.Int(0))
 	c.Push(c.Uint(0))
 	c.Push(c.Float(0))

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-const suffix = "_test.lua"
+	"github.com/luaweave/luaweave/internal/script"
+)
 
 // find returns the files of tests at and below some paths.
 func find(paths []string) (files []string, err error) {
@@ -28,7 +28,7 @@ func find(paths []string) (files []string, err error) {
 				return err
 			case path != root && entry.IsDir() && isForeign(path):
 				return fs.SkipDir
-			case strings.HasSuffix(path, suffix) && !entry.IsDir() && !strings.HasPrefix(entry.Name(), "."):
+			case strings.HasSuffix(path, script.TestSuffix) && !entry.IsDir() && !strings.HasPrefix(entry.Name(), "."):
 				files = append(files, filepath.Clean(path))
 			}
 			return nil
@@ -37,7 +37,7 @@ func find(paths []string) (files []string, err error) {
 			return nil, err
 		}
 		if len(files) == before {
-			return nil, fmt.Errorf("%s has no file whose name ends in %s", filepath.Clean(root), suffix)
+			return nil, fmt.Errorf("%s has no file whose name ends in %s", filepath.Clean(root), script.TestSuffix)
 		}
 	}
 	slices.Sort(files)

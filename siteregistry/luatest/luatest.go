@@ -31,9 +31,12 @@ import (
 	"testing"
 
 	"github.com/luaweave/luaweave/internal/outline"
+	"github.com/luaweave/luaweave/internal/runtime/call"
+	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
 	"github.com/luaweave/luaweave/internal/runtime/registry"
 	"github.com/luaweave/luaweave/internal/runtime/scripts"
+	"github.com/luaweave/luaweave/internal/script"
 	"github.com/luaweave/luaweave/siteregistry"
 )
 
@@ -54,7 +57,7 @@ func Run(t *testing.T, r *siteregistry.Registry, paths ...string) {
 		parent, err = registry.OfFolder(filepath.Dir(caller))
 	}
 	if err == nil {
-		err = parent.Usable()
+		_, err = parent.Runner()
 	}
 	var files []string
 	if err == nil {
@@ -64,7 +67,7 @@ func Run(t *testing.T, r *siteregistry.Registry, paths ...string) {
 		t.Fatal("luatest:", err)
 	}
 	for _, path := range files {
-		t.Run(strings.TrimSuffix(filepath.ToSlash(path), suffix), func(t *testing.T) { runFile(t, parent, path) })
+		t.Run(strings.TrimSuffix(filepath.ToSlash(path), script.TestSuffix), func(t *testing.T) { runFile(t, (*siteregistry.Registry)(parent), path) })
 	}
 }
 
@@ -77,11 +80,11 @@ var harness = sync.OnceValues(func() (*scripts.Script, error) { return scripts.C
 // A file is one of tests.
 type file struct {
 	scripts.Origin
-	parent *registry.Registry
+	parent *siteregistry.Registry
 	lines  map[string]int // on which the tests are declared, where that is known
 }
 
-func runFile(t *testing.T, parent *registry.Registry, path string) {
+func runFile(t *testing.T, parent *siteregistry.Registry, path string) {
 	f, err := readFile(path)
 	if err != nil {
 		fail(t, err.Error())
@@ -122,7 +125,7 @@ func readFile(path string) (*file, error) {
 // decodes unless into is nil.
 func (f *file) call(t *testing.T, test, function string, into any) {
 	output := t.Output()
-	fork := f.parent.Fork(func(o *registry.Options) {
+	fork := f.parent.Fork(func(o *siteregistry.Options) {
 		o.VMs, o.Stdout = 1, output
 		o.OnError = func(err error) {
 			fmt.Fprintf(output, "%+v\n", err)
@@ -135,12 +138,12 @@ func (f *file) call(t *testing.T, test, function string, into any) {
 	}
 }
 
-func (f *file) callIn(ctx context.Context, fork *registry.Registry, test, function string, into any) error {
+func (f *file) callIn(ctx context.Context, fork *siteregistry.Registry, test, function string, into any) error {
 	compiled, err := harness()
 	if err != nil {
 		return err
 	}
-	own, err := fork.RunFile(ctx, scripts.Origin{Script: compiled})
+	own, err := runIn(ctx, (*registry.Registry)(fork), scripts.Origin{Script: compiled})
 	if err != nil {
 		return err
 	}
@@ -148,25 +151,33 @@ func (f *file) callIn(ctx context.Context, fork *registry.Registry, test, functi
 	if err != nil {
 		return err
 	}
-	tests, err := fork.RunFile(ctx, f.Origin)
+	tests, err := runIn(ctx, (*registry.Registry)(fork), f.Origin)
 	if err != nil {
 		return err
 	}
-	results, err := callee.Call(ctx, append(tests, registry.Value{})[0], test)
+	results, err := callee.Call(ctx, append(tests, siteregistry.Value{})[0], test)
 	if err != nil || into == nil {
 		return err
 	}
 	return results[0].Decode(ctx, into)
 }
 
+func runIn(ctx context.Context, r *registry.Registry, file scripts.Origin) (results []siteregistry.Value, err error) {
+	runner, err := r.Runner()
+	if err == nil {
+		err = runner.RunFile(ctx, r, file, func(c *convert.Cursor) { results = call.ReadValues[siteregistry.Value](c) })
+	}
+	return results, err
+}
+
 // report ends a test that has raised an error.
 func (f *file) report(t *testing.T, test string, err error) {
-	failure, ok := errors.AsType[*registry.Error](err)
+	failure, ok := errors.AsType[*siteregistry.Error](err)
 	if !ok {
 		fail(t, err.Error())
 	}
 	at := fmt.Sprintf("%s:%d: ", f.Path, max(f.lines[test], 1))
-	if i := slices.IndexFunc(failure.Frames, func(frame registry.Frame) bool { return frame.File == f.Path }); i >= 0 {
+	if i := slices.IndexFunc(failure.Frames, func(frame siteregistry.Frame) bool { return frame.File == f.Path }); i >= 0 {
 		at = fmt.Sprintf("%s:%d: ", f.Path, failure.Frames[i].Line)
 	}
 	message := at + strings.TrimPrefix(failure.Message, at)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+	core "github.com/luaweave/luaweave/internal/runtime/registry"
 	"github.com/luaweave/luaweave/siteregistry"
 )
 
@@ -51,6 +52,12 @@ func Dir(registry *siteregistry.Registry, dir string, report func(error)) (*Watc
 	if err != nil {
 		events.Close()
 		return nil, err
+	}
+	// A registry that has yet to read its scripts would otherwise take a broken change as its first.
+	if runner, _ := (*core.Registry)(registry).Runner(); runner != nil {
+		if current := runner.Current(); current != nil {
+			_ = current.Library.Read(context.Background()) // its calls report a failure
+		}
 	}
 	if report == nil {
 		report = func(error) {}

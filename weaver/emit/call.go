@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -20,9 +21,9 @@ type call struct {
 	args []string // those for Params
 	json []int    // the indexes of those that go by encoding/json
 
-	// It has one of these: a site that needs nothing from its parameters, the
-	// fields of a bridge.Destination, or an expression for a pointer to one.
-	site, fields, destination string
+	// A site has its variable, and what its parameters give: fields of a bridge.Target, and a
+	// registry. Any other call has an expression for its target.
+	site, fields, registry, target string
 
 	modes []string // of package bridge
 	raise bool     // only a raised error is a failure
@@ -58,7 +59,7 @@ func (f *file) callResults(s *bridgecatalog.Signature) string {
 
 // callBody writes the statements of a call.
 func (f *file) callBody(c call) {
-	ctx, to := c.ctx, f.destination(c)
+	ctx, to := c.ctx, f.target(c)
 	if ctx == "" {
 		ctx = f.sprintf("@NoContext")
 	}
@@ -66,10 +67,17 @@ func (f *file) callBody(c call) {
 		f.iterate(c, ctx, to)
 		return
 	}
-	if c.Err {
-		f.line("$call, $err := %s.Begin(%s)\nif $call == nil {\nreturn\n}\ndefer $call.End(&$err)", to, ctx)
-	} else {
-		f.line("$call := @Must(%s.Begin(%s))\nif $call == nil {\nreturn\n}\ndefer $call.End(nil)", to, ctx)
+	begin := to + ".Begin(" + ctx + ")"
+	if to == "" {
+		begin = f.sprintf("@Begin(%s, &%s)", ctx, c.site)
+	}
+	switch {
+	case c.Err:
+		f.line("$call, $err := %s\nif $call == nil {\nreturn\n}\ndefer $call.End(&$err)", begin)
+	case c.site == "" && len(c.Results) == 0:
+		f.line("$call := %s.Notify(%s)\nif $call == nil {\nreturn\n}\ndefer $call.End(nil)", to, ctx)
+	default:
+		f.line("$call := @Must(%s)\nif $call == nil {\nreturn\n}\ndefer $call.End(nil)", begin)
 	}
 	if len(c.Params)+len(c.Results) > 0 {
 		f.line("$c := $call.Values()")
@@ -91,9 +99,9 @@ func (f *file) callBody(c call) {
 	}
 }
 
-// destination returns the expression that has a call's Begin method, having
-// written any statements that it needs.
-func (f *file) destination(c call) string {
+// target returns the expression for a call's target, having written any statements that
+// it needs. It returns "" for a site that needs nothing from its parameters.
+func (f *file) target(c call) string {
 	var near []string
 	for i, n := range c.Params {
 		if !slices.Contains(c.json, i) && mayHoldValue(n, map[*bridgecatalog.Type]bool{}) {
@@ -101,14 +109,14 @@ func (f *file) destination(c call) string {
 		}
 	}
 	switch {
-	case c.site != "" && c.fields == "" && near == nil && !c.Iter:
-		return c.site
+	case c.site != "" && c.fields+c.registry == "" && near == nil && !c.Iter:
+		return ""
 	case c.site != "":
-		f.line("$to := &@Destination{Site: &%s%s}", c.site, c.fields)
+		f.line("$to := @Route(&@Target{Site: &%s%s}, %s)", c.site, c.fields, cmp.Or(c.registry, "nil"))
 	case near == nil:
-		return c.destination
+		return c.target
 	default:
-		f.line("$to := %s", c.destination)
+		f.line("$to := %s", c.target)
 	}
 	if near != nil {
 		f.line("if @ValuesHeld() {\n$to.Near(%s)\n}", strings.Join(near, ", "))

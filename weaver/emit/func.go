@@ -25,7 +25,7 @@ func (f *file) decodeFunc(n *bridgecatalog.Type) {
 	s := n.Signature
 	names := f.numbered("arg", s.Go.Params().Len())
 	c := newCall(s, display(n.Go), f.word(n.Go), names)
-	c.destination = f.sprintf("@To($f)")
+	c.target = f.sprintf("@To($f)")
 	f.line("@DecodeFunc($c, $v, $p, func($f *@Callback) %s {", f.typeName(n.Go))
 	f.line("return func(%s) %s {", f.params(s.Go, names), f.callResults(s))
 	f.callBody(c)

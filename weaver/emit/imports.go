@@ -27,10 +27,16 @@ func newImports(own *types.Package, names *namer) *imports {
 	return &imports{own, names, map[string]string{}, map[string]string{}, map[string]bool{}}
 }
 
+// runtimePath has the types behind siteregistry's aliases. Package bridge has them by the same names.
+const runtimePath = "github.com/luaweave/luaweave/internal/runtime/"
+
 // qualifier imports a package, and returns its name in this file.
 func (im *imports) qualifier(pkg *types.Package) string {
 	if pkg.Path() == im.own.Path() {
 		return ""
+	}
+	if strings.HasPrefix(pkg.Path(), runtimePath) { // which users cannot import
+		pkg = bridgePackage
 	}
 	name := im.chosen[pkg.Path()]
 	if name == "" || name == "_" {

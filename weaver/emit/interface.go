@@ -43,7 +43,7 @@ func (f *file) adapter(n *bridgecatalog.Type) string {
 		for _, m := range n.Methods {
 			f.withParams(m.Func.Signature(), f.results(m.Signature.Go), func(names []string) {
 				c := newCall(m.Signature, display(n.Go)+"."+m.Func.Name(), f.word(n.Go)+title(m.Func.Name()), names)
-				c.destination = f.sprintf("$t.%s.Method(%q)", tableField(n), m.Func.Name())
+				c.target = f.sprintf("$t.%s.Method(%q)", tableField(n), m.Func.Name())
 				f.line("\nfunc ($t %s) %s(%s) %s {", name, m.Func.Name(), f.params(m.Signature.Go, names), f.callResults(m.Signature))
 				f.callBody(c)
 				f.line("}")

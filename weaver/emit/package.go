@@ -19,7 +19,7 @@ func (f *file) writePackage() {
 	if first {
 		f.pkgVar = f.names.fresh("Package")
 	}
-	f.line(`var _ @Format2 = "this file is from another version of luaweave: run luaweave generate"`)
+	f.line(`var _ @Format3 = "this file is from another version of luaweave: run luaweave generate"`)
 	if !f.Native {
 		f.line(`var _ @WithoutStubs = "this package has no C stubs: run luaweave generate -native"`)
 	}
@@ -72,7 +72,7 @@ func (f *file) registry(name string) string {
 	f.later(packageSection, func() {
 		f.line("type %s struct{}\n\nfunc (%[1]s) Registry() *@Registry { return (*@Registry)(%[2]s) }", holder, name)
 	})
-	return f.sprintf("Registry: @Variable{Name: %q, Get: func() *@Registry { return @Holder(%s{}).Registry() }},", name, holder)
+	return f.sprintf("Registry: @Variable{Name: %q, Get: func() @AnyRegistry { return @Holder(%s{}).Registry() }},", name, holder)
 }
 
 // globs makes a file's name a go:embed pattern that matches only itself.

@@ -81,7 +81,7 @@ func (f *file) siteCall(s *analysis.Site, variable string, names []string) call 
 		c.ctx = names[0]
 	}
 	if c.Registry {
-		c.fields += f.sprintf(", Registry: (*@Registry)(%s)", names[leading(c.Signature)-1])
+		c.registry = names[leading(c.Signature)-1]
 	}
 	if s.TakesScript() {
 		c.fields += ", Script: " + names[s.ModuleParam]

@@ -28,7 +28,7 @@ type Invocation interface {
 	Raised(*engine.Failure) error
 	// ErrorFrom returns the error for a value that Lua gives as one.
 	ErrorFrom(Value) error
-	// Bound returns the context that stops the call's Lua, or nil.
+	// Bound returns the context that stops the call's Lua, or nil. It must not be kept.
 	Bound() context.Context
 	// Hold returns a Lua function as something that Go can call later.
 	Hold(function *engine.Ref) Callee
@@ -50,9 +50,10 @@ type GoCall interface {
 	End(err error)
 	// Flags returns those of the function that is called.
 	Flags() Flags
-	// Delegate says that from Begin to End another goroutine steps an iterator
-	// for the call, with those flags.
-	Delegate(goroutine int64, flags Flags)
+	// BeginStep is Begin for a step of an iterator that has those flags.
+	BeginStep(Flags)
+	// Delegate says whether a goroutine, which is waiting, is to take that step for the call.
+	Delegate(goroutine int64, on bool)
 	// Loops returns the loops over Go's iterators that the call into Lua takes part in.
 	Loops() *Loops
 }

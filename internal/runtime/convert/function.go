@@ -96,6 +96,7 @@ type Iteration struct {
 
 // A Callee is a Lua function that Go holds. The context may be nil.
 type Callee interface {
+	// Call returns no failure of a function that has no results at all: it panics or reports.
 	Call(ctx context.Context, s *Signature, push, read func(*Cursor)) error
 	Iterate(context.Context, *Iteration) error
 	// Itself returns the function, if the cursor's call may be given it as it is.

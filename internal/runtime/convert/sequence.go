@@ -79,9 +79,11 @@ func (p *puller) run(iterate func(func(Element) bool), started chan<- int64) {
 }
 
 // next returns the next element, or a zero one at the end.
-func (p *puller) next() Element {
+func (p *puller) next(call GoCall) Element {
 	p.turn.Lock()
 	defer p.turn.Unlock()
+	call.Delegate(p.goroutine, true)
+	defer call.Delegate(p.goroutine, false)
 	if p.over {
 		return Element{}
 	}
@@ -93,10 +95,14 @@ func (p *puller) next() Element {
 	return e
 }
 
-// stop returns once the iterator has, with the error of its panic if any.
-func (p *puller) stop() error {
+// stop returns once the iterator has, with the error of its panic if any. The call may be nil.
+func (p *puller) stop(call GoCall) error {
 	p.turn.Lock()
 	defer p.turn.Unlock()
+	if call != nil {
+		call.Delegate(p.goroutine, true)
+		defer call.Delegate(p.goroutine, false)
+	}
 	return p.finish()
 }
 
@@ -133,7 +139,7 @@ func (c *Cursor) newPull(s *sequence) *pull {
 	started := make(chan int64)
 	go p.run(s.run, started)
 	p.goroutine = <-started
-	runtime.AddCleanup(p, func(p *puller) { go p.stop() }, p.puller)
+	runtime.AddCleanup(p, func(p *puller) { go p.stop(nil) }, p.puller)
 	return p
 }
 
@@ -144,9 +150,8 @@ func stepPull(c *Cursor) {
 	if p.id != 0 && !slices.Contains(loops.pulls, p) {
 		loops.pulls = append(loops.pulls, p)
 	}
-	call.Delegate(p.goroutine, p.flags)
-	call.Begin()
-	e := p.next()
+	call.BeginStep(p.flags)
+	e := p.next(call)
 	if call.End(nil); e.Push == nil {
 		p.ended = true
 		loops.drop(p)
@@ -160,9 +165,8 @@ func stepPull(c *Cursor) {
 func stopPull(c *Cursor) {
 	p, call := c.nextObject().(*pull), c.goCall()
 	call.Loops().drop(p)
-	call.Delegate(p.goroutine, 0)
-	call.Begin()
-	call.End(p.stop())
+	call.BeginStep(0)
+	call.End(p.stop(call))
 }
 
 // Loops are the loops over Go's iterators that a call has stepped.

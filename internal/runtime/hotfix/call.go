@@ -2,13 +2,12 @@ package hotfix
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"slices"
 
+	"github.com/luaweave/luaweave/internal/runtime/call"
 	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/runtime/engine"
-	"github.com/luaweave/luaweave/internal/runtime/registry"
 )
 
 // A layout is a target's signature, as one patch sees it.
@@ -36,16 +35,16 @@ func (p *patch) layoutOf(t *Target) *layout {
 	return l.(*layout)
 }
 
-// A call is one call of a patched function. Lua holds it too: it stands for any
+// A patched is one call of a patched function. Lua holds it too: it stands for any
 // value that the patch only passes on, from its caller to orig or back.
-type call struct {
+type patched struct {
 	target *Target
 	*layout
 	args []reflect.Value // the variables of the parameters
 	runs []*run          // of the Go body
 }
 
-func (*call) TypeName() string { return "patched call" }
+func (*patched) TypeName() string { return "patched call" }
 
 // A run is one outcome of the Go body.
 type run struct {
@@ -64,7 +63,7 @@ func (t *Target) Run(args, results Variables) {
 	if p == nil {
 		p = t.last.Load() // it was lifted after the prologue looked
 	}
-	c := &call{target: t, layout: p.layoutOf(t), args: make([]reflect.Value, len(args))}
+	c := &patched{target: t, layout: p.layoutOf(t), args: make([]reflect.Value, len(args))}
 	for i, arg := range args {
 		c.args[i] = reflect.ValueOf(arg).Elem()
 	}
@@ -86,10 +85,10 @@ func (t *Target) Run(args, results Variables) {
 
 // failure returns what the Go body gave, if the patch has let its error pass. The
 // callers of a patched function may compare that with ==, as they do io.EOF.
-func (c *call) failure(err error) []reflect.Value {
-	failed, _ := errors.AsType[*registry.Error](err)
+func (c *patched) failure(err error) []reflect.Value {
+	failed, _ := call.Public.Failure(err)
 	for _, r := range slices.Backward(c.runs) {
-		if own := r.err(c); own != nil && failed != nil && isSame(own, failed.Value) {
+		if own := r.err(c); own != nil && isSame(own, failed.Value) {
 			return r.results
 		}
 	}
@@ -103,7 +102,7 @@ func isSame(err error, other any) bool {
 	return reflect.DeepEqual(err, other)
 }
 
-func (r *run) err(c *call) error {
+func (r *run) err(c *patched) error {
 	if !c.err || !r.returned {
 		return nil
 	}
@@ -112,7 +111,7 @@ func (r *run) err(c *call) error {
 }
 
 // fallBack ends a call as the Go body did, or does now.
-func (c *call) fallBack(p *patch, err error) []reflect.Value {
+func (c *patched) fallBack(p *patch, err error) []reflect.Value {
 	var last *run
 	if len(c.runs) > 0 {
 		last = c.runs[len(c.runs)-1]
@@ -120,22 +119,24 @@ func (c *call) fallBack(p *patch, err error) []reflect.Value {
 	if last != nil && !last.returned {
 		panic(last.panicked)
 	}
-	p.set.registry.Report(err)
+	p.set.runner.Report(err)
 	if last != nil {
 		return last.results
 	}
 	return c.target.callBody(c.args)
 }
 
-func (p *patch) run(c *call) (_ []reflect.Value, err error) {
-	label := registry.Call{Module: p.module, Function: c.target.Name}
-	on, err := p.take()
+func (p *patch) run(c *patched) (_ []reflect.Value, err error) {
+	label := call.Label{Module: p.module, Function: c.target.Name}
+	on, taken, err := p.take()
 	if err != nil {
-		return nil, registry.Wrap(label, err)
+		return nil, call.Wrap(label, err)
 	}
-	defer p.done()
-	invocation, err := on.Open(c.context(), label, func(invocation *registry.Invocation) *engine.Ref {
-		return p.function(on, invocation, c.target)
+	if taken {
+		defer p.put(on)
+	}
+	invocation, err := on.Open(c.context(), p.set.registry, label, func(invocation *call.Invocation) *engine.Ref {
+		return p.function(invocation, c.target)
 	})
 	if err != nil {
 		return nil, err
@@ -168,7 +169,7 @@ func (p *patch) run(c *call) (_ []reflect.Value, err error) {
 	return results, nil
 }
 
-func (c *call) context() context.Context {
+func (c *patched) context() context.Context {
 	for i, t := range c.params {
 		if ctx, ok := c.args[i].Addr().Interface().(*context.Context); ok && t == nil {
 			return *ctx
@@ -177,8 +178,8 @@ func (c *call) context() context.Context {
 	return nil
 }
 
-func (c *call) standsFor(values *convert.Cursor, v convert.Value) bool {
-	other, _ := convert.ObjectAs[*call](values, v)
+func (c *patched) standsFor(values *convert.Cursor, v convert.Value) bool {
+	other, _ := convert.ObjectAs[*patched](values, v)
 	return other == c
 }
 
@@ -194,8 +195,8 @@ func read(values *convert.Cursor, t *convert.Type, v convert.Value, goType refle
 
 // serveOrig runs the Go body, with the arguments that follow the call.
 func serveOrig(values *convert.Cursor) {
-	goCall := registry.Of(values)
-	c, _ := convert.ObjectAs[*call](values, values.Next())
+	goCall := call.Of(values)
+	c, _ := convert.ObjectAs[*patched](values, values.Next())
 	values.Uncount()
 	args := slices.Clone(c.args)
 	for i, t := range c.params {
@@ -240,7 +241,7 @@ func (r *run) call(t *Target, args []reflect.Value) {
 
 // readRest reads variadic arguments. If the patch has passed on all that it was
 // given, they are the caller's own slice.
-func (c *call) readRest(values *convert.Cursor, t *convert.Type, given reflect.Value) reflect.Value {
+func (c *patched) readRest(values *convert.Cursor, t *convert.Type, given reflect.Value) reflect.Value {
 	n, passed := values.Remaining(), 0
 	rest := reflect.MakeSlice(given.Type(), n, n)
 	for i := range n {

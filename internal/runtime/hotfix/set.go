@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/luaweave/luaweave/internal/runtime/call"
 	"github.com/luaweave/luaweave/internal/runtime/registry"
 	"github.com/luaweave/luaweave/internal/spell"
 )
@@ -16,6 +17,7 @@ import (
 // A set is the patches of one registry.
 type set struct {
 	registry *registry.Registry
+	runner   *call.Runner
 	inForce  atomic.Pointer[patches]
 
 	mu     sync.Mutex // guards the replacement of inForce
@@ -29,35 +31,33 @@ type patches struct {
 	byTarget map[*Target]*patch
 }
 
-// setOf returns nil for a registry that cannot be used.
-func setOf(r *registry.Registry) *set {
-	if r.Usable() != nil {
-		return nil
+// setOf returns nil, and why, for a registry that cannot be used.
+func setOf(r *registry.Registry) (*set, error) {
+	runner, err := r.Runner()
+	if err != nil {
+		return nil, err
 	}
-	s, _ := r.Attached(func() interface{ Close() } {
-		s := &set{registry: r}
+	if r.IsFork() { // it has none, and a set would keep it from being freed
+		return nil, errFork
+	}
+	s, ok := r.Attached(func() registry.Attachment {
+		s := &set{registry: r, runner: runner}
 		s.inForce.Store(new(patches))
 		return s
 	}).(*set)
-	return s
-}
-
-func usableSet(r *registry.Registry, module string) (*set, error) {
-	s, err := setOf(r), r.Usable()
-	if err == nil && r.IsFork() {
-		err = errors.New("patches belong to the parent, since a Go function has one body; use the registry that this is a fork of")
-	}
-	if err != nil {
-		return nil, registry.Wrap(registry.Call{Module: module}, err)
+	if !ok {
+		return nil, call.ErrClosed
 	}
 	return s, nil
 }
 
+var errFork = errors.New("patches belong to the parent, since a Go function has one body; use the registry that this is a fork of")
+
 // Patch reads a module afresh and applies it, in place of its earlier version.
 func Patch(ctx context.Context, r *registry.Registry, module string) error {
-	s, err := usableSet(r, module)
+	s, err := setOf(r)
 	if err != nil {
-		return err
+		return call.Wrap(call.Label{Module: module}, err)
 	}
 	p := newPatch(s, module)
 	names, err := p.targetNames(ctx)
@@ -66,7 +66,7 @@ func Patch(ctx context.Context, r *registry.Registry, module string) error {
 			err = s.apply(p)
 		}
 		if err != nil {
-			err = registry.Wrap(registry.Call{Module: module}, err)
+			err = call.Wrap(call.Label{Module: module}, err)
 		}
 	}
 	if err != nil {
@@ -101,7 +101,7 @@ func findTargets(r *registry.Registry, names []string) ([]*Target, error) {
 	for _, name := range names {
 		switch found := known[name]; {
 		case len(found) == 0:
-			errs = append(errs, registry.Missing(fmt.Sprintf("%q is not a //lua:hotfix function of this registry%s",
+			errs = append(errs, call.Missing(fmt.Sprintf("%q is not a //lua:hotfix function of this registry%s",
 				name, spell.Hint(name, slices.Collect(maps.Keys(known))))))
 		case len(found) > 1:
 			errs = append(errs, fmt.Errorf("%q is ambiguous: packages %s and %s both have it", name, found[0].Package.Path, found[1].Package.Path))
@@ -119,32 +119,32 @@ func findTargets(r *registry.Registry, names []string) ([]*Target, error) {
 
 // Unpatch lifts a patch.
 func Unpatch(r *registry.Registry, module string) error {
-	s, err := usableSet(r, module)
+	s, err := setOf(r)
 	if err != nil {
-		return err
+		return call.Wrap(call.Label{Module: module}, err)
 	}
 	err = s.change(func(byModule map[string]*patch) error {
 		if byModule[module] == nil {
-			return registry.Missing("no such patch is in force" + spell.Hint(module, slices.Collect(maps.Keys(byModule))))
+			return call.Missing("no such patch is in force" + spell.Hint(module, slices.Collect(maps.Keys(byModule))))
 		}
 		delete(byModule, module)
 		return nil
 	})
 	if err != nil {
-		return registry.Wrap(registry.Call{Module: module}, err)
+		return call.Wrap(call.Label{Module: module}, err)
 	}
 	return nil
 }
 
 // Patches returns the modules of the patches in force, sorted.
 func Patches(r *registry.Registry) []string {
-	if s := setOf(r); s != nil {
+	if s, _ := setOf(r); s != nil {
 		return slices.Sorted(maps.Keys(s.inForce.Load().byModule))
 	}
 	return nil
 }
 
-// Close lifts the patches for good.
+// Close lifts the patches for good. Their VMs end with the registry's others.
 func (s *set) Close() {
 	_ = s.change(func(byModule map[string]*patch) error { // it fails only if it is closed already
 		clear(byModule)
@@ -164,7 +164,7 @@ func (s *set) change(edit func(byModule map[string]*patch) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return registry.ErrClosed
+		return call.ErrClosed
 	}
 	old, next := s.inForce.Load(), &patches{byModule: map[string]*patch{}, byTarget: map[*Target]*patch{}}
 	maps.Copy(next.byModule, old.byModule)
@@ -183,7 +183,7 @@ func (s *set) change(edit func(byModule map[string]*patch) error) error {
 		t.holders.Add(-1)
 	}
 	for module, p := range old.byModule {
-		if next.byModule[module] != p {
+		if next.byModule[module] != p && !s.closed {
 			lifted = append(lifted, p)
 		}
 	}

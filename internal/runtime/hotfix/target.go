@@ -9,12 +9,13 @@ import (
 
 	"github.com/luaweave/luaweave/internal/runtime/convert"
 	"github.com/luaweave/luaweave/internal/runtime/goroutine"
+	"github.com/luaweave/luaweave/internal/runtime/program"
 	"github.com/luaweave/luaweave/internal/runtime/registry"
 )
 
 // A Target is the static state of a function that a patch can replace.
 type Target struct {
-	Package *registry.Package
+	Package *program.Package
 	Name    string // such as "shop.Cart.Total"
 
 	holders  atomic.Int32          // registries in which a patch has it
@@ -75,10 +76,10 @@ func asLoader(load func()) {
 }
 
 func (t *Target) current() *patch {
-	if set := t.last.Load().set; set.registry == t.Package.Current() {
+	if set := t.last.Load().set; set.registry == registry.Of(t.Package) {
 		return set.inForce.Load().byTarget[t]
 	}
-	if set := setOf(t.Package.Current()); set != nil {
+	if set, _ := setOf(registry.Of(t.Package)); set != nil {
 		return set.inForce.Load().byTarget[t]
 	}
 	return nil
@@ -86,14 +87,14 @@ func (t *Target) current() *patch {
 
 // Declarations are what one generated file adds for patches.
 type Declarations struct {
-	Package *registry.Package
+	Package *program.Package
 	Targets []*Target
 	// These are called when first needed, so that they cost nothing at start-up.
 	Classes   func() []convert.Binding
-	Functions func() []registry.Export // those of the package that only patches may call
+	Functions func() []program.Export // those of the package that only patches may call
 }
 
-var program struct {
+var declared struct {
 	sync.Mutex
 	units []Declarations
 }
@@ -101,17 +102,17 @@ var program struct {
 // Declare makes a file's targets known. It has a result so that it can initialise
 // a blank variable, which comes before every init function.
 func Declare(d Declarations) struct{} {
-	d.Classes, d.Functions = registry.Once(d.Classes), registry.Once(d.Functions)
-	program.Lock()
-	defer program.Unlock()
-	program.units = append(program.units, d)
+	d.Classes, d.Functions = program.Once(d.Classes), program.Once(d.Functions)
+	declared.Lock()
+	defer declared.Unlock()
+	declared.units = append(declared.units, d)
 	return struct{}{}
 }
 
 // unitsOf returns the declarations of the packages that name r at this moment.
 func unitsOf(r *registry.Registry) []Declarations {
-	program.Lock()
-	units := slices.Clone(program.units)
-	program.Unlock()
+	declared.Lock()
+	units := slices.Clone(declared.units)
+	declared.Unlock()
 	return slices.DeleteFunc(units, func(d Declarations) bool { return !r.Serves(d.Package) })
 }

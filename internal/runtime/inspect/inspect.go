@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/luaweave/luaweave/internal/outline"
+	"github.com/luaweave/luaweave/internal/runtime/call"
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
-	"github.com/luaweave/luaweave/internal/runtime/registry"
 )
 
 // A Watcher has functions that are called on the goroutine of a VM's call, which waits
@@ -61,7 +61,7 @@ func change(edit func([]*Watcher) []*Watcher) {
 	defer changing.Unlock()
 	list := edit(slices.Clone(current()))
 	watchers.Store(&list)
-	wanted := registry.Inspection{New: newVM}
+	wanted := call.Inspection{New: newVM}
 	for _, w := range list {
 		wanted.Trace = wanted.Trace || w.Began != nil || w.Called != nil || w.Reached != nil || w.Failed != nil
 		wanted.Samples = wanted.Samples || w.Sampled != nil
@@ -69,15 +69,15 @@ func change(edit func([]*Watcher) []*Watcher) {
 			wanted.Hold = w.Hold
 		}
 	}
-	registry.Inspect(wanted)
+	call.Inspect(wanted)
 }
 
 // Sample has each VM that is running a call report where it is, with that weight.
-func Sample(weight time.Duration) { registry.Sample(weight) }
+func Sample(weight time.Duration) { call.Sample(weight) }
 
 // A VM is good only during the call of a Watcher's function.
 type VM struct {
-	*registry.Probe
+	*call.Probe
 	version uint64
 	scripts map[string]*Script // by the engine's name for them; nil for one that is not known
 	levels  []contract.Level
@@ -94,11 +94,11 @@ const (
 	maxFrames  = 1 << 16
 )
 
-func newVM(p *registry.Probe) registry.Inspector {
+func newVM(p *call.Probe) call.Inspector {
 	return &VM{Probe: p, scripts: map[string]*Script{}, last: map[uintptr]int{}}
 }
 
-// Inspect implements [registry.Inspector].
+// Inspect implements [call.Inspector].
 func (vm *VM) Inspect(event *contract.Event) {
 	list := watchers.Load()
 	if list != vm.watchers || len(vm.last) > maxFrames {

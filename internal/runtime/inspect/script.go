@@ -9,8 +9,8 @@ import (
 	"weak"
 
 	"github.com/luaweave/luaweave/internal/outline"
+	"github.com/luaweave/luaweave/internal/runtime/call"
 	"github.com/luaweave/luaweave/internal/runtime/engine/contract"
-	"github.com/luaweave/luaweave/internal/runtime/registry"
 	"github.com/luaweave/luaweave/internal/runtime/scripts"
 	"github.com/luaweave/luaweave/internal/runtime/weakmap"
 	"github.com/luaweave/luaweave/internal/script"
@@ -100,7 +100,7 @@ func (vm *VM) Stack(limit int) []Frame {
 		var f Frame
 		if level.Go == nil {
 			f = vm.frameAt(level.Place)
-		} else if f.Go = level.Go.Body.Name(); registry.IsOwn(level.Go) {
+		} else if f.Go = level.Go.Body.Name(); call.IsOwn(level.Go) {
 			continue
 		}
 		f.Level = i

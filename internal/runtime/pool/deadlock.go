@@ -1,68 +1,66 @@
 package pool
 
-// blocker returns the goroutine that keeps a waiter from the slot, or nobody. For
-// a nil waiter it is the one that keeps strangers out. The caller holds waits.
-func (s *Slot) blocker(w *waiter) int64 {
-	owner := s.owner.Load()
-	if owner >= nobody {
-		return owner
+import "slices"
+
+// delayed yields the calls that cannot end while the waiter waits.
+func (w *waiter) delayed(yield func(ID) bool) {
+	if yield(w.ID) && w.PartOf != nil {
+		w.PartOf(yield)
 	}
-	if w == nil {
-		w = &waiter{}
-	}
-	absentees := s.absentees(owner)
-	if kept, ok := w.passes(absentees); !ok {
-		return absentees[kept-1].goroutine
-	}
-	return nobody
 }
 
-// deadlocked reports whether only goroutines that are themselves waiting could end
-// w's wait, and one of them waits for w. It visits each waiter, and each pool in
-// which strangers wait for any slot, once.
-func (w *waiter) deadlocked() bool {
-	waits.searches++
-	search, circular := waits.searches, false
-	w.searched = search
-	var room [8]*waiter
-	for pending := append(room[:0], w); len(pending) > 0; {
-		next := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		if next.Slot == nil && !next.isSpecial() {
-			if next.pool.searched == search {
-				continue
+// delayers yields the waiters that the lock's holder cannot end without.
+func (l *Lock) delayers(yield func(*waiter) bool) {
+	holder := l.Holder()
+	for w := range waitersIn(waits.delaying[holder]) {
+		for call := range w.delayed {
+			if call == holder && !yield(w) {
+				return
 			}
-			next.pool.searched = search
 		}
-		slots := next.pool.candidates(next.Slot)
-		for i := range slots {
-			switch other := waits.of[slots[i].blocker(next)]; {
-			case other == nil:
+	}
+}
+
+// isHeldUp reports whether each of the waiter's locks is shut, or has a holder that is
+// delayed by one of the waiters that stuck accepts.
+func (w *waiter) isHeldUp(stuck func(*waiter) bool) bool {
+	return !slices.ContainsFunc(w.Locks, func(l *Lock) bool {
+		for other := range l.delayers {
+			if stuck(other) {
 				return false
-			case other == w:
-				circular = true
-			case other.searched != search:
-				other.searched = search
-				pending = append(pending, other)
+			}
+		}
+		return l.Holder() != Shut
+	})
+}
+
+// breakDeadlock refuses the waiter if only other waiters could end its wait, and only
+// waiters theirs. If it is returning, one of those others is refused instead.
+func (w *waiter) breakDeadlock() {
+	anyone := func(*waiter) bool { return true }
+	if !w.isHeldUp(anyone) {
+		return
+	}
+	// First all that may be stuck, and then less those that depend on one which is not.
+	found, stuck := []*waiter{w}, map[*waiter]bool{w: true}
+	for i := 0; i < len(found); i++ {
+		for _, l := range found[i].Locks {
+			for other := range l.delayers {
+				if !stuck[other] && other.isHeldUp(anyone) {
+					found, stuck[other] = append(found, other), true
+				}
 			}
 		}
 	}
-	return circular
-}
-
-// borrow ends a deadlock by taking a slot from a goroutine that is waiting. That
-// one takes it back before its own wait ends.
-func (w *waiter) borrow() bool {
-	s := &w.pool.candidates(w.Slot)[0]
-	if lender := waits.of[s.owner.Load()]; lender != nil {
-		a := s.NewAbsence(unbounded, nil)
-		lender.lent = append(lender.lent, a)
-		s.absence.Store(a)
-		s.owner.Store(-a.goroutine)
+	for changed := true; changed && stuck[w]; {
+		changed = false
+		for _, other := range slices.Backward(found) {
+			if stuck[other] && !other.isHeldUp(func(w *waiter) bool { return stuck[w] }) {
+				stuck[other], changed = false, true
+			}
+		}
 	}
-	if !s.admit(w, true) {
-		return false
+	if i := slices.IndexFunc(found, func(w *waiter) bool { return stuck[w] && !w.Returning }); stuck[w] && i >= 0 {
+		found[i].end(nil, ErrDeadlock)
 	}
-	w.grant(s)
-	return true
 }

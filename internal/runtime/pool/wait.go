@@ -1,128 +1,162 @@
 package pool
 
 import (
+	"container/list"
 	"context"
+	"errors"
+	"iter"
 	"sync"
 	"time"
 )
 
-// waits knows every goroutine that is waiting, in any pool, since a deadlock can
-// span pools.
+// The ways in which a wait fails, beside its context's error.
+var (
+	ErrDeadlock = errors.New("calls are waiting for each other in a circle")
+	ErrStale    = errors.New("the locks are no longer the ones to wait for")
+)
+
+// A Claim asks for any one of some locks.
+type Claim struct {
+	ID    ID
+	Locks []*Lock // the best first
+	// PartOf, if it is set, yields the calls that cannot end before this one does. It may
+	// yield fewer as time passes, and is called from any goroutine.
+	PartOf iter.Seq[ID]
+	// Stale, if it is set, ends the wait by returning true. See [Lock.Recheck].
+	Stale func() bool
+	// Returning says that the call is half done, so another must fail to end a deadlock.
+	Returning bool
+}
+
+// waits guards every queue, since a deadlock can span any of them.
 var waits = struct {
 	sync.Mutex
-	of       map[int64]*waiter
-	searches uint64
-}{of: map[int64]*waiter{}}
+	delaying map[ID]*list.List // by call, the waiters that it cannot end without
+}{delaying: map[ID]*list.List{}}
 
-// fairness is how long a waiter lets running goroutines go first. To hand over
-// every slot would leave it idle while the waiter wakes, which takes longer than
-// most calls. sync.Mutex strikes the same balance.
-const fairness = time.Millisecond
+const (
+	// fairness is how long a waiter lets running goroutines go first. To hand over
+	// every lock would leave it idle while the waiter wakes, which takes longer than
+	// most calls. sync.Mutex strikes the same balance.
+	fairness = time.Millisecond
+	// watchEvery is how often a Watcher is called. Nothing else tells it of a context
+	// that is done, so that a context costs the holder nothing while nobody waits.
+	watchEvery = 25 * time.Millisecond
+)
 
-// A waiter is a goroutine in a pool's queue. Its fields are guarded by waits.
+type queue struct {
+	waiters list.List
+	timer   *time.Timer
+	moved   time.Time // when a waiter last got the lock
+	told    bool      // the Watcher knows that none has since
+}
+
+// A waiter is a claim in the queues. Its fields are guarded by waits.
 type waiter struct {
 	Claim
-	returning *Absence // that it is ending, if any
+	since  time.Time
+	wake   chan struct{}
+	places []*list.Element // in the queue of each lock; nil once the wait is over
+	delays []delay
 
-	pool           *Pool
-	previous, next *waiter
-	wake           chan struct{}
-	offer          *Slot // that it was woken to try for
-	impatient      bool  // it is to be handed a slot
-	searched       uint64
-
-	got       *Slot
-	displaced Work       // that it found in got, and must set aside
-	intruded  bool       // it got the slot only to give its work up
-	lent      []*Absence // from slots that it holds, which others have borrowed
+	got *Lock
+	err error
 }
 
-func (p *Pool) wait(ctx context.Context, w *waiter) (*Slot, error) {
-	w.pool, w.wake = p, make(chan struct{}, 1)
-	waits.Lock()
-	p.enqueue(w)
-	err := w.await(ctx)
-	if err != nil {
-		p.dequeue(w)
-	}
-	w.passOn()
-	waits.Unlock()
-
-	if w.displaced != nil {
-		w.displaced.SetAside()
-	}
-	for _, a := range w.lent {
-		a.End()
-	}
-	return w.got, err
+// A delay is a waiter's place in waits.delaying.
+type delay struct {
+	call  ID
+	place *list.Element
 }
 
-// await returns nil once the waiter has a slot. It unlocks waits while it sleeps.
-func (w *waiter) await(ctx context.Context) error {
+// Take waits until the claim holds one of its locks, and returns that one. It fails with
+// the error of ctx, which may be nil, or with [ErrDeadlock] or [ErrStale].
+func Take(ctx context.Context, claim Claim) (*Lock, error) {
 	var done <-chan struct{}
-	if ctx != nil && w.returning == nil {
+	if ctx != nil {
 		done = ctx.Done()
 	}
-	for expired, began := false, time.Now(); ; {
-		switch {
-		case w.got != nil:
-			return nil
-		case expired:
-			return ctx.Err()
-		case w.Slot == nil && w.pool.retired.Load():
-			return ErrRetired
-		case w.try():
-			return nil
-		case !w.deadlocked():
-		case w.pool.isLock:
-			if !w.wakeBorrower() {
-				return ErrCircular
-			}
-		case w.borrow():
-			return nil
-		}
-		w.passOn()
+	w := &waiter{Claim: claim, since: time.Now(), wake: make(chan struct{}, 1)}
+	waits.Lock()
+	defer waits.Unlock()
+	w.enqueue()
+	if w.try(); w.places != nil {
+		w.breakDeadlock()
+	}
+	for w.places != nil {
 		waits.Unlock()
-		if done == nil {
-			<-w.wake
-		} else {
-			select {
-			case <-w.wake:
-			case <-done:
-				expired = true
-			}
+		var err error
+		select {
+		case <-w.wake:
+		case <-done:
+			err = ctx.Err()
 		}
 		waits.Lock()
-		w.impatient = time.Since(began) > fairness
-		if w.offer != nil {
-			w.offer.offered.Store(false) // before it tries, so that it misses no release
+		if w.try(); w.places != nil && err != nil {
+			w.end(nil, err)
+		}
+	}
+	return w.got, w.err
+}
+
+// try ends the wait if it can.
+func (w *waiter) try() {
+	if w.places != nil && w.Stale != nil && w.Stale() {
+		w.end(nil, ErrStale)
+	}
+	for i := 0; i < len(w.places); i++ {
+		l := w.Locks[i]
+		l.woken.Store(false) // first, so that no release is missed
+		if l.TryTake(w.ID) {
+			w.end(l, nil)
 		}
 	}
 }
 
-func (w *waiter) try() bool {
-	slots := w.pool.candidates(w.Slot)
-	for i := range slots {
-		if slots[i].admit(w, false) {
-			w.grant(&slots[i])
-			return true
+func (w *waiter) enqueue() {
+	w.places = make([]*list.Element, len(w.Locks))
+	for i, l := range w.Locks {
+		if l.queue == nil {
+			q := new(queue)
+			if l.queue = q; l.Watcher != nil {
+				q.timer = time.AfterFunc(watchEvery, func() { l.watch(q) })
+			}
+		}
+		w.places[i] = l.queue.waiters.PushBack(w)
+		l.waiting.Add(1)
+	}
+	for call := range w.delayed {
+		if waits.delaying[call] == nil {
+			waits.delaying[call] = list.New()
+		}
+		w.delays = append(w.delays, delay{call, waits.delaying[call].PushBack(w)})
+	}
+}
+
+// end takes the waiter out of the queues, with a lock or an error.
+func (w *waiter) end(got *Lock, err error) {
+	for _, d := range w.delays {
+		others := waits.delaying[d.call]
+		if others.Remove(d.place); others.Len() == 0 {
+			delete(waits.delaying, d.call)
 		}
 	}
-	return false
-}
-
-func (w *waiter) grant(s *Slot) {
-	w.got = s
-	w.pool.dequeue(w)
-}
-
-// passOn follows a waiter's try. If it did not take the slot that it was woken
-// for, that goes to another.
-func (w *waiter) passOn() {
-	if s := w.offer; s != nil {
-		w.offer = nil
-		s.offered.Store(false)
-		s.dispatch()
+	for i, l := range w.Locks {
+		q := l.queue
+		q.waiters.Remove(w.places[i])
+		if l.waiting.Add(-1) == 0 {
+			if l.queue = nil; q.timer != nil {
+				q.timer.Stop()
+			}
+		} else if l == got {
+			q.moved, q.told = time.Now(), false
+		}
+	}
+	w.places, w.got, w.err = nil, got, err
+	w.signal()
+	for _, l := range w.Locks { // it may have been woken for any of them
+		l.woken.Store(false)
+		l.offer()
 	}
 }
 
@@ -133,88 +167,68 @@ func (w *waiter) signal() {
 	}
 }
 
-func (s *Slot) announce() {
-	waits.Lock()
-	defer waits.Unlock()
-	s.dispatch()
+func (l *Lock) announce() {
+	if !l.woken.Load() {
+		waits.Lock()
+		defer waits.Unlock()
+		l.offer()
+	}
 }
 
-// dispatch finds the first waiter that can use the slot. If a running goroutine
-// has it, that one will do so when it is done.
-func (s *Slot) dispatch() {
-	for w := s.pool.first; w != nil; w = w.next {
-		switch owner := s.owner.Load(); {
-		case owner > nobody:
-			return
-		case w.Slot != nil && w.Slot != s:
-		case owner == nobody && !w.impatient:
-			if w.offer == nil {
-				w.offer = s
-				s.offered.Store(true)
-				w.signal()
-				return
-			}
-		case s.admit(w, false):
-			w.grant(s)
+// offer gives a free lock to its first waiter, or wakes that one to try for it.
+func (l *Lock) offer() {
+	if l.queue == nil || l.Holder() != free {
+		return
+	}
+	switch w := l.queue.first(); {
+	case time.Since(w.since) <= fairness:
+		l.woken.Store(true)
+		w.signal()
+	case l.TryTake(w.ID):
+		w.end(l, nil)
+	}
+}
+
+func (q *queue) first() *waiter { return q.waiters.Front().Value.(*waiter) }
+
+// Recheck has each waiter ask again whether its claim is stale.
+func (l *Lock) Recheck() {
+	if l.Waiting() == 0 {
+		return
+	}
+	waits.Lock()
+	defer waits.Unlock()
+	if l.queue != nil {
+		for w := range waitersIn(&l.queue.waiters) {
 			w.signal()
-			return
 		}
 	}
-	// Whoever has the say now may be waiting too, in a circle that has just closed.
-	if other := waits.of[s.blocker(nil)]; other != nil {
-		other.signal()
+}
+
+// waitersIn yields those of a list, which may be nil.
+func waitersIn(waiters *list.List) iter.Seq[*waiter] {
+	return func(yield func(*waiter) bool) {
+		if waiters != nil {
+			for e := waiters.Front(); e != nil && yield(e.Value.(*waiter)); e = e.Next() {
+			}
+		}
 	}
 }
 
-func (w *waiter) isSpecial() bool { return w.Host != nil || w.returning != nil }
-
-func (p *Pool) enqueue(w *waiter) {
-	if w.previous = p.last; p.last == nil {
-		p.first = w
-		p.patrol = time.AfterFunc(Patience/4, p.lookRound)
-	} else {
-		p.last.next = w
-	}
-	p.last, waits.of[w.Goroutine] = w, w
-	p.waiting.Add(1)
-	if w.isSpecial() {
-		p.special.Add(1)
-	}
-}
-
-func (p *Pool) dequeue(w *waiter) {
-	if w.previous == nil {
-		p.first = w.next
-	} else {
-		w.previous.next = w.next
-	}
-	if w.next == nil {
-		p.last = w.previous
-	} else {
-		w.next.previous = w.previous
-	}
-	if p.first == nil {
-		p.patrol.Stop()
-		p.patrol = nil
-	}
-	delete(waits.of, w.Goroutine)
-	p.waiting.Add(-1)
-	if w.isSpecial() {
-		p.special.Add(-1)
-	}
-}
-
-// lookRound notices contexts that are done. Nothing announces those, so that a
-// context costs a holder nothing while nobody waits.
-func (p *Pool) lookRound() {
+func (l *Lock) watch(q *queue) {
+	l.Watcher.Watch()
 	waits.Lock()
 	defer waits.Unlock()
-	for i := range p.slots {
-		if s := &p.slots[i]; s.owner.Load() < nobody {
-			s.dispatch()
-		}
+	if l.queue != q {
+		return
 	}
-	if p.patrol != nil {
-		p.patrol.Reset(Patience / 4)
+	q.timer.Reset(watchEvery)
+	if !q.told && min(time.Since(q.first().since), time.Since(q.moved)) >= StallTime {
+		q.told = l.Watcher.Stalled()
+	}
+	// A circle may also close with no new wait: a call takes its lock back while a part of it waits.
+	for w := range l.delayers {
+		w.breakDeadlock()
+		break
 	}
 }

@@ -1,165 +1,91 @@
 package registry
 
 import (
-	"embed"
+	"context"
+	"errors"
 	"fmt"
-	"io/fs"
-	"reflect"
-	"runtime"
-	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 
-	"github.com/luaweave/luaweave/internal/runtime/convert"
-	"github.com/luaweave/luaweave/internal/runtime/scripts"
+	"github.com/luaweave/luaweave/internal/runtime/call"
+	"github.com/luaweave/luaweave/internal/runtime/program"
 )
 
-// A Package is the static state of one woven Go package. It needs no
-// initialisation, since Go cannot order a package's initialisers after it.
-type Package struct {
-	Path     string
-	Scripts  Folder
-	Registry Variable
+// This file leads from a package, and from its sites, to a registry.
 
-	private atomic.Pointer[Registry]
-}
+// Defaults are the options of a private registry. Package siteregistry sets them.
+var Defaults Options
 
-// A Folder is a package's embedded scripts. The zero value has none.
-type Folder struct {
-	Files *embed.FS
-	Root  string
-}
+// Serves implements [program.Registry].
+func (r *Registry) Serves(p *program.Package) bool { return r.core.Serves(p) }
 
-// A Variable is the one marked //lua:registry. The zero value is none.
-type Variable struct {
-	Name string
-	Get  func() *Registry
-}
-
-// Declarations are what one generated file adds to its package.
-type Declarations struct {
-	// These are for a file that is not in every build, as a test's is not.
-	Scripts  Folder
-	Registry Variable
-
-	Sites      []*Site
-	Interfaces []Loader
-	Exports    func() []Export // called when first needed, so that it costs nothing at start-up
-}
-
-// A unit is the declarations of one generated file.
-type unit struct {
-	pkg *Package
-	Declarations
-	caller [1]uintptr // in that file
-}
-
-var program struct {
-	sync.Mutex
-	units []*unit
-}
-
-// Declare makes a file's declarations known. It has a result so that it can
-// initialise a blank variable, which comes before every init function.
-func (p *Package) Declare(d Declarations) struct{} {
-	d.Exports = Once(d.Exports)
-	program.Lock()
-	defer program.Unlock()
-	if d.Registry.Get != nil {
-		p.Registry = d.Registry
+// Serves implements [program.Registry].
+func (c *core) Serves(p *program.Package) bool {
+	if c.owner != nil { // it must not read others' variables, which they may be assigning
+		return p == c.owner
 	}
-	u := &unit{pkg: p, Declarations: d}
-	runtime.Callers(2, u.caller[:])
-	program.units = append(program.units, u)
-	scriptTypes.Refresh()
-	return struct{}{}
-}
-
-// Once returns a function that calls list, which may be nil, at most once.
-func Once[T any](list func() []T) func() []T {
-	if list == nil {
-		return func() []T { return nil }
+	if p.Registry.Get == nil {
+		return false
 	}
-	return sync.OnceValue(list)
+	named := Of(p)
+	return named != nil && named.core != nil && c.runner.DescendsFrom(&named.core.runner)
 }
 
-// allUnits returns the declarations of the whole program.
-func allUnits() []*unit {
-	program.Lock()
-	defer program.Unlock()
-	return slices.Clip(program.units)
-}
-
-// units returns the declarations of the packages that name r, or the registry
-// that it is a fork of, at this moment.
-func (r *Registry) units() []*unit {
-	return slices.DeleteFunc(slices.Clone(allUnits()), func(u *unit) bool { return !r.Serves(u.pkg) })
-}
-
-// Serves reports whether a package names r, or the registry that it is a fork of.
-func (r *Registry) Serves(p *Package) bool {
-	if owner := r.root.owner; owner != nil { // it must not read others' variables, which they may be assigning
-		return p == owner
-	}
-	return p.Registry.Get != nil && r.descendsFrom(p.Registry.Get())
-}
-
-// scriptTypes describes Go's types to all scripts but patches.
-var scriptTypes convert.Types
-
-func init() { scriptTypes.Class, scriptTypes.Special = ExportedClass, SpecialCodec }
-
-// ExportedClass returns the binding of a type that any package exports, or a zero one.
-func ExportedClass(goType reflect.Type) (found convert.Binding) {
-	for _, u := range allUnits() {
-		for _, e := range u.Exports() {
-			if e.Type.Go == goType && e.Variable == nil && (found.Go == nil || u.pkg.Path == goType.PkgPath()) {
-				found = e.Type
-			}
-		}
-	}
-	return found
-}
-
-// embedded returns the embedded scripts that r can see.
-func (r *Registry) embedded() []scripts.Embedded {
-	var folders []scripts.Embedded
-	seen := map[Folder]bool{{}: true}
-	add := func(p *Package, f Folder) {
-		if seen[f] {
-			return
-		}
-		seen[f] = true
-		files, err := fs.Sub(f.Files, f.Root)
-		if err != nil {
-			panic(err) // the folder was checked when it was embedded
-		}
-		folders = append(folders, scripts.Embedded{Package: strings.TrimSuffix(p.Path, "_test"), Files: files, Dir: p.dirOf(f)})
-	}
-	if owner := r.root.owner; owner != nil { // it may be called before it is declared
-		add(owner, owner.Scripts)
-	}
-	for _, u := range r.units() {
-		add(u.pkg, u.pkg.Scripts)
-		add(u.pkg, u.Scripts)
-	}
-	return folders
-}
-
-// Current returns the package's registry as of now, which is nil if its variable is.
-func (p *Package) Current() *Registry {
+// Of returns a package's registry as of now, which is nil if its variable is.
+func Of(p *program.Package) *Registry {
 	if p.Registry.Get != nil {
-		return p.Registry.Get()
+		return p.Registry.Get().(*Registry)
 	}
-	if p.private.Load() == nil {
-		r := New(Options{})
-		r.owner = p
-		p.private.CompareAndSwap(nil, r)
+	if r, ok := p.Private.Load().(*Registry); ok {
+		return r
 	}
-	return p.private.Load()
+	p.Private.CompareAndSwap(nil, newRoot(Defaults, p))
+	return p.Private.Load().(*Registry)
 }
 
-func (p *Package) errNilRegistry() error {
+func errNil(p *program.Package) error {
 	return fmt.Errorf("the //lua:registry variable %s.%s is nil; assign it siteregistry.New(…) before the first call", p.Path, p.Registry.Name)
+}
+
+// OfFolder returns the registry of the package whose source is in dir, as Go's stack
+// traces name that.
+func OfFolder(dir string) (*Registry, error) {
+	p := program.InFolder(dir)
+	if p == nil {
+		return nil, fmt.Errorf("the package in %s has no //lua: directives, and so no registry of its own", dir)
+	}
+	if r := Of(p); r != nil {
+		return r, nil
+	}
+	return nil, errNil(p)
+}
+
+// Begin is [call.Target.Begin] for a site that needs nothing from its parameters.
+func Begin(ctx context.Context, s *program.Site) (*call.Invocation, error) {
+	if r := Of(s.Package); r != nil && r.core != nil {
+		if begun := r.core.runner.BeginQuickly(ctx, r, s); begun != nil {
+			return begun, nil
+		}
+	}
+	return Route(&call.Target{Site: s}, nil).Begin(ctx)
+}
+
+// Route gives a site's target its registry: the package's, or else the parameter if it has one.
+func Route(t *call.Target, parameter *Registry) *call.Target {
+	p := t.Site.Package
+	own, r := Of(p), parameter
+	if !t.Site.TakesRegistry {
+		r = own
+	}
+	switch {
+	case own == nil:
+		t.On(nil, nil, errNil(p))
+	case r == nil:
+		t.On(nil, nil, errors.New("the registry parameter is nil; pass the package's registry, or a fork of it"))
+	case r == own && r.core == nil:
+		t.On(nil, nil, errZero)
+	case r.core == nil || own.core == nil || !r.core.runner.DescendsFrom(&own.core.runner):
+		t.On(nil, nil, fmt.Errorf("the registry parameter is neither the registry of %s nor a fork of it", p.Path))
+	default:
+		t.On(&r.core.runner, r, nil)
+	}
+	return t
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -36,14 +37,18 @@ const (
 	Cached  Lifetime = false // until others crowd it out
 )
 
-// A Library is one version of a registry's scripts: once found, a module stays
-// as it was. It keeps nothing about a module that is missing or does not
-// compile. It is safe for concurrent use, and no read holds up another.
+// A Library is one version of a registry's scripts: their text at one moment, and
+// what has been compiled of it. It keeps nothing about a module that is missing or does
+// not compile. It is safe for concurrent use, and no read holds up another.
 type Library struct {
+	// Number is higher in a library that began to read later.
+	Number uint64
+
 	supplied fs.FS
 	embedded func() []Embedded
 
 	mu       sync.Mutex
+	listing  *listing // nil until it is read
 	byModule map[string]*Script
 	byPath   map[string]*Script
 	cached   Cache[string, *Script]
@@ -57,27 +62,33 @@ type reading struct {
 	err    error
 }
 
+// everything is the module by which the listing is read. No script has that name.
+const everything = "\x00"
+
+var libraries atomic.Uint64
+
 // NewLibrary returns a library that searches supplied, which may be nil, before
-// the embedded scripts.
+// the embedded scripts. It reads them when it is first asked for one.
 func NewLibrary(supplied fs.FS, embedded func() []Embedded) *Library {
-	return &Library{
-		supplied: supplied, embedded: embedded, cached: Cache[string, *Script]{Limit: MaxCached},
+	l := &Library{
+		Number: libraries.Add(1), supplied: supplied, embedded: embedded, cached: Cache[string, *Script]{Limit: MaxCached},
 		byModule: map[string]*Script{}, byPath: map[string]*Script{}, reading: map[string]*reading{},
 	}
+	if supplied == nil {
+		l.listing = new(listing)
+	}
+	return l
 }
 
-// Modules returns the names that are kept, and for how long.
-func (l *Library) Modules() map[string]Lifetime {
+// Read reads the text of the scripts, unless that is done. It gives up with the error of
+// ctx, which may be nil.
+func (l *Library) Read(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	modules := map[string]Lifetime{}
-	for module := range l.cached.All() {
-		modules[module] = Cached
+	if l.listing != nil {
+		return nil
 	}
-	for module := range l.byModule {
-		modules[module] = Lasting
-	}
-	return modules
+	return l.read(ctx, everything).err
 }
 
 // MayWait reports whether finding a module would read from the supplied scripts.
@@ -98,6 +109,9 @@ func (l *Library) known(module string) *Script {
 // Find returns a module's script, or nil if there is none. It gives up with the
 // error of ctx, which may be nil.
 func (l *Library) Find(ctx context.Context, module string, lifetime Lifetime) (*Script, error) {
+	if err := l.Read(ctx); err != nil || module == everything {
+		return nil, err
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := l.known(module)
@@ -146,11 +160,12 @@ func (l *Library) read(ctx context.Context, module string) *reading {
 	case <-r.done:
 		return r
 	case <-time.After(readGrace):
-		return &reading{err: fmt.Errorf("reading the module %.200q: %w", module, ctx.Err())}
+		return &reading{err: fmt.Errorf("reading Options.Scripts: %w", ctx.Err())}
 	}
 }
 
 func (l *Library) fill(r *reading, module string) {
+	var listed *listing
 	defer func() {
 		if p := recover(); p != nil {
 			r.err = fmt.Errorf("Options.Scripts: panic: %v", p)
@@ -159,9 +174,15 @@ func (l *Library) fill(r *reading, module string) {
 		defer l.mu.Unlock()
 		if delete(l.reading, module); r.script != nil {
 			l.cached.Put(module, r.script, r.script.Weight())
+		} else if listed != nil {
+			l.listing = listed
 		}
 		close(r.done)
 	}()
+	if module == everything {
+		listed, r.err = readListing(l.supplied)
+		return
+	}
 	path, file, dir, err := l.locate(script.Paths(module))
 	if r.err = err; path != "" {
 		if r.script, r.err = Compile(path, file); r.err == nil {
@@ -170,11 +191,18 @@ func (l *Library) fill(r *reading, module string) {
 	}
 }
 
-// locate reads the first of paths that is supplied, or else embedded from a dir.
+// locate reads the first of paths that is supplied, or else embedded from a dir, or else
+// supplied since the listing.
 func (l *Library) locate(paths []string) (path string, file []byte, dir func() string, err error) {
-	if l.supplied != nil {
-		if path, file, err = readFirst(l.supplied, paths); path != "" || err != nil {
-			return path, file, nil, err
+	asked := slices.ContainsFunc(paths, l.listing.couldMiss)
+	for _, path := range paths {
+		if text, ok := l.listing.texts[path]; ok {
+			return path, []byte(text.Value()), nil, nil
+		}
+		if l.listing.couldMiss(path) {
+			if path, file, err = readFirst(l.supplied, []string{path}); path != "" || err != nil {
+				return path, file, nil, err
+			}
 		}
 	}
 	var owner string
@@ -191,7 +219,10 @@ func (l *Library) locate(paths []string) (path string, file []byte, dir func() s
 				script.Module(path), owner, path, e.Package, p)
 		}
 	}
-	return path, file, dir, nil
+	if path == "" && l.supplied != nil && !asked {
+		path, file, err = readFirst(l.supplied, paths)
+	}
+	return path, file, dir, err
 }
 
 func readFirst(files fs.FS, paths []string) (path string, file []byte, err error) {

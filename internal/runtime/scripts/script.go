@@ -3,7 +3,10 @@ package scripts
 
 import (
 	"errors"
+	"strings"
+	"sync"
 
+	"github.com/luaweave/luaweave/internal/outline"
 	"github.com/luaweave/luaweave/internal/runtime/engine"
 	"github.com/luaweave/luaweave/internal/script"
 )
@@ -24,7 +27,8 @@ type Script struct {
 	Words  string
 	Source []byte // as compiled
 
-	dir func() string // see Embedded; nil if it was supplied
+	dir     func() string // see Embedded; nil if it was supplied
+	globals func() (defines, assigns string)
 }
 
 // Compile compiles the contents of a file, which messages know by path.
@@ -37,8 +41,16 @@ func Compile(path string, file []byte) (*Script, error) {
 	if err != nil {
 		return nil, syntaxError{err}
 	}
-	return &Script{Path: path, Chunk: chunk, Words: words(source), Source: source}, nil
+	globals := sync.OnceValues(func() (defines, assigns string) {
+		o := outline.Of(source)
+		return strings.Join(o.Defines, " "), strings.Join(o.Assigns, " ")
+	})
+	return &Script{Path: path, Chunk: chunk, Words: words(source), Source: source, globals: globals}, nil
 }
+
+// Globals returns, between spaces, those that the script's top level assigns, and those that
+// its functions do.
+func (s *Script) Globals() (defines, assigns string) { return s.globals() }
 
 // Weight is about how many bytes it takes to keep the script ready to run.
 func (s *Script) Weight() int { return 2048 + 4*len(s.Source) }

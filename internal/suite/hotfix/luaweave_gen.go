@@ -9,11 +9,11 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite/hotfix",
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -61,7 +61,7 @@ var luaSitePeek = bridge.Site{Package: &luaPackage, Module: "peek", Function: "s
 //go:linkname peek github.com/luaweave/luaweave/internal/suite/hotfix.peek.lua
 //go:linkname luaPeek github.com/luaweave/luaweave/internal/suite/hotfix.peek.lua
 func luaPeek(t *Till) (_ int, err error) {
-	call, err := luaSitePeek.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSitePeek)
 	if call == nil {
 		return
 	}

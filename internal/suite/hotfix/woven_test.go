@@ -43,8 +43,8 @@ func TestPatchAndUnpatch(t *testing.T) {
 		equal(t, registry.Patch(t.Context(), "fix"), nil)
 		equal(t, Tax(100), 20+n)
 	}
-	save("fix", `broken (`)
 	equal(t, registry.Reload(t.Context()), nil)
+	save("fix", `broken (`)
 	fails(t, registry.Patch(t.Context(), "fix"), "fix.lua:1:")
 	equal(t, Tax(100), 22)
 	equal(t, fmt.Sprint(registry.Patches()), "[fix]")

@@ -10,7 +10,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "countdown.lua"
 var luaScripts embed.FS
@@ -18,7 +18,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite/shop",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "Registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "Registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -39,7 +39,7 @@ var luaSiteCountdown = bridge.Site{Package: &luaPackage, Module: "countdown", Fu
 //go:linkname countdown github.com/luaweave/luaweave/internal/suite/shop.countdown.lua
 //go:linkname luaCountdown github.com/luaweave/luaweave/internal/suite/shop.countdown.lua
 func luaCountdown(n int) (_ int, err error) {
-	call, err := luaSiteCountdown.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteCountdown)
 	if call == nil {
 		return
 	}
@@ -474,7 +474,7 @@ func luaDecodeStringItemMap(c *bridge.Cursor, v bridge.Value, p *map[string]Item
 func luaDecodeFunc(c *bridge.Cursor, v bridge.Value, p *func(Item)) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(Item) {
 		return func(arg Item) {
-			call := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			call := bridge.To(f).Notify(bridge.NoContext)
 			if call == nil {
 				return
 			}

@@ -11,7 +11,7 @@ import (
 	"github.com/luaweave/luaweave/siteregistry/bridge"
 )
 
-var _ bridge.Format2 = "this file is from another version of luaweave: run luaweave generate"
+var _ bridge.Format3 = "this file is from another version of luaweave: run luaweave generate"
 
 //go:embed "bank.lua"
 //go:embed "net.lua"
@@ -20,7 +20,7 @@ var luaScripts embed.FS
 var luaPackage = bridge.Package{
 	Path:     "github.com/luaweave/luaweave/internal/suite/stress",
 	Scripts:  bridge.Folder{Files: &luaScripts, Root: "."},
-	Registry: bridge.Variable{Name: "registry", Get: func() *bridge.Registry { return bridge.Holder(luaHolder{}).Registry() }},
+	Registry: bridge.Variable{Name: "registry", Get: func() bridge.AnyRegistry { return bridge.Holder(luaHolder{}).Registry() }},
 }
 
 var _ = luaPackage.Declare(bridge.Declarations{
@@ -49,7 +49,7 @@ var luaSiteDeposit = bridge.Site{Package: &luaPackage, Module: "bank", Function:
 //go:linkname deposit github.com/luaweave/luaweave/internal/suite/stress.deposit.lua
 //go:linkname luaDeposit github.com/luaweave/luaweave/internal/suite/stress.deposit.lua
 func luaDeposit(ctx context.Context, branch *siteregistry.Registry, cents int, by route) (err error) {
-	to := &bridge.Destination{Site: &luaSiteDeposit, Registry: (*bridge.Registry)(branch)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteDeposit}, branch)
 	call, err := to.Begin(ctx)
 	if call == nil {
 		return
@@ -69,7 +69,7 @@ var luaSiteTotals = bridge.Site{Package: &luaPackage, Module: "bank", Function: 
 //go:linkname totals github.com/luaweave/luaweave/internal/suite/stress.totals.lua
 //go:linkname luaTotals github.com/luaweave/luaweave/internal/suite/stress.totals.lua
 func luaTotals(branch *siteregistry.Registry) (_ int, _ int, err error) {
-	to := &bridge.Destination{Site: &luaSiteTotals, Registry: (*bridge.Registry)(branch)}
+	to := bridge.Route(&bridge.Target{Site: &luaSiteTotals}, branch)
 	call, err := to.Begin(bridge.NoContext)
 	if call == nil {
 		return

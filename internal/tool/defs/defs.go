@@ -13,6 +13,7 @@ import (
 
 	"github.com/luaweave/luaweave/analysis"
 	"github.com/luaweave/luaweave/bridgecatalog"
+	"github.com/luaweave/luaweave/internal/script"
 )
 
 // Header is the first line of every file.
@@ -53,12 +54,12 @@ func Files(packages []*analysis.Package) map[string][]byte {
 	w.shared()
 
 	files := map[string][]byte{
-		"luaweave" + analysis.DefinitionSuffix:      []byte(Header + "\n" + luaweaveModule),
-		"luaweave.json" + analysis.DefinitionSuffix: []byte(Header + "\n" + jsonModule),
+		"luaweave" + script.DefinitionSuffix:      []byte(Header + "\n" + luaweaveModule),
+		"luaweave.json" + script.DefinitionSuffix: []byte(Header + "\n" + jsonModule),
 	}
 	for file, blocks := range w.blocks {
 		// The name _ keeps require from finding the file.
-		files[file+analysis.DefinitionSuffix] = []byte(Header + "\n---@meta _\n\n" + strings.Join(sortedValues(blocks), "\n"))
+		files[file+script.DefinitionSuffix] = []byte(Header + "\n---@meta _\n\n" + strings.Join(sortedValues(blocks), "\n"))
 	}
 	return files
 }

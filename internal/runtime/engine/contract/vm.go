@@ -73,7 +73,8 @@ type VM[V, R, C, S any] interface {
 	// Call calls the function in the callee's world, after which the frame's
 	// values are its results. It stops promptly once ctx is done, whatever the
 	// script does about it. A nil ctx never stops it, even in a nested call, and
-	// costs nothing.
+	// costs nothing. Only its Err is asked, unless it goes to code that may keep it: then
+	// that gets the result of its method Lasting, if it has one.
 	Call(ctx context.Context, stub *Stub) *Failure[V]
 	// End closes the frame, called or not, and restores the world that was
 	// current at Begin. The exception is the frame of Boot's function: the world

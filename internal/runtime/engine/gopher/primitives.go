@@ -48,7 +48,7 @@ func guard(t *lua51.Thread) int {
 	guarded, key := t.CheckTable(1), t.Arg(2)
 	guarded.Set(t.Heap(), key, value.True)
 	defer guarded.Set(t.Heap(), key, value.Nil)
-	return t.CallRestWatched(3)
+	return t.CallRestGuarded(3, key)
 }
 
 func looping(t *lua51.Thread) int {

@@ -114,10 +114,6 @@ func (vm *VM) Call(ctx context.Context, stub *contract.Stub) *contract.Failure[V
 		vm.settle(f, &c.message)
 	}
 	if c.context = C.LW_UNTIMED; ctx != nil {
-		// Done may allocate, so it is asked only where a context costs more than that.
-		if ctx == context.Background() || bool(c.polls) && ctx.Done() == nil {
-			ctx = nil
-		}
 		c.context = phaseOf(ctx)
 	}
 	cells := vm.in[f.in:]

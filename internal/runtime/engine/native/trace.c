@@ -111,5 +111,9 @@ int lw_run_guarded(lua_State *L) {
 	if (status == LUA_OK) return lua_gettop(L) - 3;
 	lw_poll(vm, L);
 	lw_explain(vm, L, status);
+	if (lw_room(vm, L, 3) && lw_push_hook(vm, L, "failed")) {
+		lua_pushvalue(L, 2);
+		if (lua_pcall(L, 1, 0, 0) != LUA_OK) lua_pop(L, 1);
+	}
 	return lua_error(L);
 }

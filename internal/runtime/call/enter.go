@@ -1,0 +1,292 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/luaweave/luaweave/internal/runtime/pool"
+)
+
+// This file is the one way into a VM.
+
+// A request says where a call must run. With no VM, that is where the call around
+// it runs, or else any VM of the current version.
+type request struct {
+	label    Label
+	runner   *Runner
+	owner    Owner
+	vm       *VM
+	instance *instance // nil for the one that is serving
+	version  *Version  // for a check, which is not the program's call: the one to check
+	giver    *parent   // the export that was given the function to call
+	method   bool      // or the table that has it
+}
+
+// An entry is what a call has before it has a VM.
+type entry struct {
+	label Label
+	owner Owner
+	id    pool.ID
+	ctx   context.Context // nil if it has none
+	stop  context.Context // nil if nothing can stop it
+	due   time.Duration   // of a timeout that ctx and stop are still without
+
+	around *Invocation // the goroutine's innermost before this one
+	host   *parent     // that it is part of by another way than that
+	line   line
+	door   *parent // that it has taken, if it is on the stack of around
+	script *Script // that the call was given, if any
+	exit
+}
+
+// An exit is what to do when a call is over.
+type exit struct {
+	counted  bool
+	observed func(error)
+	cancel   context.CancelFunc
+	borrowed *Invocation // around, if that stepped out only for this call
+}
+
+// enter takes a VM and returns its next Invocation, with no engine frame yet.
+func enter(ctx context.Context, q *request) (*Invocation, error) {
+	var e entry
+	if err := e.prepare(ctx, q); err != nil {
+		return nil, err
+	}
+	return e.take(q)
+}
+
+func (e *entry) prepare(ctx context.Context, q *request) error {
+	e.label, e.owner = q.label, q.owner
+	if e.surround(ctx, q.giver, q.vm, q.runner.Current()); e.isRejected(q) {
+		return e.fail(q, errRejected)
+	}
+	from := e.around.within(q.vm)
+	e.bind(ctx, q, from)
+	switch {
+	case q.runner.refusal != nil:
+		return e.fail(q, q.runner.refusal)
+	case len(e.line) > maxLine:
+		return e.fail(q, errTooDeep)
+	case e.stop == nil || e.stop.Err() == nil:
+	case from.isOutOfGrace():
+		return e.fail(q, interruption(e.stop))
+	case !from.isDone() && !q.runner.isClosed(): // or it shares the grace of the call around it
+		return e.fail(q, busy(e.stop))
+	}
+	return nil
+}
+
+// isRejected reports whether the call is of a rejected version, and no part of what that
+// does as it is unloaded.
+func (e *entry) isRejected(q *request) bool {
+	return q.instance != nil && q.instance.isRejected() && e.line.nearest(func(p *parent) bool { return p.instance == q.instance }) == nil
+}
+
+func (e *entry) fail(q *request, cause error) error {
+	err := Wrap(q.label, cause)
+	e.finish(q.runner, err)
+	return err
+}
+
+// finish ends what surround and bind began.
+func (x *exit) finish(r *Runner, err error) {
+	if x.borrowed != nil {
+		defer x.borrowed.stepBack()
+	}
+	if err != nil && x.counted {
+		r.failures.Add(1)
+	}
+	if x.observed != nil {
+		x.observed(err)
+	}
+	if x.cancel != nil {
+		x.cancel()
+	}
+}
+
+// errAgain says that things have changed while a call waited.
+var errAgain = errors.New("look again")
+
+// take gives the call its VM, or finishes the entry.
+func (e *entry) take(q *request) (*Invocation, error) {
+	for {
+		switch call, err := e.tryTake(q); err {
+		case nil:
+			return call, nil
+		case errAgain:
+		default:
+			return nil, e.fail(q, err)
+		}
+	}
+}
+
+func (e *entry) tryTake(q *request) (*Invocation, error) {
+	r, on, in := q.runner, q.vm, q.instance
+	host := e.line.nearest(func(p *parent) bool {
+		v := p.stack.vm
+		return v == q.vm || q.vm == nil && v.runner == r && v.group.patch == nil
+	})
+	if host != nil && in == nil {
+		on, in = host.stack.vm, host.instance
+	}
+	// A call that is part of none goes by the current version, and so must heed a change.
+	current := r.Current()
+	if host == nil && current == nil {
+		return nil, ErrClosed
+	} else if q.version != nil && q.version.isOver() {
+		return nil, ErrReplaced
+	}
+	nests := e.around != nil && e.around.stack.vm == on
+	if nests && !e.around.running.away {
+		return e.admit(q, e.around.stack, in), nil
+	}
+	v, door, err := e.enterAny(r, on, current, host != nil)
+	if err != nil {
+		return nil, err
+	}
+	if nests && door == e.around.running {
+		v.use(e.around.stack)
+		call := e.admit(q, e.around.stack, in)
+		call.door = door
+		return call, nil
+	}
+	if door == nil && v.due.Load() && v.handOver() {
+		return nil, errAgain
+	}
+	switch latest := r.Current(); {
+	case host != nil && !host.isRunning(), host == nil && latest != current && (on == nil || latest == nil):
+		err = errAgain
+	case e.isRejected(q):
+		err = errRejected
+	case v.lua == nil && !v.ending:
+		err = v.start()
+	}
+	if err == nil && v.serving == nil {
+		if err = errAgain; on != nil && !r.isClosed() {
+			err = ErrReplaced
+		}
+	}
+	if err != nil && door != nil {
+		door.openDoor()
+		return nil, err
+	} else if err != nil {
+		v.finish()
+		return nil, err
+	}
+	v.use(nil)
+	v.stack.door = door
+	call := e.admit(q, v.stack, in)
+	if len(e.line) > 0 || current == nil || v.group != current.group {
+		call.publish()
+	}
+	return call, nil
+}
+
+// admit puts the call on a stack of a VM that it has.
+func (e *entry) admit(q *request, s *stack, in *instance) *Invocation {
+	call := s.push()
+	call.entry, call.instance = *e, in
+	if q.version != nil {
+		if call.instance = s.vm.instanceOf(q.version); q.version.isOver() {
+			s.vm.due.Store(true)
+		}
+	} else if in == nil {
+		call.instance = s.vm.serving
+	}
+	if e.due != 0 {
+		call.setTimeout(e.due)
+	}
+	if call.outer != &s.base {
+		call.publish()
+	}
+	return call
+}
+
+// enterAny takes a VM, or with nil any of a version's. It returns the door, if it came by one.
+func (e *entry) enterAny(r *Runner, on *VM, current *Version, hosted bool) (*VM, *parent, error) {
+	var vms []*VM
+	if on != nil {
+		vms = on.only()
+	} else {
+		vms = current.group.vms
+	}
+	for _, v := range vms {
+		if door, ok := v.tryEnter(e.id, e.line); ok {
+			return v, door, nil
+		}
+	}
+	e.makeTimeout()
+	stop, claim := e.stop, pool.Claim{ID: e.id, PartOf: e.line.calls}
+	if e.around != nil && e.around.stack.vm == on && e.around.running.door.Holder() != pool.Shut {
+		stop = nil // the export would have to wait for that door anyway
+	}
+	if !hosted {
+		claim.Stale = func() bool { latest := r.Current(); return latest == nil || on == nil && latest.group != current.group }
+	}
+	switch v, door, err := r.await(stop, vms, e.line, claim); {
+	case err == nil:
+		return v, door, nil
+	case errors.Is(err, pool.ErrStale):
+		return nil, nil, errAgain
+	case errors.Is(err, ErrDeadlock):
+		return nil, nil, fmt.Errorf("%w; mark the export that makes this call -async, so that its own VM is free meanwhile", err)
+	}
+	return nil, nil, busy(stop)
+}
+
+func busy(ctx context.Context) error { return fmt.Errorf("%w: %w", ErrBusy, interruption(ctx)) }
+
+// only returns a list of just this VM.
+func (v *VM) only() []*VM { return v.group.vms[v.index : v.index+1] }
+
+// tryEnter takes the VM if it is free, or a door of the line is. It returns that door.
+func (v *VM) tryEnter(id pool.ID, l line) (door *parent, ok bool) {
+	for _, p := range slices.Backward(l) {
+		if p.stack.vm == v && p.door.TryTake(id) {
+			return p, true
+		}
+	}
+	return nil, v.lock.Holder() == 0 && v.lock.TryTake(id)
+}
+
+// await is tryEnter for one who waits, and for any of some VMs that are neighbours in a group.
+func (r *Runner) await(ctx context.Context, vms []*VM, l line, claim pool.Claim) (*VM, *parent, error) {
+	first := vms[0]
+	claim.Locks = slices.Clip(first.group.locks[first.index : first.index+len(vms)])
+	for _, p := range l {
+		if p.stack.vm == first {
+			claim.Locks = append(claim.Locks, &p.door)
+		}
+	}
+	r.waiting.Add(1)
+	defer r.waiting.Add(-1)
+	got, err := pool.Take(ctx, claim)
+	if err != nil {
+		return nil, nil, err
+	}
+	if i := slices.IndexFunc(l, func(p *parent) bool { return got == &p.door }); i >= 0 {
+		return first, l[i], nil
+	}
+	return vms[slices.Index(claim.Locks, got)], nil, nil
+}
+
+// vacate gives up the call's VM.
+func (call *Invocation) vacate() {
+	s, door := call.stack, call.door
+	if call.pop(); s.isEmpty() {
+		s.letGo()
+	} else if door != nil {
+		door.openDoor()
+	}
+}
+
+// leave undoes enter.
+func (call *Invocation) leave(err error) {
+	r, x := call.stack.vm.runner, call.exit
+	call.vacate()
+	x.finish(r, err)
+}

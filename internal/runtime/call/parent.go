@@ -1,0 +1,313 @@
+package call
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/luaweave/luaweave/internal/runtime/goroutine"
+	"github.com/luaweave/luaweave/internal/runtime/pool"
+)
+
+// This file says which calls a new one is part of, and lets it in by their doors.
+
+// A parent is Go code that is running for a call: an export, or else a marshaler or the like
+// that has made a call. It is also the context that an export gets.
+type parent struct {
+	stack *stack
+	// door is free while the call is in this code and none of its parts has the VM. It is
+	// shut before and after, and when the call has given up the VM altogether.
+	door  pool.Lock
+	ended atomic.Bool
+
+	// For the call's own goroutine:
+	away   bool // it must take the VM back
+	parked bool // it gave that up of its own accord
+
+	// Once a call may be part of it:
+	line     line // ends with this one
+	own      [1]*parent
+	id       pool.ID
+	instance *instance
+	handling bool // the call is a handler's
+
+	// Once other goroutines may know of it, it is not used again:
+	shared bool
+	context.Context
+	stop  context.Context
+	given []*held
+}
+
+// A line is the parents that a call is part of, directly or not, the nearest last.
+type line []*parent
+
+// maxLine bounds calls that nest by way of other VMs or goroutines, which no engine counts.
+const maxLine = 1000
+
+func newParent(s *stack) *parent {
+	p := &parent{stack: s}
+	p.line = p.own[:0]
+	p.door.Pass(pool.Shut)
+	return p
+}
+
+func (p *parent) isRunning() bool { return p != nil && !p.ended.Load() }
+
+type parentKey struct{}
+
+func (p *parent) Value(key any) any {
+	if key == (parentKey{}) && p.isRunning() {
+		return p
+	}
+	return p.Context.Value(key)
+}
+
+func parentIn(ctx context.Context) (p *parent) {
+	if ctx != nil {
+		p, _ = ctx.Value(parentKey{}).(*parent)
+	}
+	return p
+}
+
+func (p *parent) openDoor() {
+	if v := p.stack.vm; v.open.Load() != p {
+		v.open.Store(p)
+	}
+	p.door.Release()
+}
+
+// calls is a [pool.Claim.PartOf].
+func (l line) calls(yield func(pool.ID) bool) {
+	for _, p := range l {
+		if p.isRunning() && !yield(p.id) {
+			return
+		}
+	}
+}
+
+// nearest returns the nearest that is running and is wanted, or nil.
+func (l line) nearest(wanted func(*parent) bool) *parent {
+	for _, p := range slices.Backward(l) {
+		if p.isRunning() && wanted(p) {
+			return p
+		}
+	}
+	return nil
+}
+
+// with returns the line with p's before it.
+func (l line) with(p *parent) line {
+	if len(l) == 0 {
+		return p.line
+	}
+	if slices.Contains(l, p) {
+		return l
+	}
+	return append(slices.DeleteFunc(slices.Clone(p.line), func(p *parent) bool { return slices.Contains(l, p) }), l...)
+}
+
+// A place is where a goroutine is.
+type place struct {
+	call *Invocation // its innermost, once that has been published
+	host *parent     // for which it is stepping an iterator
+}
+
+var places goroutine.Local[place]
+
+// A call's ID is its goroutine's, and then how many calls that goroutine is inside.
+const depthBits = 12
+
+func outermostID() pool.ID { return pool.ID(goroutine.ID() << depthBits) }
+
+// innermost returns the goroutine's innermost call that is published, or nil.
+func innermost() *Invocation { return places.Get(goroutine.ID()).call }
+
+// publish lets the goroutine's further calls find this one. For most calls that is left until
+// the first export, since until then they can be found as the holders of their VMs.
+func (call *Invocation) publish() {
+	call.earlier, call.published = places.Swap(int64(call.id>>depthBits), place{call: call}), true
+}
+
+func (call *Invocation) withdraw() {
+	places.Swap(int64(call.id>>depthBits), call.earlier)
+	call.earlier = place{}
+}
+
+// surround finds what a call is part of: its goroutine's innermost call, the parent in its
+// context, and giver. It may be going to a VM, or to any of a version's. All may be nil.
+// The entry must then be finished.
+func (e *entry) surround(ctx context.Context, giver *parent, to *VM, version *Version) {
+	e.id = outermostID()
+	at := places.Get(int64(e.id >> depthBits))
+	if at.call == nil && to != nil {
+		at.call = to.callOf(e.id)
+	}
+	for i := 0; at.call == nil && version != nil && i < len(version.group.vms); i++ {
+		at.call = version.group.vms[i].callOf(e.id)
+	}
+	if around := at.call; around != nil {
+		if around.running == nil {
+			e.borrowed = around
+			around.stepOut(around.ownParent(), false)
+		}
+		e.around, e.id, e.line = around, around.id+1, around.fill(around.running)
+	}
+	for _, p := range [...]*parent{at.host, giver, parentIn(ctx)} {
+		if p.isRunning() {
+			e.host, e.line = p, e.line.with(p)
+		}
+	}
+}
+
+// callOf returns the innermost call of the VM's holder, if that has the ID.
+func (v *VM) callOf(id pool.ID) *Invocation {
+	if v.lock.Holder() != id || v.stack.isEmpty() {
+		return nil
+	}
+	return v.stack.top
+}
+
+// ownParent returns one that only the call's goroutine knows of.
+func (call *Invocation) ownParent() *parent {
+	if call.spare == nil {
+		call.spare = newParent(call.stack)
+	}
+	return call.spare
+}
+
+// fill makes p ready for calls to be part of it, and returns its line.
+func (call *Invocation) fill(p *parent) line {
+	if len(p.line) == 0 {
+		for _, outer := range call.line {
+			if outer.isRunning() {
+				p.line = append(p.line, outer)
+			}
+		}
+		p.line, p.id, p.instance, p.handling = append(p.line, p), call.id, call.instance, call.handling
+	}
+	return p.line
+}
+
+// share makes p ready for other goroutines.
+func (call *Invocation) share(p *parent) {
+	p.Context, p.stop = orBackground(call.context()), call.bound()
+	for _, p := range call.fill(p) {
+		if !p.shared {
+			p.shared = true
+		}
+	}
+}
+
+// stepOut comes before the Go code of p. It opens p's door, or parks.
+func (call *Invocation) stepOut(p *parent, async bool) {
+	s := call.stack
+	call.running, s.used = p, true
+	p.away = s.serving.caller == call && s.vm.lua.CanSuspend()
+	if p.parked = p.away && async && !s.pinned && len(s.loads) == 0; p.parked {
+		if s.vm.values.Unsettled() {
+			_ = s.serving.Settle() // its lists have been checked
+		}
+		s.letGo()
+	} else if p.away {
+		p.openDoor()
+	}
+}
+
+// stepBack follows that code. It waits until the call has the VM again.
+func (call *Invocation) stepBack() {
+	p, s, v := call.running, call.stack, call.stack.vm
+	if p.shared {
+		p.ended.Store(true) // first, or its parts would take their wait for a deadlock
+	}
+	if p.away && (p.parked || !p.door.TryTake(pool.Shut)) {
+		call.awaitReturn(p)
+	}
+	if call.running = nil; v.stack != s {
+		v.use(s)
+	}
+	for _, outer := range call.line { // a table has one giver, and others may have been given it since
+		if outer.stack.vm == v && outer.isRunning() {
+			outer.give()
+		}
+	}
+	switch {
+	case p.shared:
+		for _, h := range p.given {
+			h.giver.CompareAndSwap(p, nil)
+		}
+		if v.open.CompareAndSwap(p, nil); p == call.spare {
+			call.spare = nil
+		}
+	case len(p.line) > 0:
+		clear(p.line)
+		p.line, p.instance = p.line[:0], nil
+	}
+}
+
+// give makes p the giver of what its export was given.
+func (p *parent) give() {
+	for _, h := range p.given {
+		h.giver.Store(p)
+	}
+}
+
+func (call *Invocation) awaitReturn(p *parent) {
+	s, v := call.stack, call.stack.vm
+	id, line := s.outermost().id, call.fill(p)
+	door, ok := v.tryEnter(id, line)
+	if !ok {
+		began, inner, outer := time.Now(), call.id, call.line
+		_, door, _ = v.runner.await(nil, v.only(), line, pool.Claim{ID: id, Returning: true, PartOf: func(yield func(pool.ID) bool) {
+			if inner == id || yield(inner) {
+				outer.calls(yield)
+			}
+		}})
+		for waited, call := time.Since(began), call; call != nil; call = call.around {
+			call.excused += waited
+		}
+	}
+	if door == p {
+		p.door.Pass(pool.Shut)
+		return
+	}
+	if s.door = door; !p.parked && s.stopped == nil {
+		s.stopped = interruption(s.outermost().stop)
+	}
+	v.wake()
+}
+
+// Inside reports whether the caller is part of a call on the runner or on one of its forks,
+// and whether that is part of a reload.
+func (r *Runner) Inside(ctx context.Context) (inside, reloading bool) {
+	var e entry
+	e.surround(ctx, nil, nil, r.Current())
+	defer e.finish(nil, nil)
+	for _, p := range e.line {
+		if p.isRunning() && p.stack.vm.runner.DescendsFrom(r) {
+			inside, reloading = true, reloading || p.handling || p.instance.version.stage.Load() == pending
+		}
+	}
+	return inside, reloading
+}
+
+// Spread runs f with a context by which other goroutines are part of the same calls as this one.
+func (r *Runner) Spread(ctx context.Context, f func(context.Context)) {
+	var e entry
+	e.surround(ctx, nil, nil, r.Current())
+	defer e.finish(nil, nil)
+	if e.around == nil {
+		f(ctx)
+		return
+	}
+	// It stands for the whole line, and has no VM to let anybody into.
+	p := newParent(e.around.stack)
+	p.Context, p.id, p.instance, p.shared = ctx, e.around.id, e.around.instance, true
+	for _, outer := range e.line {
+		if p.line = append(p.line, outer); !outer.shared {
+			outer.shared = true
+		}
+	}
+	defer p.ended.Store(true)
+	f(p)
+}
