@@ -37,7 +37,7 @@ type luaHolder struct{}
 
 func (luaHolder) Registry() *bridge.Registry { return (*bridge.Registry)(registry) }
 
-var luaSiteCommand = bridge.Site{Package: &luaPackage, TakesRegistry: true, TakesFunction: true}
+var luaSiteCommand = bridge.Site{Package: &luaPackage, TakesRegistry: true, TakesFunction: true, Arguments: 1}
 
 // luaCommand is the body of Command, in main.go.
 //

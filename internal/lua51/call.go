@@ -55,7 +55,12 @@ func (t *Thread) invoke(slot, want int) {
 // whether the thread has yielded.
 func (t *Thread) invokeYielding(slot, want int) bool {
 	t.nest()
-	outcome := t.begin(slot, want, noRegister)
+	outcome := entered
+	if t.stack[slot].Is(value.Closure) { // as nearly always
+		t.enter(slot, want, 0)
+	} else {
+		outcome = t.begin(slot, want, noRegister)
+	}
 	if outcome == entered {
 		t.frame().kind = boundaryFrame
 		outcome = t.run()

@@ -52,9 +52,8 @@ func (vm *VM) Begin(function Value, world *Table) {
 		vm.spares.entries = e.outer
 		vm.spares.count--
 	}
-	e.outer, e.bound = vm.open, vm.bound
-	if vm.open != nil {
-		e.resumer, e.values = vm.Current, vm.Values
+	if e.outer = vm.open; e.outer != nil {
+		e.resumer, e.values, e.bound = vm.Current, vm.Values, vm.bound
 	}
 	if world != nil {
 		e.world, vm.world = vm.world, world

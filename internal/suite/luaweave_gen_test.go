@@ -309,7 +309,7 @@ func luaRunScript(ctx context.Context, in *siteregistry.Registry, s *siteregistr
 	return result, nil
 }
 
-var luaSiteInvokeScript = bridge.Site{Package: &luaPackage, TakesScript: true, TakesFunction: true}
+var luaSiteInvokeScript = bridge.Site{Package: &luaPackage, TakesScript: true, TakesFunction: true, Arguments: -1}
 
 // luaInvokeScript is the body of invokeScript, in compile_test.go.
 //
@@ -333,7 +333,7 @@ func luaInvokeScript(s *siteregistry.Script, hook string, args ...any) (_ any, e
 	return result, nil
 }
 
-var luaSiteInvokeHook = bridge.Site{Package: &luaPackage, TakesFunction: true}
+var luaSiteInvokeHook = bridge.Site{Package: &luaPackage, TakesFunction: true, Arguments: -1}
 
 // luaInvokeHook is the body of invokeHook, in compile_test.go.
 //

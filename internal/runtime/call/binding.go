@@ -33,7 +33,7 @@ func compareBindings(a, b binding) int {
 func (call *Invocation) resolve(b binding, given *Script, verify bool) (ref *engine.Ref, err error) {
 	err = call.Try(func() {
 		if b.site.TakesFunction && b.function == "" {
-			call.Abort(Wrap(call.label, Missing("the name of the function is empty")))
+			call.Abort(Wrap(call.label(), Missing("the name of the function is empty")))
 		}
 		if b.site.Run {
 			ref = call.resolveRun(b, given, verify)
@@ -67,7 +67,7 @@ func (call *Invocation) resolveRun(b binding, given *Script, verify bool) *engin
 	} else {
 		var err error
 		if compiled, err = in.version.Library.Find(call.stop, b.module, scripts.Lifetime(s.Module != "")); compiled == nil {
-			call.Abort(Wrap(call.label, cmp.Or[error](err, missingModule(b.module))))
+			call.Abort(Wrap(call.label(), cmp.Or[error](err, missingModule(b.module))))
 		}
 	}
 	if verify {
@@ -118,14 +118,16 @@ func (call *Invocation) resolveInvoke(b binding, given *Script) *engine.Ref {
 	} else {
 		method, ok := script.ParseMethod(b.function)
 		if !ok {
-			call.Abort(Wrap(call.label, Missing(fmt.Sprintf("%.200q is not the name of a function; want f, a.b.f, :f or a:f", b.function))))
+			call.Abort(Wrap(call.label(), Missing(fmt.Sprintf("%.200q is not the name of a function; want f, a.b.f, :f or a:f", b.function))))
 		}
 		ref, added = call.find("invoke.invoker", func() {
 			pushName()
 			call.Push(call.Strings(method.Path))
 			call.Push(call.Bool(method.Self))
 			call.Push(call.Bool(s.Module != ""))
-			call.Push(call.Bool(s.TakesFunction))
+			if s.TakesFunction {
+				call.Push(call.String(hooksFor(s)))
+			}
 		})
 	}
 	switch {

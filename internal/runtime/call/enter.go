@@ -1,13 +1,16 @@
 package call
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/luaweave/luaweave/internal/runtime/goroutine"
 	"github.com/luaweave/luaweave/internal/runtime/pool"
+	"github.com/luaweave/luaweave/internal/runtime/program"
 )
 
 // This file is the one way into a VM.
@@ -25,10 +28,16 @@ type request struct {
 	method   bool      // or the table that has it
 }
 
+// suits reports whether the call runs on a VM, if it is part of a call there.
+func (q *request) suits(v *VM) bool {
+	return v == q.vm || q.vm == nil && v.runner == q.runner && v.group.patch == nil
+}
+
 // An entry is what a call has before it has a VM.
 type entry struct {
-	label Label
-	owner Owner
+	named Label
+	site  *program.Site // in place of named
+	fork  Owner         // the registry, which a root need not give
 	id    pool.ID
 	ctx   context.Context // nil if it has none
 	stop  context.Context // nil if nothing can stop it
@@ -50,6 +59,78 @@ type exit struct {
 	borrowed *Invocation // around, if that stepped out only for this call
 }
 
+// EnterQuickly is enter, spelt out for a call that is part of no other and finds a VM
+// free. It returns nil for any other. Given a fixed site, which must be resolved, it
+// begins the call too. Without one, the caller either names the call or vacates the VM.
+func (r *Runner) EnterQuickly(ctx context.Context, owner Owner, s *program.Site) *Invocation {
+	current, me := r.current.Load(), goroutine.ID()
+	if current == nil || r.config.Observe != nil || places.MayHave(me) || inspection.hold.Load() != nil {
+		return nil
+	}
+	var stop context.Context
+	if ctx != nil {
+		if ctx.Done() != nil {
+			stop = ctx
+		}
+		if stop != nil && ctx.Err() != nil || r.shared.Load() != 0 && parentIn(ctx) != nil {
+			return nil
+		}
+	}
+	v, id := current.group.vms[0], pool.ID(me<<depthBits)
+	if r.config.VMs > 1 {
+		v = current.group.idleVM(id)
+	}
+	if v == nil || !v.lock.TryTake(id) {
+		return nil
+	}
+	in, callee := v.serving, absent
+	if in != nil && s != nil {
+		callee = in.resolvedSite(s)
+	}
+	if in == nil || in.version != r.current.Load() || callee == nil {
+		v.finish()
+		return nil
+	}
+	if !v.stack.isEmpty() {
+		v.use(nil)
+	}
+	call := v.stack.push()
+	if call.id, call.instance, call.site, call.quick = id, in, s, true; ctx != nil {
+		call.ctx, call.stop = ctx, stop
+	}
+	if r.parent != nil {
+		call.fork = owner
+	}
+	if timeout := r.config.Timeout; timeout > 0 {
+		call.setTimeout(now() + timeout)
+	}
+	if s != nil {
+		if v.countQuickCall(); s.Run {
+			call.scope = v.newScope()
+		}
+		v.lua.Begin(callee)
+	}
+	return call
+}
+
+// idleVM returns the first that is free, unless the caller has one.
+func (g *group) idleVM(caller pool.ID) (idle *VM) {
+	for _, v := range g.vms {
+		if holder := v.lock.Holder(); holder == caller {
+			return nil
+		} else if holder == 0 && idle == nil {
+			idle = v
+		}
+	}
+	return idle
+}
+
+// name counts a call that has entered quickly.
+func (call *Invocation) name(label Label) {
+	call.named = label
+	call.stack.vm.countQuickCall()
+}
+
 // enter takes a VM and returns its next Invocation, with no engine frame yet.
 func enter(ctx context.Context, q *request) (*Invocation, error) {
 	var e entry
@@ -60,8 +141,8 @@ func enter(ctx context.Context, q *request) (*Invocation, error) {
 }
 
 func (e *entry) prepare(ctx context.Context, q *request) error {
-	e.label, e.owner = q.label, q.owner
-	if e.surround(ctx, q.giver, q.vm, q.runner.Current()); e.isRejected(q) {
+	e.named, e.fork = q.label, q.owner
+	if e.surround(ctx, q); e.isRejected(q) {
 		return e.fail(q, errRejected)
 	}
 	from := e.around.within(q.vm)
@@ -83,7 +164,8 @@ func (e *entry) prepare(ctx context.Context, q *request) error {
 // isRejected reports whether the call is of a rejected version, and no part of what that
 // does as it is unloaded.
 func (e *entry) isRejected(q *request) bool {
-	return q.instance != nil && q.instance.isRejected() && e.line.nearest(func(p *parent) bool { return p.instance == q.instance }) == nil
+	return q.instance != nil && q.instance.isRejected() && (e.around == nil || e.around.instance != q.instance) &&
+		e.line.nearest(func(p *parent) bool { return p.instance == q.instance }) == nil
 }
 
 func (e *entry) fail(q *request, cause error) error {
@@ -126,10 +208,10 @@ func (e *entry) take(q *request) (*Invocation, error) {
 
 func (e *entry) tryTake(q *request) (*Invocation, error) {
 	r, on, in := q.runner, q.vm, q.instance
-	host := e.line.nearest(func(p *parent) bool {
-		v := p.stack.vm
-		return v == q.vm || q.vm == nil && v.runner == r && v.group.patch == nil
-	})
+	if e.around != nil && e.around.running == nil { // the goroutine has the VM, and nobody else can
+		return e.admit(q, e.around.stack, cmp.Or(in, e.around.instance)), nil
+	}
+	host := e.line.nearest(func(p *parent) bool { return q.suits(p.stack.vm) })
 	if host != nil && in == nil {
 		on, in = host.stack.vm, host.instance
 	}
@@ -201,6 +283,7 @@ func (e *entry) admit(q *request, s *stack, in *instance) *Invocation {
 		call.setTimeout(e.due)
 	}
 	if call.outer != &s.base {
+		call.served, call.handling = s.serving, call.outer.handling
 		call.publish()
 	}
 	return call
@@ -287,6 +370,7 @@ func (call *Invocation) vacate() {
 // leave undoes enter.
 func (call *Invocation) leave(err error) {
 	r, x := call.stack.vm.runner, call.exit
+	x.counted = x.counted || call.quick
 	call.vacate()
 	x.finish(r, err)
 }

@@ -19,11 +19,11 @@ type GoCall struct {
 	stack        *stack
 	outer, inner *GoCall
 	function     *convert.Function
-	caller       *Invocation
 
 	// For the user's code, before it runs:
-	parent *parent // if it takes a context
-	given  []*held // the functions and tables among its arguments
+	isSpecial bool    // it is -async, or has either of these
+	parent    *parent // if it takes a context
+	given     []*held // the functions and tables among its arguments
 }
 
 // errStop unwinds a Go function whose script is to run no further.
@@ -38,16 +38,18 @@ func (v *VM) serve(handle *contract.Function) (raise *contract.Raise) {
 		call.Init(v.values, call)
 		s.serving.inner = call
 	}
-	s.serving, call.caller, call.function = call, s.top, handle.Body.(*convert.Function)
-	call.StartReading(call.function.Mode)
+	s.serving, call.function = call, handle.Body.(*convert.Function)
+	if call.StartReading(call.function.Mode); call.function.Flags&convert.Async != 0 {
+		call.isSpecial = true
+	}
 	returned := false
 	defer func() {
 		if !returned {
 			raise = call.unwound(recover())
 		}
 		call.Reset()
-		if call.given != nil || call.parent != nil {
-			call.given, call.parent = nil, nil
+		if call.isSpecial {
+			call.isSpecial, call.given, call.parent = false, nil, nil
 		}
 		s.serving = call.outer
 	}()
@@ -58,7 +60,7 @@ func (v *VM) serve(handle *contract.Function) (raise *contract.Raise) {
 
 // unwound returns what to raise for a panic, which is nil under runtime.Goexit.
 func (call *GoCall) unwound(panicValue any) *contract.Raise {
-	caller := call.caller
+	caller := call.stack.top
 	if caller.running != nil {
 		caller.stepBack()
 	}
@@ -113,21 +115,28 @@ func (call *GoCall) Name() string { return call.function.Name() }
 // Context returns the context for the user's function. Calls that are given it while that
 // runs are part of this one, on whichever goroutine.
 func (call *GoCall) Context() context.Context {
-	call.parent = newParent(call.stack)
+	call.isSpecial, call.parent = true, newParent(call.stack)
 	return call.parent
 }
 
 // Owner returns the registry whose script is calling.
-func (call *GoCall) Owner() Owner { return call.caller.owner }
+func (call *GoCall) Owner() Owner { return call.stack.top.owner() }
 
 // Begin must come just before the user's function is called.
-func (call *GoCall) Begin() { call.begin(call.function.Flags, call.parent) }
+func (call *GoCall) Begin() {
+	if !call.stack.top.isPlain || call.isSpecial || call.State().Unsettled() {
+		call.begin(0)
+	}
+}
 
-// begin lets others use the VM meanwhile, as far as they may. p may be nil.
-func (call *GoCall) begin(flags convert.Flags, p *parent) {
-	s, caller, async := call.stack, call.caller, flags&convert.Async != 0
+// begin lets others use the VM meanwhile, as far as they may.
+func (call *GoCall) begin(flags convert.Flags) {
+	s, caller := call.stack, call.stack.top
 	if !caller.published {
 		caller.publish()
+	}
+	if caller.isPlain = caller.stop == nil && flags == 0 && !s.loops.Any(); caller.isPlain && !call.isSpecial && !s.vm.values.Unsettled() {
+		return
 	}
 	if caller.stop != nil && caller.isOutOfGrace() {
 		call.Abort(errStop)
@@ -138,6 +147,7 @@ func (call *GoCall) begin(flags convert.Flags, p *parent) {
 	if s.loops.Any() && flags&delegated == 0 {
 		call.EndLoops(&s.loops)
 	}
+	p, async := call.parent, (flags|call.function.Flags)&convert.Async != 0
 	if call.given != nil && async { // others may use those tables meanwhile
 		call.given = slices.DeleteFunc(call.given, (*held).isTable)
 	}
@@ -160,8 +170,8 @@ const delegated = 1 << 7
 // End must come just after the user's function returns. It raises err, unless that
 // is nil. The results are pushed after it.
 func (call *GoCall) End(err error) {
-	if call.caller.running != nil {
-		if call.caller.stepBack(); call.stack.stopped != nil {
+	if call.stack.top.running != nil {
+		if call.stack.top.stepBack(); call.stack.stopped != nil {
 			call.Abort(errStop)
 		}
 	}
@@ -187,19 +197,19 @@ func (call *GoCall) Raised(failure *engine.Failure) error {
 	if failure.Interrupted {
 		return errStop
 	}
-	return call.caller.raisedIn(&call.Cursor, failure)
+	return call.stack.top.raisedIn(&call.Cursor, failure)
 }
 
 func (call *GoCall) ErrorFrom(v convert.Value) error {
-	return call.caller.errorFrom(&call.Cursor, v).err()
+	return call.stack.top.errorFrom(&call.Cursor, v).err()
 }
-func (call *GoCall) Bound() context.Context { return call.caller.stop }
-func (call *GoCall) Scope() uint64          { return call.caller.scope }
-func (call *GoCall) Watcher() uint64        { return call.caller.Watcher() }
+func (call *GoCall) Bound() context.Context { return call.stack.top.stop }
+func (call *GoCall) Scope() uint64          { return call.stack.top.scope }
+func (call *GoCall) Watcher() uint64        { return call.stack.top.Watcher() }
 func (call *GoCall) Flags() convert.Flags   { return call.function.Flags }
 
 func (call *GoCall) Hold(function *engine.Ref) convert.Callee {
-	return call.caller.hold(function, "callback").given(&call.Cursor)
+	return call.stack.top.hold(function, "callback").given(&call.Cursor)
 }
 
 func (call *GoCall) Leading(t reflect.Type) reflect.Value {
@@ -210,13 +220,14 @@ func (call *GoCall) Leading(t reflect.Type) reflect.Value {
 }
 
 func (call *GoCall) BeginStep(flags convert.Flags) {
-	call.begin(flags|delegated, newParent(call.stack))
+	call.Context()
+	call.begin(flags | delegated)
 }
 
 func (call *GoCall) Delegate(goroutine int64, on bool) {
 	at := places.Get(goroutine)
 	if at.host = nil; on {
-		at.host = call.caller.running
+		at.host = call.parent
 	}
 	places.Swap(goroutine, at)
 }

@@ -23,7 +23,7 @@ type held struct {
 // none is not a callback, and every call that reads the value gets the same held.
 func (call *Invocation) hold(ref *engine.Ref, name string) *held {
 	call.stack.vm.pins++
-	return &held{instance: call.instance, owner: call.owner, ref: ref, label: Label{call.label.Module, name}, scope: call.scope}
+	return &held{instance: call.instance, owner: call.owner(), ref: ref, label: Label{call.label().Module, name}, scope: call.scope}
 }
 
 func (h *held) isTable() bool { return h.label.Function == "" }
@@ -31,7 +31,7 @@ func (h *held) isTable() bool { return h.label.Function == "" }
 // invocationOf returns the call into Lua that a cursor's call is, or is part of.
 func invocationOf(c *convert.Cursor) *Invocation {
 	if call, ok := c.Invocation().(*GoCall); ok {
-		return call.caller
+		return call.stack.top
 	}
 	return c.Invocation().(*Invocation)
 }
@@ -39,18 +39,9 @@ func invocationOf(c *convert.Cursor) *Invocation {
 // given makes calls of h part of the cursor's call, while its Go function runs.
 func (h *held) given(c *convert.Cursor) *held {
 	if call, ok := c.Invocation().(*GoCall); ok {
-		call.given = append(call.given, h)
+		call.isSpecial, call.given = true, append(call.given, h)
 	}
 	return h
-}
-
-// giverFor returns the export that a call of h is part of, or nil, and whether h is a table.
-// Others may hold the same table, so its methods that take a context go by that alone.
-func (h *held) giverFor(ctx context.Context) (*parent, bool) {
-	if h.isTable() && ctx != nil {
-		return nil, true
-	}
-	return h.giver.Load(), h.isTable()
 }
 
 func (h *held) request(label Label) request {
@@ -62,9 +53,25 @@ func (h *held) isRefusedTo(call *Invocation) bool {
 	return h.instance != call.instance && h.instance.isRejected()
 }
 
-// enterHeld takes the VM of a value that Go holds.
-func enterHeld(ctx context.Context, h *held, q *request) (*Invocation, error) {
-	call, err := enter(ctx, q)
+// enter takes the value's VM, for a call in an instance, or with nil in the one that is serving.
+// An export may have been given h, or what it came from, as given.
+func (h *held) enter(ctx context.Context, label Label, in *instance, given *held) (*Invocation, error) {
+	giver := given.giver.Load()
+	if given.isTable() && ctx != nil {
+		giver = nil // others may hold the same table, so its methods that take a context go by that alone
+	}
+	if v := h.instance.vm; giver == nil && (in == nil || in.version == v.runner.Current()) && len(v.group.vms) == 1 {
+		if call := v.runner.EnterQuickly(ctx, h.owner, nil); call != nil && call.stack.vm == v && (in == nil || in == call.instance) {
+			call.name(label)
+			call.scope = h.scope
+			return call, nil
+		} else if call != nil {
+			call.vacate()
+		}
+	}
+	q := h.request(label)
+	q.instance, q.giver, q.method = in, giver, given.isTable()
+	call, err := enter(ctx, &q)
 	if err == nil {
 		call.scope = h.scope
 	} else if errors.Is(err, errRejected) {

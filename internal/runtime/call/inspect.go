@@ -182,7 +182,6 @@ func (p *Probe) Ask(ctx context.Context, function string, result any, args ...an
 	place.id = cmp.Or(place.id, outermostID())
 	call := p.stack.pushAs(ctx, &place, p.stack.top.instance)
 	defer call.pop()
-	call.label = Label{}
 	return call.Try(func() {
 		call.Ask(call.Prelude("inspect."+function), &convert.Shallow, func() {
 			for _, arg := range args {

@@ -68,11 +68,11 @@ func (t *Implementation) enter(ctx context.Context, i int) (*Invocation, *engine
 	if m.absentAt.Load() == v.epoch.Load() {
 		return nil, nil, nil
 	}
-	q := h.request(Label{h.label.Module, site.Function})
-	if q.giver, q.method = h.giverFor(ctx); t.kept.Load() && !h.instance.isRejected() {
-		q.instance = nil
+	in := h.instance
+	if t.kept.Load() && !in.isRejected() {
+		in = nil
 	}
-	call, err := enterHeld(ctx, h, &q)
+	call, err := h.enter(ctx, Label{h.label.Module, site.Function}, in, h)
 	if err != nil {
 		return nil, nil, err
 	}

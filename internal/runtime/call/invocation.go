@@ -16,6 +16,7 @@ type Invocation struct {
 	convert.Cursor
 	stack        *stack
 	outer, inner *Invocation
+	served       *GoCall // the stack's innermost as it began, unless it is the outermost
 
 	entry
 	state
@@ -33,12 +34,27 @@ type state struct {
 	scope      uint64        // see convert.Invocation
 	overdue    time.Duration // when a Go function was first called after stop was done
 	excused    time.Duration // how long it has waited for its VM since
-	quick      bool          // it began by BeginQuickly, and so has no exit
+	quick      bool          // it entered quickly, and so has no exit
 	published  bool
+	isPlain    bool // it is published and unbounded, and has stepped no iterator
 	handling   bool // it runs a handler
 	reports    bool // its failure goes to OnError
 	mayRefuse  bool // see refusal
 	failedLate bool // a Go function failed after stop was done
+}
+
+func (call *Invocation) label() Label {
+	if s := call.site; s != nil {
+		return Label{s.Module, s.Function}
+	}
+	return call.named
+}
+
+func (call *Invocation) owner() Owner {
+	if call.fork != nil {
+		return call.fork
+	}
+	return call.stack.vm.runner.root
 }
 
 // Values returns the cursor over the call's arguments and results.
@@ -79,7 +95,7 @@ func (call *Invocation) settle() error {
 			lost = call.CheckStored(s.number)
 		}
 		if err := cmp.Or(call.Settle(), lost); err != nil {
-			return Wrap(call.label, err)
+			return Wrap(call.label(), err)
 		}
 	}
 	return nil
@@ -96,15 +112,11 @@ func (call *Invocation) End(err *error) {
 		call.CloseFrames()
 	}
 	if v.lua.End(); call.quick && failure == nil {
-		s := call.stack
 		call.pop()
-		s.letGo()
+		v.finish()
 		return
 	}
 	reports := call.reports
-	if call.quick {
-		v.runner.failures.Add(1)
-	}
 	switch call.leave(failure); {
 	case failure == nil:
 	case err != nil:
@@ -122,14 +134,14 @@ func (call *Invocation) Reject(err error) error {
 	if refusal := call.refusal(); refusal != nil {
 		return refusal
 	}
-	if reading && (call.Mode&convert.Config != 0 || call.label == decoding) {
-		return Wrap(call.label, err) // the user sees one value, and no result
+	if reading && (call.Mode&convert.Config != 0 || call.label() == decoding) {
+		return Wrap(call.label(), err) // the user sees one value, and no result
 	}
 	what := "argument"
 	if reading {
 		what = "result"
 	}
-	return Wrap(call.label, fmt.Errorf("%s %d: %w", what, number, err))
+	return Wrap(call.label(), fmt.Errorf("%s %d: %w", what, number, err))
 }
 
 // Bound implements [convert.Invocation].

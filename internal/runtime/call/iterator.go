@@ -47,7 +47,7 @@ func (t *Target) startCoroutine(ctx context.Context, i *convert.Iteration) (_ *h
 	lua.Push(lua.Ref(callee))
 	i.Push(&call.Cursor)
 	call.Invoke(&convert.Signature{Stub: i.Start})
-	return call.hold(call.Keep(call.Next()), call.label.Function), nil
+	return call.hold(call.Keep(call.Next()), call.label().Function), nil
 }
 
 // resume reads the next element, and reports whether there is one.

@@ -52,7 +52,7 @@ func keep(c *convert.Cursor) {
 	name, _ := c.ReadString(c.Next())
 	table := c.Next()
 	found, _ := c.ReadBool(c.Next())
-	version := Of(c).caller.instance.version // of one that is over, only a call's own is at hand
+	version := Of(c).stack.top.instance.version // of one that is over, only a call's own is at hand
 	if in != nil {
 		version = in.version
 	}

@@ -28,7 +28,7 @@ func (call *Invocation) checkReturned(n int) {
 		}
 		call.mayRefuse = n > 1
 		if err == nil && n == 0 && lua.Kind(first) == contract.KindBool {
-			err = Failure{Label: call.label, Message: "returned false", Value: false}.err()
+			err = Failure{Label: call.label(), Message: "returned false", Value: false}.err()
 		}
 	case n > 0:
 		err = call.reason(n)
@@ -87,9 +87,9 @@ func (call *Invocation) raisedIn(c *convert.Cursor, failure *engine.Failure) err
 	var err Failure
 	switch stopped := call.stack.stopped; {
 	case stopped != nil:
-		err = failureOf(call.label, stopped)
+		err = failureOf(call.label(), stopped)
 	case failure.Interrupted:
-		err = failureOf(call.label, interruption(call.stop))
+		err = failureOf(call.label(), interruption(call.stop))
 	default:
 		err = call.errorFrom(c, failure.Value)
 		// What a Go function made of its context, or the script of that, hides no cause.
@@ -99,7 +99,7 @@ func (call *Invocation) raisedIn(c *convert.Cursor, failure *engine.Failure) err
 	}
 	err.Frames = failure.Frames
 	if n := len(err.Frames); n > 0 && n < contract.MaxFrames && err.Frames[n-1].Function == "" {
-		err.Frames[n-1].Function = call.label.Function // Lua has no name for what Go calls
+		err.Frames[n-1].Function = call.label().Function // Lua has no name for what Go calls
 	}
 	return err.err()
 }
@@ -134,7 +134,7 @@ var position = regexp.MustCompile(`^[^\n]*?:\d+: `)
 
 // errorFrom converts a value that Lua raised or returned as an error.
 func (call *Invocation) errorFrom(c *convert.Cursor, v convert.Value) Failure {
-	l, lua := call.label, call.stack.vm.lua
+	l, lua := call.label(), call.stack.vm.lua
 	err := Failure{Label: l}
 	if cause := c.ErrorIn(v); cause != nil {
 		err = failureOf(l, cause)
@@ -175,7 +175,7 @@ var describeStub = convert.Stub{Take: []*contract.Shape{nil, {Kind: contract.Any
 // describe returns the error that is a table.
 func (call *Invocation) describe(c *convert.Cursor, table *engine.Ref) Failure {
 	const opaque = "raised a table that cannot be described"
-	err, lua := Failure{Label: call.label}, call.stack.vm.lua
+	err, lua := Failure{Label: call.label()}, call.stack.vm.lua
 	if call.stack.describing { // its __tostring raised a table too, and so might that one's
 		err.Message = opaque
 		return err
@@ -190,7 +190,7 @@ func (call *Invocation) describe(c *convert.Cursor, table *engine.Ref) Failure {
 	})
 	switch {
 	case failed != nil && call.stop != nil && errors.Is(failed, call.stop.Err()):
-		return failureOf(call.label, interruption(call.stop))
+		return failureOf(call.label(), interruption(call.stop))
 	case err.Message != "":
 	case failed != nil:
 		err.Message = opaque

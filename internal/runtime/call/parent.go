@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -135,29 +136,45 @@ func (call *Invocation) withdraw() {
 }
 
 // surround finds what a call is part of: its goroutine's innermost call, the parent in its
-// context, and giver. It may be going to a VM, or to any of a version's. All may be nil.
-// The entry must then be finished.
-func (e *entry) surround(ctx context.Context, giver *parent, to *VM, version *Version) {
+// context, and the giver. The entry must then be finished.
+func (e *entry) surround(ctx context.Context, q *request) {
 	e.id = outermostID()
 	at := places.Get(int64(e.id >> depthBits))
-	if at.call == nil && to != nil {
-		at.call = to.callOf(e.id)
+	if at.call == nil && q.vm != nil {
+		at.call = q.vm.callOf(e.id)
 	}
-	for i := 0; at.call == nil && version != nil && i < len(version.group.vms); i++ {
-		at.call = version.group.vms[i].callOf(e.id)
-	}
-	if around := at.call; around != nil {
-		if around.running == nil {
-			e.borrowed = around
-			around.stepOut(around.ownParent(), false)
+	if current := q.runner.Current(); current != nil {
+		for i := 0; at.call == nil && i < len(current.group.vms); i++ {
+			at.call = current.group.vms[i].callOf(e.id)
 		}
-		e.around, e.id, e.line = around, around.id+1, around.fill(around.running)
 	}
-	for _, p := range [...]*parent{at.host, giver, parentIn(ctx)} {
+	switch e.around = at.call; {
+	case at.call == nil:
+	case at.call.running == nil && q.suits(at.call.stack.vm): // to others the two are one call
+		e.id, e.line = at.call.id, at.call.fullLine()
+	default:
+		if at.call.running == nil {
+			e.borrowed = at.call
+			at.call.stepOut(at.call.ownParent(), false)
+		}
+		e.id, e.line = at.call.id+1, at.call.fill(at.call.running)
+	}
+	for _, p := range [...]*parent{at.host, q.giver, parentIn(ctx)} {
 		if p.isRunning() {
 			e.host, e.line = p, e.line.with(p)
 		}
 	}
+}
+
+// fullLine returns the call's line. One that entered quickly is part of no call on its own
+// runner, and looks for any other only now.
+func (call *Invocation) fullLine() line {
+	if call.quick {
+		if p := parentIn(call.ctx); p != nil {
+			return p.line
+		}
+	}
+	return call.line
 }
 
 // callOf returns the innermost call of the VM's holder, if that has the ID.
@@ -179,7 +196,7 @@ func (call *Invocation) ownParent() *parent {
 // fill makes p ready for calls to be part of it, and returns its line.
 func (call *Invocation) fill(p *parent) line {
 	if len(p.line) == 0 {
-		for _, outer := range call.line {
+		for _, outer := range call.fullLine() {
 			if outer.isRunning() {
 				p.line = append(p.line, outer)
 			}
@@ -192,18 +209,29 @@ func (call *Invocation) fill(p *parent) line {
 // share makes p ready for other goroutines.
 func (call *Invocation) share(p *parent) {
 	p.Context, p.stop = orBackground(call.context()), call.bound()
-	for _, p := range call.fill(p) {
+	call.fill(p).share()
+}
+
+func (l line) share() {
+	for _, p := range l {
 		if !p.shared {
 			p.shared = true
+			p.stack.vm.runner.shared.Add(1)
 		}
 	}
+}
+
+// isServed reports whether the call, which is its stack's innermost, is in a Go function that its
+// Lua called.
+func (call *Invocation) isServed() bool {
+	return call.stack.serving != cmp.Or(call.served, &call.stack.served)
 }
 
 // stepOut comes before the Go code of p. It opens p's door, or parks.
 func (call *Invocation) stepOut(p *parent, async bool) {
 	s := call.stack
 	call.running, s.used = p, true
-	p.away = s.serving.caller == call && s.vm.lua.CanSuspend()
+	p.away = call.isServed() && s.vm.lua.CanSuspend()
 	if p.parked = p.away && async && !s.pinned && len(s.loads) == 0; p.parked {
 		if s.vm.values.Unsettled() {
 			_ = s.serving.Settle() // its lists have been checked
@@ -233,6 +261,7 @@ func (call *Invocation) stepBack() {
 	}
 	switch {
 	case p.shared:
+		v.runner.shared.Add(-1)
 		for _, h := range p.given {
 			h.giver.CompareAndSwap(p, nil)
 		}
@@ -257,7 +286,7 @@ func (call *Invocation) awaitReturn(p *parent) {
 	id, line := s.outermost().id, call.fill(p)
 	door, ok := v.tryEnter(id, line)
 	if !ok {
-		began, inner, outer := time.Now(), call.id, call.line
+		began, inner, outer := time.Now(), call.id, line[:len(line)-1]
 		_, door, _ = v.runner.await(nil, v.only(), line, pool.Claim{ID: id, Returning: true, PartOf: func(yield func(pool.ID) bool) {
 			if inner == id || yield(inner) {
 				outer.calls(yield)
@@ -277,11 +306,19 @@ func (call *Invocation) awaitReturn(p *parent) {
 	v.wake()
 }
 
+// elsewhere is surround, for what is no call of its own.
+func (e *entry) elsewhere(ctx context.Context, r *Runner) {
+	e.surround(ctx, &request{runner: r, vm: nowhere})
+}
+
+// nowhere is a VM that no call is on.
+var nowhere = new(VM)
+
 // Inside reports whether the caller is part of a call on the runner or on one of its forks,
 // and whether that is part of a reload.
 func (r *Runner) Inside(ctx context.Context) (inside, reloading bool) {
 	var e entry
-	e.surround(ctx, nil, nil, r.Current())
+	e.elsewhere(ctx, r)
 	defer e.finish(nil, nil)
 	for _, p := range e.line {
 		if p.isRunning() && p.stack.vm.runner.DescendsFrom(r) {
@@ -294,20 +331,13 @@ func (r *Runner) Inside(ctx context.Context) (inside, reloading bool) {
 // Spread runs f with a context by which other goroutines are part of the same calls as this one.
 func (r *Runner) Spread(ctx context.Context, f func(context.Context)) {
 	var e entry
-	e.surround(ctx, nil, nil, r.Current())
+	e.elsewhere(ctx, r)
 	defer e.finish(nil, nil)
-	if e.around == nil {
-		f(ctx)
-		return
+	if e.around != nil {
+		e.line.share()
+		stands := &parent{stack: e.around.stack, line: e.line, Context: ctx} // for the line, which it is not in
+		defer stands.ended.Store(true)
+		ctx = stands
 	}
-	// It stands for the whole line, and has no VM to let anybody into.
-	p := newParent(e.around.stack)
-	p.Context, p.id, p.instance, p.shared = ctx, e.around.id, e.around.instance, true
-	for _, outer := range e.line {
-		if p.line = append(p.line, outer); !outer.shared {
-			outer.shared = true
-		}
-	}
-	defer p.ended.Store(true)
-	f(p)
+	f(ctx)
 }

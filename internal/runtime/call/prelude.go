@@ -1,7 +1,9 @@
 package call
 
 import (
+	"bytes"
 	"embed"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -22,13 +24,33 @@ var preludeParts = sync.OnceValue(func() map[string]func() (*engine.Chunk, error
 	parts := map[string]func() (*engine.Chunk, error){}
 	files, _ := preludeFiles.ReadDir("lua") // they are embedded
 	for _, file := range files {
-		parts[strings.TrimSuffix(file.Name(), ".lua")] = sync.OnceValues(func() (*engine.Chunk, error) {
-			source, _ := preludeFiles.ReadFile("lua/" + file.Name())
-			return engine.Compile(source, contract.Prelude)
-		})
+		parts[strings.TrimSuffix(file.Name(), ".lua")] = compiler(file.Name(), "...")
+	}
+	var names []string
+	for n := range maxNamed + 1 {
+		parts[fmt.Sprint("hooks", n)] = compiler("hooks.lua", strings.Join(names, ", "))
+		names = append(names, fmt.Sprint("a", n))
 	}
 	return parts
 })
+
+func compiler(file, arguments string) func() (*engine.Chunk, error) {
+	return sync.OnceValues(func() (*engine.Chunk, error) {
+		source, _ := preludeFiles.ReadFile("lua/" + file)
+		return engine.Compile(bytes.ReplaceAll(source, []byte("(...)"), []byte("("+arguments+")")), contract.Prelude)
+	})
+}
+
+// maxNamed is the most arguments for which hooks.lua has a form of its own.
+const maxNamed = 8
+
+// hooksFor returns the name of the part that has a site's hooks.
+func hooksFor(s *program.Site) string {
+	if s.Arguments < 0 || s.Arguments > maxNamed {
+		return "hooks"
+	}
+	return fmt.Sprint("hooks", s.Arguments)
+}
 
 // boot runs the prelude's base, which loads the other parts as they are needed.
 func (v *VM) boot() error {
@@ -113,7 +135,7 @@ func pushModule(c *convert.Cursor, s *scripts.Script) {
 func scriptFinder(library *scripts.Library) *convert.Function {
 	return convert.NewTransient(finding, &convert.Shallow, func(c *convert.Cursor) {
 		module, _ := c.ReadString(c.Next())
-		call := Of(c).caller
+		call := Of(c).stack.top
 		switch s, err := library.Find(call.stop, module, scripts.Lasting); {
 		case s != nil:
 			pushModule(c, s)

@@ -12,7 +12,7 @@ import (
 )
 
 // An Owner is a registry as the program holds it. Calls under way, and what Go holds of
-// Lua, keep it alive. A Runner does not, so that it can be told when the owner is dropped.
+// Lua, keep it alive. A fork's Runner does not, so that it can be told when the owner is dropped.
 type Owner = program.Registry
 
 // A Home is the registry of a Runner.
@@ -25,14 +25,16 @@ type Home interface {
 
 // A Runner runs the calls of one registry.
 type Runner struct {
-	current    atomic.Pointer[Version] // nil once it is closed
-	quickCalls uintptr                 // see countQuickCall
+	current atomic.Pointer[Version] // nil once it is closed
+	shared  atomic.Int32            // counts its parents that are running, and that other goroutines may know of
+	tallies []tally                 // by the index of a VM
 
 	config  Config
 	refusal error // why config cannot be honoured
 	stdout  *serialWriter
 	home    Home
 	parent  *Runner // of a fork
+	root    Owner   // of any other runner
 	family  *family
 
 	calls, failures atomic.Uint64
@@ -54,7 +56,9 @@ type family struct {
 func (r *Runner) Init(config Config, home Home, parent *Runner, library *scripts.Library) {
 	r.config, r.refusal, r.home, r.parent = config, config.refusal(), home, parent
 	r.family, r.stdout = new(family), &serialWriter{to: config.Stdout}
-	if parent != nil {
+	if parent == nil {
+		r.root = home.Owner()
+	} else {
 		if r.family = parent.family; same(config.Stdout, parent.config.Stdout) {
 			r.stdout = parent.stdout
 		}
@@ -63,6 +67,7 @@ func (r *Runner) Init(config Config, home Home, parent *Runner, library *scripts
 		r.family.spread.Store(true)
 	}
 	if library != nil {
+		r.tallies = make([]tally, max(config.VMs, 1))
 		first := r.newVersion(library, nil, config.VMs)
 		first.stage.Store(serving)
 		r.current.Store(first)

@@ -124,8 +124,8 @@ func (s *stack) grow() *Invocation {
 // pushAs begins a call of the run time's own, which has the VM in the place of an entry.
 func (s *stack) pushAs(ctx context.Context, place *entry, in *instance) *Invocation {
 	call := s.push()
-	call.id, call.around, call.line, call.owner = place.id, place.around, place.line, s.vm.runner.home.Owner()
-	call.ctx, call.stop, call.instance = ctx, ctx, in
+	call.entry = entry{id: place.id, around: place.around, line: place.line, fork: s.vm.runner.home.Owner(), ctx: ctx, stop: ctx}
+	call.instance, call.served = in, s.serving
 	call.publish()
 	return call
 }
@@ -139,15 +139,18 @@ func (call *Invocation) pop() {
 	if call.published {
 		call.withdraw()
 	}
+	if call.Reset(); !call.quick {
+		call.entry = entry{}
+	} else if call.ctx != nil || call.stop != nil || call.fork != nil {
+		call.fork, call.ctx, call.stop = nil, nil, nil
+	}
 	if call.timeout.due != 0 {
 		call.timeout.end()
 	}
-	if call.Reset(); call.quick {
-		call.owner, call.ctx, call.stop = nil, nil, nil
-	} else {
-		call.entry = entry{}
+	if call.raised != nil {
+		call.raised = nil
 	}
-	call.instance, call.raised, call.state, s.top = nil, nil, state{}, call.outer
+	call.instance, call.state, s.top = nil, state{}, call.outer
 }
 
 func (call *Invocation) tidy() {

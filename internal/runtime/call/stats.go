@@ -13,7 +13,7 @@ type Stats struct {
 
 // Stats returns the runner's figures, less those of its patches.
 func (r *Runner) Stats() Stats {
-	s := Stats{Waiting: int(r.waiting.Load()), Calls: r.calls.Load() + uint64(r.quickCallCount()), Failures: r.failures.Load()}
+	s := Stats{Waiting: int(r.waiting.Load()), Calls: r.calls.Load() + r.quickCalls(), Failures: r.failures.Load()}
 	current := r.Current()
 	if current != nil {
 		s.VMs = len(current.group.vms)
@@ -37,11 +37,20 @@ func (r *Runner) Stats() Stats {
 	return s
 }
 
-// countQuickCall counts a call that holds the registry's only VM. An atomic
-// addition would be a twentieth of such a call, and a word is read whole.
-//
-//go:norace
-func (r *Runner) countQuickCall() { r.quickCalls++ }
+// A tally counts the calls that entered a VM quickly, and outlasts it. An atomic addition
+// would be a twentieth of such a call. Only the VM's holder writes, and a word is read whole.
+type tally struct {
+	calls uintptr
+	_     [56]byte // keeps neighbours off its cache line
+}
 
 //go:norace
-func (r *Runner) quickCallCount() uintptr { return r.quickCalls }
+func (v *VM) countQuickCall() { v.runner.tallies[v.index].calls++ }
+
+//go:norace
+func (r *Runner) quickCalls() (n uint64) {
+	for i := range r.tallies {
+		n += uint64(r.tallies[i].calls)
+	}
+	return n
+}

@@ -38,8 +38,8 @@ func (t *Target) On(r *Runner, owner Owner, refusal error) {
 // [Invocation.End]. The context may be nil. For an optional method that is absent, it
 // returns neither a call nor an error.
 func (t *Target) Begin(ctx context.Context) (*Invocation, error) {
-	if t.runner != nil && t.near == nil && t.Site.IsFixed() {
-		if call := t.runner.BeginQuickly(ctx, t.owner, t.Site); call != nil {
+	if s := t.Site; t.runner != nil && t.near == nil && s.IsFixed() {
+		if call := t.runner.EnterQuickly(ctx, t.owner, s); call != nil {
 			return call, nil
 		}
 	}
@@ -71,50 +71,6 @@ func (t *Target) Notify(ctx context.Context) *Invocation {
 	return call
 }
 
-// BeginQuickly is the commonest call, spelt out: a fixed site that is resolved finds the
-// runner's only VM free, and is part of no other call. Otherwise it returns nil.
-func (r *Runner) BeginQuickly(ctx context.Context, owner Owner, s *program.Site) *Invocation {
-	current, id := r.current.Load(), outermostID()
-	if current == nil || current.quick == nil || places.MayHave(int64(id>>depthBits)) || inspection.hold.Load() != nil {
-		return nil
-	}
-	var stop context.Context
-	if ctx != nil && ctx != context.Background() {
-		if ctx.Done() != nil {
-			stop = ctx
-		}
-		if stop != nil && ctx.Err() != nil || ctx.Value(parentKey{}) != nil {
-			return nil
-		}
-	}
-	v := current.quick
-	if !v.lock.TryTake(id) {
-		return nil
-	}
-	var callee *engine.Ref
-	in := v.serving
-	if in != nil && in.version == r.current.Load() {
-		callee = in.resolvedSite(s)
-	}
-	if callee == nil {
-		v.finish()
-		return nil
-	}
-	if r.countQuickCall(); !v.stack.isEmpty() {
-		v.use(nil)
-	}
-	call := v.stack.push()
-	call.label, call.owner, call.id, call.ctx, call.stop = Label{s.Module, s.Function}, owner, id, ctx, stop
-	if call.instance, call.quick = in, true; s.Run {
-		call.scope = v.newScope()
-	}
-	if timeout := r.config.Timeout; timeout > 0 {
-		call.setTimeout(now() + timeout)
-	}
-	v.lua.Begin(callee)
-	return call
-}
-
 func (v *VM) newScope() uint64 {
 	v.runs++
 	return v.runs
@@ -126,16 +82,35 @@ func (t *Target) enter(ctx context.Context) (*Invocation, *engine.Ref, error) {
 		return t.table.enter(ctx, t.method)
 	}
 	if h := t.held; h != nil {
-		q := h.request(h.label)
-		q.giver, q.method = cmp.Or(t.given, h).giverFor(ctx)
-		call, err := enterHeld(ctx, h, &q)
+		call, err := h.enter(ctx, h.label, h.instance, cmp.Or(t.given, h))
 		return call, h.ref, err
 	}
 	s := t.Site
-	b := binding{site: s, module: cmp.Or(s.Module, t.Module), function: cmp.Or(s.Function, t.Function)}
+	b := binding{site: s, module: s.Module, function: s.Function}
+	if b.module == "" {
+		b.module = t.Module
+	}
+	if s.TakesFunction {
+		b.function = t.Function
+	}
 	if t.Script != nil && t.Script.compiled != nil {
 		b.module, b.script = t.Script.compiled.Path, t.Script.number
 	}
+	if t.refusal == nil && t.near == nil && !s.TakesScript && !s.IsFixed() {
+		if call := t.runner.EnterQuickly(ctx, t.owner, nil); call != nil {
+			if callee := call.instance.resolved(b); callee != nil && callee != absent {
+				if call.name(b.label()); s.Run {
+					call.scope = call.stack.vm.newScope()
+				}
+				return call, callee, nil
+			}
+			call.vacate()
+		}
+	}
+	return t.enterSlowly(ctx, b)
+}
+
+func (t *Target) enterSlowly(ctx context.Context, b binding) (*Invocation, *engine.Ref, error) {
 	q := request{label: b.label(), runner: t.runner, owner: t.owner}
 	if err := t.place(&q); err != nil {
 		return nil, nil, Wrap(q.label, err)
@@ -158,7 +133,7 @@ func (t *Target) enter(ctx context.Context) (*Invocation, *engine.Ref, error) {
 			continue
 		}
 		if callee == nil {
-			if callee, err = call.resolveOrLeave(b, q.vm == nil && len(e.line) == 0); err != nil {
+			if callee, err = call.resolveOrLeave(b, q.vm == nil && e.around == nil && len(e.line) == 0); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -169,7 +144,7 @@ func (t *Target) enter(ctx context.Context) (*Invocation, *engine.Ref, error) {
 			call.leave(nil)
 			return nil, nil, nil
 		}
-		if s.Run {
+		if b.site.Run {
 			call.scope = call.stack.vm.newScope()
 		}
 		return call, callee, nil

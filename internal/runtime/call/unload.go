@@ -35,7 +35,7 @@ func (v *VM) Attend() { v.attend(context.Background(), false) }
 
 func (v *VM) attend(ctx context.Context, wait bool) {
 	var e entry
-	e.surround(ctx, nil, v, nil)
+	e.surround(ctx, &request{runner: v.runner, vm: v})
 	defer e.finish(nil, nil)
 	if !v.lock.TryTake(e.id) {
 		if !wait {
@@ -147,7 +147,7 @@ func (v *VM) run(h handler, place *entry) {
 	}
 	call := v.stack.pushAs(ctx, place, h.instance)
 	defer call.pop()
-	call.label, call.handling = Label{Function: name}, true
+	call.named, call.handling = Label{Function: name}, true
 	// No call may find a version half handed over, and runHandlers must end with the lock.
 	if s := call.stack; call == s.outermost() {
 		s.pinned, s.used = !v.ending || place.line.nearest(func(p *parent) bool { return p.stack.vm == v }) != nil, true

@@ -36,7 +36,7 @@ func ReadValue(c *convert.Cursor, v convert.Value) Value {
 	if kind == contract.KindNil {
 		return Value{}
 	}
-	h := &handle{kind: kind, runner: on.runner, owner: call.owner}
+	h := &handle{kind: kind, runner: on.runner, owner: call.owner()}
 	switch kind {
 	case contract.KindBool:
 		h.truth = on.lua.AsBool(v)

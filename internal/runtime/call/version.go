@@ -19,7 +19,6 @@ type Version struct {
 
 	id    uint64
 	group *group
-	quick *VM          // the only one, if a call needs nothing but to take it
 	stage atomic.Int32 // changes under the runner's lock
 
 	mu sync.Mutex
@@ -65,9 +64,6 @@ func (r *Runner) newVersion(library *scripts.Library, g *group, size int) *Versi
 			on := newVM(r, v.group)
 			v.group.vms, v.group.locks = append(v.group.vms, on), append(v.group.locks, &on.lock)
 		}
-	}
-	if len(v.group.vms) == 1 && r.config.Observe == nil {
-		v.quick = v.group.vms[0]
 	}
 	return v
 }

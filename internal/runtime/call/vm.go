@@ -111,6 +111,11 @@ func (v *VM) Await(ctx context.Context) error {
 
 // finish lets go of the VM's lock at the end of a call.
 func (v *VM) finish() {
+	if !v.compiled && !v.ending && !v.due.Load() {
+		if v.lock.Release(); !v.due.Load() || !v.lock.TryTake(pool.Anonymous) {
+			return
+		}
+	}
 	if v.compiled {
 		v.forgetDropped()
 	}

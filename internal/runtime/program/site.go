@@ -17,6 +17,7 @@ type Site struct {
 	TakesRegistry bool
 	TakesScript   bool // in place of a module's name
 	TakesFunction bool
+	Arguments     int // if it does: how many Lua gets, or -1 if that varies
 
 	Run     bool
 	Config  bool     // a run whose result may be its globals

@@ -34,10 +34,9 @@ func Of(p *program.Package) *Registry {
 	if p.Registry.Get != nil {
 		return p.Registry.Get().(*Registry)
 	}
-	if r, ok := p.Private.Load().(*Registry); ok {
-		return r
+	if p.Private.Load() == nil {
+		p.Private.CompareAndSwap(nil, newRoot(Defaults, p))
 	}
-	p.Private.CompareAndSwap(nil, newRoot(Defaults, p))
 	return p.Private.Load().(*Registry)
 }
 
@@ -60,8 +59,12 @@ func OfFolder(dir string) (*Registry, error) {
 
 // Begin is [call.Target.Begin] for a site that needs nothing from its parameters.
 func Begin(ctx context.Context, s *program.Site) (*call.Invocation, error) {
-	if r := Of(s.Package); r != nil && r.core != nil {
-		if begun := r.core.runner.BeginQuickly(ctx, r, s); begun != nil {
+	r, _ := s.Package.Private.Load().(*Registry) // Of, spelt out
+	if get := s.Package.Registry.Get; get != nil {
+		r = get().(*Registry)
+	}
+	if r != nil && r.core != nil {
+		if begun := r.core.runner.EnterQuickly(ctx, r, s); begun != nil {
 			return begun, nil
 		}
 	}

@@ -77,7 +77,11 @@ local function part(name)
 end
 
 function engine.hooks.contents(t) return part("tables").contents(t) end
-function engine.hooks.failed(key) host.end_load(key, false) end
+
+function engine.hooks.failed(key)
+  if engine.current().watch then part("globals").under_way(engine.current()) end
+  host.end_load(key, false)
+end
 
 -- What Go holds of the prelude belongs to this world, which has nothing to give away.
 engine.enter({ {}, {} })

@@ -11,6 +11,7 @@ local gmatch = string.gmatch
 
 ---@class World
 ---@field known table<string, any> of the invoke sites' world: the globals that have been accounted for
+---@field changes integer counts the times that what plain modules offer may have changed
 ---@field plain table<Module, true>?
 ---@field assigner table<string, Module>? the first plain module that assigns each name
 ---@field watch Watch? that of the innermost load
@@ -40,6 +41,7 @@ local unset, weak = {}, { __mode = "kv" }
 ---@return table<string, any>
 local function changes(world, watch)
   local globals, set = world[1], {}
+  world.changes = world.changes + 1
   for name, old in next, watch.before do
     local value = rawget(globals, name)
     if not rawequal(value, old) and (value ~= nil or not rawequal(old, unset)) then set[name], world.known[name] = value, value end
@@ -53,7 +55,7 @@ end
 ---Returns the watch of the innermost load that is under way. What failed loads set is nobody's.
 ---@param world World
 ---@return Watch?
-local function under_way(world)
+function M.under_way(world)
   local watch = world.watch
   while watch and not world.loading[watch.key] do
     changes(world, watch)
@@ -98,10 +100,10 @@ end
 ---@param name string
 ---@param by Module? that is known to have made it
 function M.account(world, name, by)
-  if world.watch and under_way(world) or not world.plain then return end
+  if world.watch and M.under_way(world) or not world.plain then return end
   local value = rawget(world[1], name)
   if rawequal(value, world.known[name]) or worlds.is_builtin(name) then return end
-  world.known[name] = value
+  world.known[name], world.changes = value, world.changes + 1
   for module in next, by and { [by] = true } or changers(world, name) do module.set[name] = value or false end
 end
 
@@ -124,7 +126,7 @@ end
 ---@param world World
 ---@return Watch?
 local function own_watch(world)
-  local watch = world.watch and under_way(world)
+  local watch = world.watch and M.under_way(world)
   return watch and watch.call == host.call_id() and watch or nil
 end
 

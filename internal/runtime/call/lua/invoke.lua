@@ -84,7 +84,7 @@ end
 ---@param path string[] the keys that lead to the function
 ---@param self boolean
 ---@param fixed boolean whether the program, and not its input, names the module
----@param hook boolean? whether each call is to look the function up, as a script would
+---@param hook string? if each call is to look the function up, as a script would: the part for that
 ---@return function, true? added
 function M.invoker(version, name, path, self, fixed, hook)
   local offer, file, module = M.offer_of(version, name, fixed)
@@ -128,20 +128,8 @@ function M.invoker(version, name, path, self, fixed, hook)
     return f(...)
   end
   if self or path[2] then return call, added end
-  -- The usual hook, spelt out.
-  if not plain then
-    return function(...)
-      local now = offer[first]
-      if now == f or type(now) == "function" then return now(...) end
-      return call(...)
-    end, added
-  end
-  local set, known, scope = module.set, world.known, world[1]
-  return function(...)
-    local f = set[first]
-    if type(f) == "function" and rawget(scope, first) == known[first] and not module.contested and not world.watch then return f(...) end
-    return call(...)
-  end, added
+  if not plain then return part(hook).field(offer, first, call), added end
+  return part(hook).global(world, first, function() return module.contested and call or (find()) end), added
 end
 
 return M

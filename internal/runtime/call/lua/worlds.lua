@@ -165,7 +165,7 @@ function M.main(version)
   local key = not (world and world.ready) and host.call_id() .. ":" .. version.id
   if key and not (world and preparing[key]) then
     world = M.new(version, { names = {}, set = {}, strings = true })
-    version.main, world.known = world, {}
+    version.main, world.known, world.changes = world, {}, 0
     if engine.setup or version.has_globals or version.prelude ~= "" then
       host.begin_load(key, version.id)
       engine.guard(preparing, key, M.prepare, world)

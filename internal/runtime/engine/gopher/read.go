@@ -21,14 +21,15 @@ func (vm *VM) Value(i int) Value {
 }
 
 var kinds = [...]contract.Kind{
-	lua.LTNumber: contract.KindFloat,
-	lua.LTNil:    contract.KindNil, lua.LTBool: contract.KindBool, lua.LTString: contract.KindString,
+	lua.LTNil: contract.KindNil, lua.LTBool: contract.KindBool, lua.LTString: contract.KindString,
 	lua.LTTable: contract.KindTable, lua.LTFunction: contract.KindFunction, lua.LTThread: contract.KindThread,
 	lua.LTUserData: contract.KindUserdata,
 }
 
 func (vm *VM) Kind(v Value) contract.Kind {
-	if v.IsObject() {
+	if v.IsNumber() {
+		return contract.KindFloat
+	} else if v.IsObject() {
 		return contract.KindObject
 	}
 	return kinds[v.Type()]
