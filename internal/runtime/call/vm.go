@@ -102,7 +102,7 @@ func (v *VM) close() {
 
 // Await waits until a VM of a closed runner has run its last call and its last handler.
 func (v *VM) Await(ctx context.Context) error {
-	if _, err := pool.Take(ctx, pool.Claim{ID: pool.Anonymous, Locks: []*pool.Lock{&v.life}}); err != nil {
+	if _, err := pool.Take(ctx, pool.Claim{ID: outermostID(), Locks: []*pool.Lock{&v.life}}); err != nil {
 		return err
 	}
 	v.life.Release()

@@ -138,6 +138,19 @@ static inline int luaweave_read_number(lua_State *L, int index, luaweave_scalar 
 	return 1;
 }
 
+static const luaweave_shape shape_record = {
+	.kind = LUAWEAVE_RECORD,
+};
+
+// Lua calls Go: func() bool
+//   for stress.Step.Parks
+static void stub_for_stress_Step_Parks(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
+}
+
 // Go calls Lua: func() error
 //   for func() error
 static int stub_for_func_error(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -146,6 +159,42 @@ static int stub_for_func_error(lua_State *L, const luaweave_scalar *arguments, l
 	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
 	if (status == 0 && lua_gettop(L) == 1) return LUAWEAVE_DONE;
 	return status;
+}
+
+// Lua calls Go: func() int
+//   for stress.Plan.Len
+//   for stress.World.Number
+static void stub_for_stress_Plan_Len(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_integer(call);
+}
+
+// Lua calls Go: func(*Plan) error
+//   for stress.Job.Run
+static void stub_for_stress_Job_Run(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Go calls Lua: func(*Plan) error
+//   for func(*stress.Plan) error
+//   for stress.Job.Run
+static void stub_for_func_stress_Plan_error(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(*siteregistry.Registry) (Account, error)
+//   for accountOf
+static void stub_for_accountOf(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
 }
 
 // Go calls Lua: func(*siteregistry.Registry) (int, int, error)
@@ -159,11 +208,63 @@ static int stub_for_totals(lua_State *L, const luaweave_scalar *arguments, luawe
 	return status;
 }
 
+// Go calls Lua: func(*siteregistry.Registry, *Plan) error
+//   for followBare
+static void stub_for_followBare(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
 // Lua calls Go: func(...func() error)
 //   for stress.Together
 static int stub_for_stress_Together(lua_State *L, luaweave_scalar *arguments) {
 	(void)arguments;
 	return lua_gettop(L) == 0;
+}
+
+// Lua calls Go: func(context.Context, *Plan) error
+//   for stress.Account.Follow
+static void stub_for_stress_Account_Follow(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, &shape_record);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Go calls Lua: func(context.Context, *Plan) error
+//   for stress.Account.Follow
+static void stub_for_stress_Account_Follow_2(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(context.Context, *siteregistry.Registry, *Plan) error
+//   for follow
+static void stub_for_follow(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(context.Context, *siteregistry.Registry, *Step)
+//   for stress.Park
+static void stub_for_stress_Park(luaweave_call *call) {
+	luaweave_take(call, &shape_record);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: func(context.Context, *siteregistry.Registry, *Step, func(*Plan) error, Account, Job)
+//   for stress.Work
+static void stub_for_stress_Work(luaweave_call *call) {
+	luaweave_take(call, &shape_record);
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
 }
 
 // Lua calls Go: func(context.Context, *siteregistry.Registry, int) error
@@ -193,11 +294,85 @@ static int stub_for_stress_Pause(lua_State *L, luaweave_scalar *arguments) {
 		&& luaweave_read_number(L, 1, &arguments[0]);
 }
 
+// Lua calls Go: func(int)
+//   for stress.World.Unloaded
+static void stub_for_stress_World_Unloaded(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+// Lua calls Go: func(int) *Step
+//   for stress.Plan.Step
+static void stub_for_stress_Plan_Step(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_value(call);
+}
+
+// Lua calls Go: func(int) bool
+//   for stress.World.Loads
+static void stub_for_stress_World_Loads(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
+}
+
 // Lua calls Go: func(int) int
 //   for stress.Net
 static int stub_for_stress_Net(lua_State *L, luaweave_scalar *arguments) {
 	return lua_gettop(L) == 1
 		&& luaweave_read_number(L, 1, &arguments[0]);
+}
+
+// Lua calls Go: func(int) int
+//   for stress.Step.Book
+//   for stress.Step.Booked
+static void stub_for_stress_Step_Book(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_integer(call);
+}
+
+// Lua calls Go: func(int, int)
+//   for stress.World.Save
+static void stub_for_stress_World_Save(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
+static const luaweave_stub stubs[] = {
+	{"ae433bc4e72c0af11e06", stub_for_stress_Step_Parks},
+	{"ab62a3c3da7a3bef76d6", stub_for_stress_Plan_Len},
+	{"50f506cc7152dcb27add", stub_for_stress_Job_Run},
+	{"556b964790dcf4210fbb", stub_for_func_stress_Plan_error},
+	{"e85df3d5ac0553aa94c9", stub_for_accountOf},
+	{"363a96c058fc85153b2a", stub_for_followBare},
+	{"57d64401135ced6e7576", stub_for_stress_Account_Follow},
+	{"6d1b36cc7ea3158f4ad6", stub_for_stress_Account_Follow_2},
+	{"ff148039a951cd96cc83", stub_for_follow},
+	{"6019a172b0384dbd3723", stub_for_stress_Park},
+	{"f38aedc8080da77c34d1", stub_for_stress_Work},
+	{"df01a06c99509b278d69", stub_for_stress_World_Unloaded},
+	{"f48817ecd8e37ac721b2", stub_for_stress_Plan_Step},
+	{"323931f518b1d6064869", stub_for_stress_World_Loads},
+	{"a531948823a731832a67", stub_for_stress_Step_Book},
+	{"bd48f53abc98d4787f15", stub_for_stress_World_Save},
+};
+
+__attribute__((constructor)) static void register_stubs(void) {
+	static luaweave_stubs all = {stubs, sizeof stubs / sizeof *stubs, 0};
+	luaweave_register_stubs_v1(&all);
 }
 
 static const luaweave_direct_stub direct_stubs[] = {

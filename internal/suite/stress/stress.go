@@ -1,4 +1,4 @@
-// Package stress is a bank whose test mixes everything that may happen to a call.
+// Package stress is a bank whose tests mix everything that may happen to a call.
 package stress
 
 import (
