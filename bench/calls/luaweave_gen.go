@@ -15,6 +15,7 @@ var _ bridge.Format3 = "this file is from another version of luaweave: run luawe
 
 //go:embed "health.lua"
 //go:embed "objects.lua"
+//go:embed "quests.lua"
 //go:embed "sum.lua"
 //go:embed "work.lua"
 var luaScripts embed.FS
@@ -420,6 +421,7 @@ var _ struct {
 //luaweave:sum 9c146bd434b6 scripts "."
 //luaweave:sum - script "health.lua"
 //luaweave:sum - script "objects.lua"
+//luaweave:sum - script "quests.lua"
 //luaweave:sum - script "sum.lua"
 //luaweave:sum - script "work.lua"
 //luaweave:sum b878d0638ae5 invoke add

@@ -3,6 +3,7 @@
 package calls
 
 import (
+	"time"
 	_ "unsafe"
 
 	"github.com/luaweave/luaweave/siteregistry/bridge"
@@ -17,6 +18,8 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteApplyTest,
 		&luaSiteConstantTest,
 		&luaSiteSameCountsTest,
+		&luaSiteQuestTest,
+		&luaSiteReportTest,
 	},
 	Exports: luaExportsTest,
 })
@@ -123,10 +126,69 @@ func luaSameCountsTest(counts map[string]int) (_ map[string]int, err error) {
 	return result, nil
 }
 
+var luaSiteQuestTest = bridge.Site{Package: &luaPackage, Module: "quests", Function: "quest"}
+
+// luaQuestTest is the body of quest, in waiting_test.go.
+//
+//go:linkname quest github.com/luaweave/luaweave/bench/calls.quest.lua
+//go:linkname luaQuestTest github.com/luaweave/luaweave/bench/calls.quest.lua
+func luaQuestTest(wait func() bool) (err error) {
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteQuestTest)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(luaEncodeFuncTest2(c, &wait))
+	call.Invoke(&luaSignatureQuestTest)
+	return nil
+}
+
+var luaSiteReportTest = bridge.Site{Package: &luaPackage, Module: "quests", Function: "report"}
+
+// luaReportTest is the body of report, in waiting_test.go.
+//
+//go:linkname report github.com/luaweave/luaweave/bench/calls.report.lua
+//go:linkname luaReportTest github.com/luaweave/luaweave/bench/calls.report.lua
+func luaReportTest(stall time.Duration) (err error) {
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteReportTest)
+	if call == nil {
+		return
+	}
+	defer call.End(&err)
+	c := call.Values()
+	c.Push(bridge.EncodeInt(c, &stall))
+	call.Invoke(&luaSignatureReportTest)
+	return nil
+}
+
 func luaExportsTest() []bridge.Export {
 	return []bridge.Export{
 		{Package: "calls", Path: "github.com/luaweave/luaweave/bench/calls", Name: "player", Type: bridge.Bind[player](luaClassPlayerTest)},
+		{Package: "calls", Path: "github.com/luaweave/luaweave/bench/calls", Name: "Wait", Function: bridge.NewFunction("calls.Wait", &bridge.Stub{Key: "fcaa74badce564dc7c28"}, luaServeWaitTest, "wait").With(bridge.Async)},
+		{Package: "calls", Path: "github.com/luaweave/luaweave/bench/calls", Name: "Query", Function: bridge.NewFunction("calls.Query", &bridge.Stub{Key: "fa4346ca48b59ed512f4"}, luaServeQueryTest, "stall")},
 	}
+}
+
+// luaServeWaitTest lets Lua call calls.Wait.
+func luaServeWaitTest(c *bridge.Cursor) {
+	var wait func() bool
+	luaDecodeFuncTest2(c, c.Next(), &wait)
+	call := bridge.GoCall(c)
+	call.Begin()
+	result := Wait(wait)
+	call.End(nil)
+	c.Push(bridge.EncodeBool(c, &result))
+}
+
+// luaServeQueryTest lets Lua call calls.Query.
+func luaServeQueryTest(c *bridge.Cursor) {
+	var stall time.Duration
+	bridge.DecodeDuration(c, c.Next(), &stall)
+	call := bridge.GoCall(c)
+	call.Begin()
+	Query(stall)
+	call.End(nil)
 }
 
 func luaEncodeStructTest(c *bridge.Cursor, p *struct{ Pos position }) bridge.Value {
@@ -176,6 +238,20 @@ func luaDecodeStringIntMapTest(c *bridge.Cursor, v bridge.Value, p *map[string]i
 	bridge.DecodeMap(c, v, p, bridge.DecodeString, bridge.DecodeInt)
 }
 
+func luaEncodeFuncTest2(c *bridge.Cursor, p *func() bool) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func() bool", luaStubFuncTest2, func(c *bridge.Cursor) {
+		call := bridge.GoCall(c)
+		call.Begin()
+		result := f()
+		call.End(nil)
+		c.Push(bridge.EncodeBool(c, &result))
+	})
+}
+
 var luaFieldsStructTest = bridge.Struct{Names: bridge.Names{"Pos"}}
 
 func luaEncodePositionTest(c *bridge.Cursor, p *position) bridge.Value {
@@ -194,6 +270,23 @@ func luaDecodePlayerTest(c *bridge.Cursor, v bridge.Value, p *player) {
 		luaDecodePositionTest(c, v, &p.Pos)
 	}
 	t.Done()
+}
+
+func luaDecodeFuncTest2(c *bridge.Cursor, v bridge.Value, p *func() bool) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() bool {
+		return func() (_ bool) {
+			call := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
+			if call == nil {
+				return
+			}
+			defer call.End(nil)
+			c := call.Values()
+			call.Invoke(&luaSignatureFuncTest2)
+			var result bool
+			bridge.DecodeBool(c, c.Next(), &result)
+			return result
+		}
+	})
 }
 
 var luaFieldsPositionTest = bridge.Struct{Names: bridge.Names{"X", "Y"}}
@@ -255,9 +348,17 @@ var luaSignatureConstantTest = bridge.Signature{Stub: &bridge.Stub{Key: "99d6288
 
 var luaSignatureSameCountsTest = bridge.Signature{Stub: &bridge.Stub{Key: "f489bb764aa4a1e50611"}, Results: 1, Error: true}
 
+var luaSignatureQuestTest = bridge.Signature{Stub: &bridge.Stub{Key: "425ea085e7a3ec9ac91a"}, Results: 0, Error: true}
+
+var luaSignatureReportTest = bridge.Signature{Stub: &bridge.Stub{Key: "89bfdac0bb419bd826af"}, Results: 0, Error: true}
+
 var luaStubFuncTest = &bridge.Stub{Key: "84614a4b0d46ac88d307"}
 
 var luaSignatureFuncTest = bridge.Signature{Stub: &bridge.Stub{Key: "1c5ff1bf5eb17e06061a"}}
+
+var luaStubFuncTest2 = &bridge.Stub{Key: "b9245677c8d75f6ffbff"}
+
+var luaSignatureFuncTest2 = bridge.Signature{Stub: &bridge.Stub{Key: "a5c14da9e92803fe1df9"}}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -270,6 +371,10 @@ var _ func(func(int) int) (int, error) = apply
 var _ func(int) (func() int, error) = constant
 
 var _ func(map[string]int) (map[string]int, error) = sameCounts
+
+var _ func(func() bool) error = quest
+
+var _ func(time.Duration) error = report
 
 var _ struct {
 	Pos position
@@ -287,4 +392,8 @@ var _ struct {
 //luaweave:sum 4148919002aa invoke apply
 //luaweave:sum be651a55a663 invoke constant
 //luaweave:sum a8442b7d0487 invoke sameCounts
+//luaweave:sum b16fa7d20163 invoke quest
+//luaweave:sum 7e4cdce5e382 invoke report
 //luaweave:sum 7911d07a880f export calls.player
+//luaweave:sum 3aafacf03da4 export calls.Wait
+//luaweave:sum e86a860252ce export calls.Query

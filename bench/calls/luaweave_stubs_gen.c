@@ -169,6 +169,23 @@ static const luaweave_shape shape_map = {
 	.elem = 0,
 };
 
+// Go calls Lua: func() bool
+//   for func() bool
+static int stub_for_func_bool(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 2
+		&& luaweave_read_bool(L, 2, &results[0])) return LUAWEAVE_DONE;
+	return status;
+}
+
+// Lua calls Go: func() bool
+//   for func() bool
+static int stub_for_func_bool_2(lua_State *L, luaweave_scalar *arguments) {
+	(void)arguments;
+	return lua_gettop(L) == 0;
+}
+
 // Go calls Lua: func() int
 //   for func() int
 static int stub_for_func_int(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -242,6 +259,23 @@ static int stub_for_addWithin(lua_State *L, const luaweave_scalar *arguments, lu
 	if (status == 0 && lua_gettop(L) == 2
 		&& luaweave_read_number(L, 2, &results[0])) return LUAWEAVE_DONE;
 	return status;
+}
+
+// Lua calls Go: func(func() bool) bool
+//   for calls.Wait
+static void stub_for_calls_Wait(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_bool(call);
+}
+
+// Go calls Lua: func(func() bool) error
+//   for quest
+static void stub_for_quest(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
 }
 
 // Go calls Lua: func(func(int) int) (int, error)
@@ -331,10 +365,30 @@ static void stub_for_walkCopy(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(time.Duration)
+//   for calls.Query
+static int stub_for_calls_Query(lua_State *L, luaweave_scalar *arguments) {
+	return lua_gettop(L) == 1
+		&& luaweave_read_number(L, 1, &arguments[0]);
+}
+
+// Go calls Lua: func(time.Duration) error
+//   for report
+static int stub_for_report(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)results;
+	if (arguments[0].kind != LUAWEAVE_INTEGER) return LUAWEAVE_NOT_CALLED;
+	lua_pushinteger(L, arguments[0].integer);
+	int status = lua_pcall(L, 1, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 1) return LUAWEAVE_DONE;
+	return status;
+}
+
 static const luaweave_stub stubs[] = {
 	{"775cf5fb7cb6ad7e34f1", stub_for_walk},
 	{"c2f6fcc0cffc60fa43fc", stub_for_order},
 	{"7dfab73c1e50edd8289c", stub_for_echo},
+	{"fcaa74badce564dc7c28", stub_for_calls_Wait},
+	{"425ea085e7a3ec9ac91a", stub_for_quest},
 	{"8291b2680cd57cea77ee", stub_for_apply},
 	{"99d62885e99bca1aa8ef", stub_for_constant},
 	{"3fa6e420077b90573499", stub_for_runHealth},
@@ -348,6 +402,8 @@ __attribute__((constructor)) static void register_stubs(void) {
 }
 
 static const luaweave_direct_stub direct_stubs[] = {
+	{"a5c14da9e92803fe1df9", .pushed = 0, .taken = 1, .call = stub_for_func_bool},
+	{"b9245677c8d75f6ffbff", .taken = 0, .read = stub_for_func_bool_2},
 	{"1c5ff1bf5eb17e06061a", .pushed = 0, .taken = 1, .call = stub_for_func_int},
 	{"d9d17a83f0132048f2f9", .pushed = 2, .taken = 1, .call = stub_for_addOn},
 	{"d379e83f04d829b3601a", .pushed = 1, .taken = 1, .call = stub_for_fib},
@@ -356,6 +412,8 @@ static const luaweave_direct_stub direct_stubs[] = {
 	{"84614a4b0d46ac88d307", .taken = 1, .read = stub_for_func_int_int},
 	{"53cb86c04ca8c09ebbd9", .pushed = 2, .taken = 1, .call = stub_for_add},
 	{"4ca317674e9dc0d519a8", .taken = 2, .read = stub_for_calls_Plus},
+	{"fa4346ca48b59ed512f4", .taken = 1, .read = stub_for_calls_Query},
+	{"89bfdac0bb419bd826af", .pushed = 1, .taken = 0, .call = stub_for_report},
 };
 
 __attribute__((constructor)) static void register_direct_stubs(void) {

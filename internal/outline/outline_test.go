@@ -55,3 +55,15 @@ func TestSourceThatDoesNotCompileHasAnOutlineWithinItsLines(t *testing.T) {
 		}
 	}
 }
+
+func TestRequiresAndGlobals(t *testing.T) {
+	o := Of([]byte(`local a = require "a"
+		local ok = pcall(require, "b")
+		if ok then require("c") else x = 1 end
+		local d = ok and require "d"
+		function f(p) local own; own, p, y, a = require "e", require(p) end
+		t.field, z = 1, 2`))
+	if got, want := fmt.Sprint(o.Requires, o.Defines, o.Assigns), "[{a false} {b true} {c true} {d true} {e false}] [f x z] [y]"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}

@@ -41,6 +41,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteRaising,
 		&luaSiteToEditorPlugin,
 		&luaSiteLoadSettings,
+		&luaSiteToTill,
 		&luaSiteOnlyError,
 		&luaSiteTwoInts,
 		&luaSiteVerdict,
@@ -48,6 +49,7 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteRunIn,
 		&luaSiteToValue,
 		&luaSiteToMonster,
+		&luaSiteFire,
 		&luaSiteNextTurn,
 		&luaSiteToRaw,
 		&luaSiteToMemo,
@@ -100,12 +102,15 @@ var _ = luaPackage.Declare(bridge.Declarations{
 		&luaSiteToTree,
 		&luaSiteToNested,
 		&luaSiteToFlight,
+		&luaSiteToGreeter,
 	},
 	Interfaces: []bridge.Loader{
 		bridge.NewLoader(&luaInterfaceEditorPlugin, luaAdaptEditorPlugin, luaEncodeEditorPlugin, luaDecodeEditorPlugin),
+		bridge.NewLoader(&luaInterfaceTill, luaAdaptTill, luaEncodeTill, luaDecodeTill),
 		bridge.NewLoader(&luaInterfaceStocker, luaAdaptStocker, luaEncodeStocker, luaDecodeStocker),
 		bridge.NewLoader(&luaInterfaceListener, luaAdaptListener, luaEncodeListener, luaDecodeListener),
 		bridge.NewLoader(&luaInterfacePlugin, luaAdaptPlugin, luaEncodePlugin, luaDecodePlugin),
+		bridge.NewLoader(&luaInterfaceGreeter, luaAdaptGreeter, luaEncodeGreeter, luaDecodeGreeter),
 	},
 	Exports: luaExports,
 })
@@ -440,6 +445,30 @@ func luaLoadSettings(name string, stage string) (_ settings, err error) {
 	return result, nil
 }
 
+var luaSiteToTill = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToTill is the body of toTill, in entering_test.go.
+//
+//go:linkname toTill github.com/luaweave/luaweave/internal/suite.toTill.lua
+//go:linkname luaToTill github.com/luaweave/luaweave/internal/suite.toTill.lua
+func luaToTill(args ...any) (_ till, err error) {
+	to := bridge.Route(&bridge.Target{Site: &luaSiteToTill}, nil)
+	if bridge.ValuesHeld() {
+		to.Near(args)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	bridge.PushRest(c, args, bridge.EncodeAny)
+	call_.Invoke(&luaSignatureToTill)
+	var result till
+	luaDecodeTill(c, c.Next(), &result)
+	return result, nil
+}
+
 var luaSiteOnlyError = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 
 // luaOnlyError is the body of onlyError, in error_test.go.
@@ -587,6 +616,31 @@ func luaToMonster(m *monster) (_ *monster, err error) {
 	call_.Invoke(&luaSignatureToMonster)
 	var result *monster
 	luaDecodeMonsterPointer(c, c.Next(), &result)
+	return result, nil
+}
+
+var luaSiteFire = bridge.Site{Package: &luaPackage, TakesFunction: true, Arguments: 2}
+
+// luaFire is the body of fire, in hook_test.go.
+//
+//go:linkname fire github.com/luaweave/luaweave/internal/suite.fire.lua
+//go:linkname luaFire github.com/luaweave/luaweave/internal/suite.fire.lua
+func luaFire(plugin string, hook string, first any, second any) (_ any, err error) {
+	to := bridge.Route(&bridge.Target{Site: &luaSiteFire, Module: bridge.Name(plugin), Function: bridge.Name(hook)}, nil)
+	if bridge.ValuesHeld() {
+		to.Near(first, second)
+	}
+	call_, err := to.Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(bridge.EncodeAny(c, &first))
+	c.Push(bridge.EncodeAny(c, &second))
+	call_.Invoke(&luaSignatureFire)
+	var result any
+	bridge.DecodeAny(c, c.Next(), &result)
 	return result, nil
 }
 
@@ -1626,6 +1680,25 @@ func luaToFlight() (_ flight, err error) {
 	return result, nil
 }
 
+var luaSiteToGreeter = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
+
+// luaToGreeter is the body of toGreeter, in version_test.go.
+//
+//go:linkname toGreeter github.com/luaweave/luaweave/internal/suite.toGreeter.lua
+//go:linkname luaToGreeter github.com/luaweave/luaweave/internal/suite.toGreeter.lua
+func luaToGreeter() (_ greeter, err error) {
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToGreeter)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureToGreeter)
+	var result greeter
+	luaDecodeGreeter(c, c.Next(), &result)
+	return result, nil
+}
+
 func luaExports() []bridge.Export {
 	return []bridge.Export{
 		{Package: "suite", Path: "github.com/luaweave/luaweave/internal/suite", Name: "generatedKinds", Type: bridge.Bind[generatedKinds](luaClassGeneratedKinds)},
@@ -1668,7 +1741,7 @@ func luaServeTimeSleep(c *bridge.Cursor) {
 // luaServeLater lets Lua call suite.Later.
 func luaServeLater(c *bridge.Cursor) {
 	var f func(context.Context) (any, error)
-	luaDecodeFunc4(c, c.Next(), &f)
+	luaDecodeFunc5(c, c.Next(), &f)
 	call_ := bridge.GoCall(c)
 	ctx := call_.Context()
 	call_.Begin()
@@ -1713,7 +1786,7 @@ func luaServeTenant(c *bridge.Cursor) {
 
 // luaServeTogether lets Lua call suite.Together.
 func luaServeTogether(c *bridge.Cursor) {
-	work := bridge.Rest[func() error](c, luaDecodeFunc5)
+	work := bridge.Rest[func() error](c, luaDecodeFunc6)
 	call_ := bridge.GoCall(c)
 	call_.Begin()
 	err := Together(work...)
@@ -1779,7 +1852,7 @@ func luaServeButtonAdd(c *bridge.Cursor) {
 func luaServeButtonEcho(c *bridge.Cursor) {
 	self := bridge.Self[button](c)
 	var f func() int
-	luaDecodeFunc3(c, c.Next(), &f)
+	luaDecodeFunc4(c, c.Next(), &f)
 	call_ := bridge.GoCall(c)
 	call_.Begin()
 	result := self.Echo(f)
@@ -2134,6 +2207,43 @@ func luaDecodeEditorPlugin(c *bridge.Cursor, v bridge.Value, p *editorPlugin) {
 	bridge.DecodeInterface(c, v, p, &luaInterfaceEditorPlugin, luaAdaptEditorPlugin)
 }
 
+var luaInterfaceTill = bridge.Interface{Name: "suite.till", Methods: []bridge.Site{
+	{Function: "Add", Lower: "add"},
+	{Function: "Bump", Lower: "bump"},
+}}
+
+func luaAdaptTill(t *bridge.Implementation) till { return luaTableTill{t} }
+
+func luaEncodeTill(c *bridge.Cursor, p *till) bridge.Value {
+	value := *p
+	if value == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeInterface(c, value, &luaInterfaceTill, func() []*bridge.Function {
+		return []*bridge.Function{
+			bridge.NewMethod("suite.till.Add", luaStubTillAdd, func(c *bridge.Cursor) {
+				call_ := bridge.GoCall(c)
+				ctx := call_.Context()
+				call_.Begin()
+				err := value.Add(ctx)
+				call_.End(err)
+			}),
+			bridge.NewMethod("suite.till.Bump", luaStubTillBump, func(c *bridge.Cursor) {
+				var f func(context.Context)
+				luaDecodeFunc2(c, c.Next(), &f)
+				call_ := bridge.GoCall(c)
+				call_.Begin()
+				err := value.Bump(f)
+				call_.End(err)
+			}),
+		}
+	})
+}
+
+func luaDecodeTill(c *bridge.Cursor, v bridge.Value, p *till) {
+	bridge.DecodeInterface(c, v, p, &luaInterfaceTill, luaAdaptTill)
+}
+
 var luaInterfaceStocker = bridge.Interface{Name: "suite.stocker", Methods: []bridge.Site{
 	{Function: "Stock", Lower: "stock"},
 }}
@@ -2228,6 +2338,34 @@ func luaEncodePlugin(c *bridge.Cursor, p *plugin) bridge.Value {
 
 func luaDecodePlugin(c *bridge.Cursor, v bridge.Value, p *plugin) {
 	bridge.DecodeInterface(c, v, p, &luaInterfacePlugin, luaAdaptPlugin)
+}
+
+var luaInterfaceGreeter = bridge.Interface{Name: "suite.greeter", Methods: []bridge.Site{
+	{Function: "Greet", Lower: "greet", Optional: true},
+}}
+
+func luaAdaptGreeter(t *bridge.Implementation) greeter { return luaTableGreeter{t} }
+
+func luaEncodeGreeter(c *bridge.Cursor, p *greeter) bridge.Value {
+	value := *p
+	if value == nil {
+		return c.Nil()
+	}
+	return bridge.EncodeInterface(c, value, &luaInterfaceGreeter, func() []*bridge.Function {
+		return []*bridge.Function{
+			bridge.NewMethod("suite.greeter.Greet", luaStubGreeterGreet, func(c *bridge.Cursor) {
+				call_ := bridge.GoCall(c)
+				call_.Begin()
+				result, err := value.Greet()
+				call_.End(err)
+				c.Push(bridge.EncodeString(c, &result))
+			}),
+		}
+	})
+}
+
+func luaDecodeGreeter(c *bridge.Cursor, v bridge.Value, p *greeter) {
+	bridge.DecodeInterface(c, v, p, &luaInterfaceGreeter, luaAdaptGreeter)
 }
 
 func luaEncodeKinds(c *bridge.Cursor, p *kinds) bridge.Value {
@@ -2327,7 +2465,7 @@ func luaDecodeKinds(c *bridge.Cursor, v bridge.Value, p *kinds) {
 		bridge.DecodeHandle(c, v, &p.Handle)
 	}
 	if v, ok := t.Field("Func"); ok {
-		luaDecodeFunc2(c, v, &p.Func)
+		luaDecodeFunc3(c, v, &p.Func)
 	}
 	if v, ok := t.Field("Listener"); ok {
 		luaDecodeListener(c, v, &p.Listener)
@@ -2496,7 +2634,7 @@ func luaDecodeTurn(c *bridge.Cursor, v bridge.Value, p *turn) {
 		bridge.DecodeInt(c, v, &p.N)
 	}
 	if v, ok := t.Field("Done"); ok {
-		luaDecodeFunc3(c, v, &p.Done)
+		luaDecodeFunc4(c, v, &p.Done)
 	}
 	t.Done()
 }
@@ -2851,6 +2989,44 @@ func (t luaTableEditorPlugin) OnSave(ctx context.Context, path string) (_ int, e
 	return result, nil
 }
 
+// luaTableTill is a Lua table that implements Till.
+type luaTableTill struct{ table *bridge.Implementation }
+
+func (t luaTableTill) Add(ctx context.Context) (err error) {
+	call_, err := t.table.Method("Add").Begin(ctx)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	call_.Invoke(&luaSignatureTillAdd)
+	return nil
+}
+
+func (t luaTableTill) Bump(f func(context.Context)) (err error) {
+	call_, err := t.table.Method("Bump").Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	c.Push(luaEncodeFunc5(c, &f))
+	call_.Invoke(&luaSignatureTillBump)
+	return nil
+}
+
+func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(context.Context)) {
+	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(context.Context) {
+		return func(arg context.Context) {
+			call_ := bridge.To(f).Notify(arg)
+			if call_ == nil {
+				return
+			}
+			defer call_.End(nil)
+			call_.Invoke(&luaSignatureFunc2)
+		}
+	})
+}
+
 // luaTableStocker is a Lua table that implements Stocker.
 type luaTableStocker struct{ table *bridge.Implementation }
 
@@ -2911,6 +3087,22 @@ func (t luaTablePlugin) URLFor(ctx context.Context, id int) (_ string, err error
 	c := call_.Values()
 	c.Push(bridge.EncodeInt(c, &id))
 	call_.Invoke(&luaSignaturePluginURLFor)
+	var result string
+	bridge.DecodeString(c, c.Next(), &result)
+	return result, nil
+}
+
+// luaTableGreeter is a Lua table that implements Greeter.
+type luaTableGreeter struct{ table *bridge.Implementation }
+
+func (t luaTableGreeter) Greet() (_ string, err error) {
+	call_, err := t.table.Method("Greet").Begin(bridge.NoContext)
+	if call_ == nil {
+		return
+	}
+	defer call_.End(&err)
+	c := call_.Values()
+	call_.Invoke(&luaSignatureGreeterGreet)
 	var result string
 	bridge.DecodeString(c, c.Next(), &result)
 	return result, nil
@@ -3025,7 +3217,7 @@ func luaDecodeVec(c *bridge.Cursor, v bridge.Value, p *vec) {
 	t.Done()
 }
 
-func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(int, ...string) (string, error)) {
+func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func(int, ...string) (string, error)) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(int, ...string) (string, error) {
 		return func(arg1 int, arg2 ...string) (_ string, err error) {
 			call_, err := bridge.To(f).Begin(bridge.NoContext)
@@ -3036,7 +3228,7 @@ func luaDecodeFunc2(c *bridge.Cursor, v bridge.Value, p *func(int, ...string) (s
 			c := call_.Values()
 			c.Push(bridge.EncodeInt(c, &arg1))
 			bridge.PushRest(c, arg2, bridge.EncodeString)
-			call_.Invoke(&luaSignatureFunc2)
+			call_.Invoke(&luaSignatureFunc3)
 			var result string
 			bridge.DecodeString(c, c.Next(), &result)
 			return result, nil
@@ -3057,7 +3249,7 @@ func luaDecodeIterSeqLine(c *bridge.Cursor, v bridge.Value, p *iter.Seq[line]) {
 			}
 			defer call_.End(nil)
 			c := call_.Values()
-			c.Push(luaEncodeFunc5(c, &arg))
+			c.Push(luaEncodeFunc6(c, &arg))
 			call_.Invoke(&luaSignatureIterSeqLine)
 		}
 	})
@@ -3072,7 +3264,7 @@ func luaDecodeIterSeq2StringInt(c *bridge.Cursor, v bridge.Value, p *iter.Seq2[s
 			}
 			defer call_.End(nil)
 			c := call_.Values()
-			c.Push(luaEncodeFunc6(c, &arg))
+			c.Push(luaEncodeFunc7(c, &arg))
 			call_.Invoke(&luaSignatureIterSeq2StringInt)
 		}
 	})
@@ -3087,7 +3279,7 @@ func luaDecodeIterSeq2IntError(c *bridge.Cursor, v bridge.Value, p *iter.Seq2[in
 			}
 			defer call_.End(nil)
 			c := call_.Values()
-			c.Push(luaEncodeFunc7(c, &arg))
+			c.Push(luaEncodeFunc8(c, &arg))
 			call_.Invoke(&luaSignatureIterSeq2IntError)
 		}
 	})
@@ -3151,7 +3343,7 @@ func luaEncodeFunc4(c *bridge.Cursor, p *func() int) bridge.Value {
 	})
 }
 
-func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func() int) {
+func luaDecodeFunc4(c *bridge.Cursor, v bridge.Value, p *func() int) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() int {
 		return func() (_ int) {
 			call_ := bridge.Must(bridge.To(f).Begin(bridge.NoContext))
@@ -3160,7 +3352,7 @@ func luaDecodeFunc3(c *bridge.Cursor, v bridge.Value, p *func() int) {
 			}
 			defer call_.End(nil)
 			c := call_.Values()
-			call_.Invoke(&luaSignatureFunc3)
+			call_.Invoke(&luaSignatureFunc4)
 			var result int
 			bridge.DecodeInt(c, c.Next(), &result)
 			return result
@@ -3281,7 +3473,7 @@ func luaDecodeShopCart(c *bridge.Cursor, v bridge.Value, p *shop.Cart) {
 		luaDecodeShopCartPointer(c, v, &p.Next)
 	}
 	if v, ok := t.Field("OnAdd"); ok {
-		luaDecodeFunc6(c, v, &p.OnAdd)
+		luaDecodeFunc7(c, v, &p.OnAdd)
 	}
 	t.Done()
 }
@@ -3388,6 +3580,20 @@ func luaDecodeWeatherBoolMap(c *bridge.Cursor, v bridge.Value, p *map[weather]bo
 	bridge.DecodeMap(c, v, p, bridge.DecodeUint, bridge.DecodeBool)
 }
 
+func luaEncodeFunc5(c *bridge.Cursor, p *func(context.Context)) bridge.Value {
+	f := *p
+	if f == nil {
+		return c.Nil()
+	}
+	return c.GoFunc(f, "func(context.Context)", luaStubFunc5, func(c *bridge.Cursor) {
+		call_ := bridge.GoCall(c)
+		arg1 := call_.Context()
+		call_.Begin()
+		f(arg1)
+		call_.End(nil)
+	})
+}
+
 func luaDecodeGeneratedKinds(c *bridge.Cursor, v bridge.Value, p *generatedKinds) {
 	t, ok := bridge.OpenRecord(c, v, p, &luaFieldsGeneratedKinds)
 	if !ok {
@@ -3407,7 +3613,7 @@ func luaDecodeGate(c *bridge.Cursor, v bridge.Value, p *Gate) {
 	t.Done()
 }
 
-func luaDecodeFunc4(c *bridge.Cursor, v bridge.Value, p *func(context.Context) (any, error)) {
+func luaDecodeFunc5(c *bridge.Cursor, v bridge.Value, p *func(context.Context) (any, error)) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(context.Context) (any, error) {
 		return func(arg context.Context) (_ any, err error) {
 			call_, err := bridge.To(f).Begin(arg)
@@ -3416,7 +3622,7 @@ func luaDecodeFunc4(c *bridge.Cursor, v bridge.Value, p *func(context.Context) (
 			}
 			defer call_.End(&err)
 			c := call_.Values()
-			call_.Invoke(&luaSignatureFunc4)
+			call_.Invoke(&luaSignatureFunc5)
 			var result any
 			bridge.DecodeAny(c, c.Next(), &result)
 			return result, nil
@@ -3441,7 +3647,7 @@ func luaDecodeButton(c *bridge.Cursor, v bridge.Value, p *button) {
 		return
 	}
 	if v, ok := t.Field("OnClick"); ok {
-		luaDecodeFunc3(c, v, &p.OnClick)
+		luaDecodeFunc4(c, v, &p.OnClick)
 	}
 	t.Done()
 }
@@ -3518,7 +3724,7 @@ func luaDecodeFolder(c *bridge.Cursor, v bridge.Value, p *folder) {
 	t.Done()
 }
 
-func luaDecodeFunc5(c *bridge.Cursor, v bridge.Value, p *func() error) {
+func luaDecodeFunc6(c *bridge.Cursor, v bridge.Value, p *func() error) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() error {
 		return func() (err error) {
 			call_, err := bridge.To(f).Begin(bridge.NoContext)
@@ -3526,7 +3732,7 @@ func luaDecodeFunc5(c *bridge.Cursor, v bridge.Value, p *func() error) {
 				return
 			}
 			defer call_.End(&err)
-			call_.Invoke(&luaSignatureFunc5)
+			call_.Invoke(&luaSignatureFunc6)
 			return nil
 		}
 	})
@@ -3550,12 +3756,12 @@ func luaEncodeLine(c *bridge.Cursor, p *line) bridge.Value {
 
 var luaFieldsVec = bridge.Struct{Names: bridge.Names{"X", "Y"}}
 
-func luaEncodeFunc5(c *bridge.Cursor, p *func(line) bool) bridge.Value {
+func luaEncodeFunc6(c *bridge.Cursor, p *func(line) bool) bridge.Value {
 	f := *p
 	if f == nil {
 		return c.Nil()
 	}
-	return c.GoFunc(f, "func(suite.line) bool", luaStubFunc5, func(c *bridge.Cursor) {
+	return c.GoFunc(f, "func(suite.line) bool", luaStubFunc6, func(c *bridge.Cursor) {
 		var arg1 line
 		luaDecodeLine(c, c.Next(), &arg1)
 		call_ := bridge.GoCall(c)
@@ -3566,12 +3772,12 @@ func luaEncodeFunc5(c *bridge.Cursor, p *func(line) bool) bridge.Value {
 	})
 }
 
-func luaEncodeFunc6(c *bridge.Cursor, p *func(string, int) bool) bridge.Value {
+func luaEncodeFunc7(c *bridge.Cursor, p *func(string, int) bool) bridge.Value {
 	f := *p
 	if f == nil {
 		return c.Nil()
 	}
-	return c.GoFunc(f, "func(string, int) bool", luaStubFunc6, func(c *bridge.Cursor) {
+	return c.GoFunc(f, "func(string, int) bool", luaStubFunc7, func(c *bridge.Cursor) {
 		var arg1 string
 		bridge.DecodeString(c, c.Next(), &arg1)
 		var arg2 int
@@ -3584,12 +3790,12 @@ func luaEncodeFunc6(c *bridge.Cursor, p *func(string, int) bool) bridge.Value {
 	})
 }
 
-func luaEncodeFunc7(c *bridge.Cursor, p *func(int, error) bool) bridge.Value {
+func luaEncodeFunc8(c *bridge.Cursor, p *func(int, error) bool) bridge.Value {
 	f := *p
 	if f == nil {
 		return c.Nil()
 	}
-	return c.GoFunc(f, "func(int, error) bool", luaStubFunc7, func(c *bridge.Cursor) {
+	return c.GoFunc(f, "func(int, error) bool", luaStubFunc8, func(c *bridge.Cursor) {
 		var arg1 int
 		bridge.DecodeInt(c, c.Next(), &arg1)
 		var arg2 error
@@ -3692,7 +3898,7 @@ func luaDecodeStringShopItemMap(c *bridge.Cursor, v bridge.Value, p *map[string]
 	bridge.DecodeMap(c, v, p, bridge.DecodeString, luaDecodeShopItem)
 }
 
-func luaDecodeFunc6(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
+func luaDecodeFunc7(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func(shop.Item) {
 		return func(arg shop.Item) {
 			call_ := bridge.To(f).Notify(bridge.NoContext)
@@ -3702,7 +3908,7 @@ func luaDecodeFunc6(c *bridge.Cursor, v bridge.Value, p *func(shop.Item)) {
 			defer call_.End(nil)
 			c := call_.Values()
 			c.Push(bridge.EncodeObjectValue(c, &arg))
-			call_.Invoke(&luaSignatureFunc6)
+			call_.Invoke(&luaSignatureFunc7)
 		}
 	})
 }
@@ -3913,7 +4119,7 @@ func luaDecodeReading(c *bridge.Cursor, v bridge.Value, p *reading) {
 		bridge.DecodeFloat(c, v, &p.Value)
 	}
 	if v, ok := t.Field("Round"); ok {
-		luaDecodeFunc7(c, v, &p.Round)
+		luaDecodeFunc8(c, v, &p.Round)
 	}
 	t.Done()
 }
@@ -3927,7 +4133,7 @@ func luaEncodeReading(c *bridge.Cursor, p *reading) bridge.Value {
 
 var luaFieldsReading = bridge.Struct{Names: bridge.Names{"Value", "Round"}}
 
-func luaDecodeFunc7(c *bridge.Cursor, v bridge.Value, p *func()) {
+func luaDecodeFunc8(c *bridge.Cursor, v bridge.Value, p *func()) {
 	bridge.DecodeFunc(c, v, p, func(f *bridge.Callback) func() {
 		return func() {
 			call_ := bridge.To(f).Notify(bridge.NoContext)
@@ -3935,7 +4141,7 @@ func luaDecodeFunc7(c *bridge.Cursor, v bridge.Value, p *func()) {
 				return
 			}
 			defer call_.End(nil)
-			call_.Invoke(&luaSignatureFunc7)
+			call_.Invoke(&luaSignatureFunc8)
 		}
 	})
 }
@@ -4252,7 +4458,7 @@ func luaTypeInt() *bridge.Type {
 func luaTypeFunc() *bridge.Type {
 	return &bridge.Type{
 		Name:  "func() int",
-		Codec: bridge.Codec[func() int](luaEncodeFunc4, luaDecodeFunc3),
+		Codec: bridge.Codec[func() int](luaEncodeFunc4, luaDecodeFunc4),
 	}
 }
 
@@ -4583,7 +4789,7 @@ func luaTypeSiteregistryValue() *bridge.Type {
 func luaTypeFunc2() *bridge.Type {
 	return &bridge.Type{
 		Name:  "func(int, ...string) (string, error)",
-		Codec: bridge.Codec[func(int, ...string) (string, error)](luaEncodeFunc2, luaDecodeFunc2),
+		Codec: bridge.Codec[func(int, ...string) (string, error)](luaEncodeFunc2, luaDecodeFunc3),
 	}
 }
 
@@ -4793,7 +4999,7 @@ func luaTypeIntSlice() *bridge.Type {
 func luaTypeFunc3() *bridge.Type {
 	return &bridge.Type{
 		Name:  "func()",
-		Codec: bridge.Codec[func()](luaEncodeFunc3, luaDecodeFunc7),
+		Codec: bridge.Codec[func()](luaEncodeFunc3, luaDecodeFunc8),
 	}
 }
 
@@ -4868,6 +5074,8 @@ var luaSignatureToEditorPlugin = bridge.Signature{Stub: &bridge.Stub{Key: "ecb85
 
 var luaSignatureLoadSettings = bridge.Signature{Mode: bridge.Config, Results: 1, Error: true}
 
+var luaSignatureToTill = bridge.Signature{Stub: &bridge.Stub{Key: "417d7987031581ea259f"}, Results: 1, Error: true}
+
 var luaSignatureOnlyError = bridge.Signature{Stub: &bridge.Stub{Key: "6dc45535717fd7930bce"}, Results: 0, Error: true}
 
 var luaSignatureTwoInts = bridge.Signature{Stub: &bridge.Stub{Key: "ffb9aaececd37f439f6d"}, Results: 2, Error: true}
@@ -4881,6 +5089,8 @@ var luaSignatureRunIn = bridge.Signature{Stub: &bridge.Stub{Key: "0549c1a759e2f2
 var luaSignatureToValue = bridge.Signature{Stub: &bridge.Stub{Key: "d4d2c9bcd41efbdbe512"}, Results: 1, Error: true}
 
 var luaSignatureToMonster = bridge.Signature{Stub: &bridge.Stub{Key: "53ccba64cdf809b37975"}, Results: 1, Error: true}
+
+var luaSignatureFire = bridge.Signature{Stub: &bridge.Stub{Key: "ec5425b856595473b93b"}, Results: 1, Error: true}
 
 var luaSignatureNextTurn = bridge.Signature{Stub: &bridge.Stub{Key: "e464683472e60672cecc"}, Results: 1, Error: true}
 
@@ -4992,9 +5202,15 @@ var luaSignatureToNested = bridge.Signature{Stub: &bridge.Stub{Key: "498983e1101
 
 var luaSignatureToFlight = bridge.Signature{Stub: &bridge.Stub{Key: "acd11c0c6802b556551e"}, Results: 1, Error: true}
 
+var luaSignatureToGreeter = bridge.Signature{Stub: &bridge.Stub{Key: "44f8a3ee53ac6694a687"}, Results: 1, Error: true}
+
 var luaStubEditorPluginOnJoin = &bridge.Stub{Key: "22d0e9e2fb1d083e3ed6"}
 
 var luaStubEditorPluginOnSave = &bridge.Stub{Key: "4aa71848178e14f04d24"}
+
+var luaStubTillAdd = &bridge.Stub{Key: "c28c08af69f180fa1f1e"}
+
+var luaStubTillBump = &bridge.Stub{Key: "eb439e92833acda03f0c"}
 
 var luaStubStockerStock = &bridge.Stub{Key: "19f4c4fd15b1a69657cd"}
 
@@ -5003,6 +5219,8 @@ var luaStubListenerHeard = &bridge.Stub{Key: "d8195e71fc04aea1ff10"}
 var luaStubPluginName = &bridge.Stub{Key: "d8195e71fc04aea1ff10"}
 
 var luaStubPluginURLFor = &bridge.Stub{Key: "c151d0fa0c8fcd0cb34b"}
+
+var luaStubGreeterGreet = &bridge.Stub{Key: "ddaef11b0f4da751df12"}
 
 var luaStubFunc = &bridge.Stub{Key: "84614a4b0d46ac88d307"}
 
@@ -5016,6 +5234,12 @@ var luaSignatureEditorPluginOnJoin = bridge.Signature{Stub: &bridge.Stub{Key: "c
 
 var luaSignatureEditorPluginOnSave = bridge.Signature{Stub: &bridge.Stub{Key: "7c3c85402bab819ae317"}, Results: 1, Error: true}
 
+var luaSignatureTillAdd = bridge.Signature{Stub: &bridge.Stub{Key: "d1ca5434f320a5ae0c9d"}, Results: 0, Error: true}
+
+var luaSignatureTillBump = bridge.Signature{Stub: &bridge.Stub{Key: "e96fd14ae548b7ad36d1"}, Results: 0, Error: true}
+
+var luaSignatureFunc2 = bridge.Signature{Stub: &bridge.Stub{Key: "d6762330578d137f81f4"}}
+
 var luaSignatureStockerStock = bridge.Signature{Stub: &bridge.Stub{Key: "8e329520bad7baf45486"}, Results: 0, Error: true}
 
 var luaSignatureListenerHeard = bridge.Signature{Stub: &bridge.Stub{Key: "c64d00d2719c87ac1100"}}
@@ -5024,9 +5248,11 @@ var luaSignaturePluginName = bridge.Signature{Stub: &bridge.Stub{Key: "c64d00d27
 
 var luaSignaturePluginURLFor = bridge.Signature{Stub: &bridge.Stub{Key: "758ba0b1ff1224de126f"}, Results: 1, Error: true}
 
+var luaSignatureGreeterGreet = bridge.Signature{Stub: &bridge.Stub{Key: "1cd8761be654c712e160"}, Results: 1, Error: true}
+
 var luaStubFunc2 = &bridge.Stub{Key: "26789ec070240a043336"}
 
-var luaSignatureFunc2 = bridge.Signature{Stub: &bridge.Stub{Key: "4487cdc518bb422a6d54"}, Results: 1, Error: true}
+var luaSignatureFunc3 = bridge.Signature{Stub: &bridge.Stub{Key: "4487cdc518bb422a6d54"}, Results: 1, Error: true}
 
 var luaSignatureIterSeqLine = bridge.Signature{Stub: &bridge.Stub{Key: "208098dedfe16a32f9da"}}
 
@@ -5038,21 +5264,23 @@ var luaStubFunc3 = &bridge.Stub{Key: "309eac7628e25e089cb0"}
 
 var luaStubFunc4 = &bridge.Stub{Key: "4fb98ecba6ce4c07e029"}
 
-var luaSignatureFunc3 = bridge.Signature{Stub: &bridge.Stub{Key: "1c5ff1bf5eb17e06061a"}}
+var luaSignatureFunc4 = bridge.Signature{Stub: &bridge.Stub{Key: "1c5ff1bf5eb17e06061a"}}
 
-var luaSignatureFunc4 = bridge.Signature{Stub: &bridge.Stub{Key: "028c37e8f7e49731431d"}, Results: 1, Error: true}
+var luaStubFunc5 = &bridge.Stub{Key: "1163351af65d86ad20f0"}
 
-var luaSignatureFunc5 = bridge.Signature{Stub: &bridge.Stub{Key: "6dc45535717fd7930bce"}, Results: 0, Error: true}
+var luaSignatureFunc5 = bridge.Signature{Stub: &bridge.Stub{Key: "028c37e8f7e49731431d"}, Results: 1, Error: true}
 
-var luaStubFunc5 = &bridge.Stub{Key: "eac881a4a4802719034b"}
+var luaSignatureFunc6 = bridge.Signature{Stub: &bridge.Stub{Key: "6dc45535717fd7930bce"}, Results: 0, Error: true}
 
-var luaStubFunc6 = &bridge.Stub{Key: "2f46d994dc4957510ef3"}
+var luaStubFunc6 = &bridge.Stub{Key: "eac881a4a4802719034b"}
 
-var luaStubFunc7 = &bridge.Stub{Key: "89a166c929dd6630a29f"}
+var luaStubFunc7 = &bridge.Stub{Key: "2f46d994dc4957510ef3"}
 
-var luaSignatureFunc6 = bridge.Signature{Stub: &bridge.Stub{Key: "d5f4f1952a590047af6c"}}
+var luaStubFunc8 = &bridge.Stub{Key: "89a166c929dd6630a29f"}
 
-var luaSignatureFunc7 = bridge.Signature{Stub: &bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}}
+var luaSignatureFunc7 = bridge.Signature{Stub: &bridge.Stub{Key: "d5f4f1952a590047af6c"}}
+
+var luaSignatureFunc8 = bridge.Signature{Stub: &bridge.Stub{Key: "a4a422c0b4269c1ab7b6"}}
 
 // An error below means that the source has changed. Run luaweave generate.
 
@@ -5086,6 +5314,8 @@ var _ func() (editorPlugin, error) = toEditorPlugin
 
 var _ func(string, string) (settings, error) = loadSettings
 
+var _ func(...any) (till, error) = toTill
+
 var _ func() error = onlyError
 
 var _ func() (int, int, error) = twoInts
@@ -5099,6 +5329,8 @@ var _ func(*siteregistry.Registry, string) (any, error) = runIn
 var _ func(...any) (siteregistry.Value, error) = toValue
 
 var _ func(*monster) (*monster, error) = toMonster
+
+var _ func(string, string, any, any) (any, error) = fire
 
 var _ func(turn) (turn, error) = nextTurn
 
@@ -5203,6 +5435,8 @@ var _ func(*tree[cents]) (*tree[cents], error) = toTree
 var _ func(nested) (nested, error) = toNested
 
 var _ func() (flight, error) = toFlight
+
+var _ func() (greeter, error) = toGreeter
 
 var _ struct {
 	Of kinds
@@ -5471,6 +5705,7 @@ var _ struct {
 //luaweave:sum 4e810f1ecb7e invoke raising
 //luaweave:sum ef391c4fafcd invoke toEditorPlugin
 //luaweave:sum c4a4377744f2 config loadSettings
+//luaweave:sum 805fc2ba171d invoke toTill
 //luaweave:sum 9f2d90b1ebb8 invoke onlyError
 //luaweave:sum ff82f94dfe85 invoke twoInts
 //luaweave:sum 560b9a8873f8 invoke verdict
@@ -5478,6 +5713,7 @@ var _ struct {
 //luaweave:sum fee1ddd5d6d4 run runIn
 //luaweave:sum a6b5728911c2 invoke toValue
 //luaweave:sum 25979238d903 invoke toMonster
+//luaweave:sum 0a7d8e8fc754 invoke fire
 //luaweave:sum 884fe0472a25 invoke nextTurn
 //luaweave:sum 124756bacf16 invoke toRaw
 //luaweave:sum 675d8738e24e invoke toMemo
@@ -5530,10 +5766,13 @@ var _ struct {
 //luaweave:sum 9f5842af4792 invoke toTree
 //luaweave:sum 309348ce7c09 invoke toNested
 //luaweave:sum 0eebea0d102d invoke toFlight
+//luaweave:sum c57bebea858a invoke toGreeter
 //luaweave:sum d036e5a1bb60 interface editorPlugin
+//luaweave:sum 4d65a16517ca interface till
 //luaweave:sum e2382f3a4682 interface stocker
 //luaweave:sum febacb4c61d0 interface listener
 //luaweave:sum 2d5a8b44a284 interface plugin
+//luaweave:sum 7a67e7599f71 interface greeter
 //luaweave:sum 591779a759c9 export suite.generatedKinds
 //luaweave:sum 46a562ab0785 export time.Sleep
 //luaweave:sum f3394fb4c905 export suite.Gate

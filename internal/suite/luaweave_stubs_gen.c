@@ -610,6 +610,14 @@ static void stub_for_toRunner(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func() (greeter, error)
+//   for toGreeter
+static void stub_for_toGreeter(luaweave_call *call) {
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func() (int, error)
 //   for byPath
 static int stub_for_byPath(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -644,10 +652,20 @@ static void stub_for_runPlugin(luaweave_call *call) {
 //   for nestedFunction
 //   for nestedSelf
 //   for runFixed
+//   for suite.greeter.Greet
 static void stub_for_gameIn(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func() (string, error)
+//   for suite.greeter.Greet
+static void stub_for_suite_greeter_Greet(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+	luaweave_push_string(call);
 }
 
 // Go calls Lua: func() (uint8, error)
@@ -828,6 +846,15 @@ static void stub_for_toValue(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(...any) (till, error)
+//   for toTill
+static void stub_for_toTill(luaweave_call *call) {
+	luaweave_push_rest(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+}
+
 // Lua calls Go: func(...func() error) error
 //   for suite.Together
 static int stub_for_suite_Together(lua_State *L, luaweave_scalar *arguments) {
@@ -916,6 +943,16 @@ static void stub_for_showManifest(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Go calls Lua: func(any, any) (any, error)
+//   for fire
+static void stub_for_fire(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take(call, &shape_any);
+	luaweave_take_rest(call, 0);
+}
+
 // Go calls Lua: func(bool) (bool, error)
 //   for toBool
 static int stub_for_toBool(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
@@ -944,6 +981,23 @@ static void stub_for_suite_herd_Counted(luaweave_call *call) {
 	luaweave_push_value(call);
 }
 
+// Lua calls Go: func(context.Context)
+//   for func(context.Context)
+static int stub_for_func_context_Context(lua_State *L, luaweave_scalar *arguments) {
+	(void)arguments;
+	return lua_gettop(L) == 0;
+}
+
+// Go calls Lua: func(context.Context)
+//   for func(context.Context)
+static int stub_for_func_context_Context_2(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
+	(void)arguments;
+	(void)results;
+	int status = lua_pcall(L, 0, LUA_MULTRET, 1);
+	if (status == 0 && lua_gettop(L) == 1) return LUAWEAVE_DONE;
+	return status;
+}
+
 // Go calls Lua: func(context.Context) (any, error)
 //   for func(context.Context) (any, error)
 static void stub_for_func_context_Context_any_error(luaweave_call *call) {
@@ -952,8 +1006,17 @@ static void stub_for_func_context_Context_any_error(luaweave_call *call) {
 	luaweave_take_rest(call, 0);
 }
 
+// Lua calls Go: func(context.Context) error
+//   for suite.till.Add
+static void stub_for_suite_till_Add(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
+}
+
 // Go calls Lua: func(context.Context) error
 //   for callUntil
+//   for suite.till.Add
 static int stub_for_callUntil(lua_State *L, const luaweave_scalar *arguments, luaweave_scalar *results) {
 	(void)arguments;
 	(void)results;
@@ -1161,6 +1224,23 @@ static void stub_for_func_func_int(luaweave_call *call) {
 	luaweave_call_lua(call);
 	luaweave_take(call, 0);
 	luaweave_take_rest(call, 0);
+}
+
+// Go calls Lua: func(func(context.Context)) error
+//   for suite.till.Bump
+static void stub_for_suite_till_Bump(luaweave_call *call) {
+	luaweave_push_value(call);
+	luaweave_call_lua(call);
+	luaweave_take_rest(call, 0);
+}
+
+// Lua calls Go: func(func(context.Context)) error
+//   for suite.till.Bump
+static void stub_for_suite_till_Bump_2(luaweave_call *call) {
+	luaweave_take(call, 0);
+	luaweave_take(call, 0);
+	luaweave_take_rest(call, 0);
+	luaweave_call_go(call);
 }
 
 // Go calls Lua: func(func(int) int) (step, error)
@@ -1675,8 +1755,10 @@ static const luaweave_stub stubs[] = {
 	{"ecb85c148af4bb48e576", stub_for_toEditorPlugin},
 	{"acd11c0c6802b556551e", stub_for_toFlight},
 	{"e66ac4c489eb4e0e6f5d", stub_for_toRunner},
+	{"44f8a3ee53ac6694a687", stub_for_toGreeter},
 	{"9e7ef9ce8d8cbe4f0d24", stub_for_runPlugin},
 	{"1cd8761be654c712e160", stub_for_gameIn},
+	{"ddaef11b0f4da751df12", stub_for_suite_greeter_Greet},
 	{"ae433bc4e72c0af11e06", stub_for_suite_herd_IsFree},
 	{"ef264b2f24b9e0fb24f0", stub_for_suite_herd_Numbered},
 	{"21c60b16385cd4f4bea5", stub_for_suite_herd_Sparse},
@@ -1692,6 +1774,7 @@ static const luaweave_stub stubs[] = {
 	{"fd841fed8247659d6dfe", stub_for_toTree},
 	{"4fa4c20f4416496774dc", stub_for_call},
 	{"d4d2c9bcd41efbdbe512", stub_for_toValue},
+	{"417d7987031581ea259f", stub_for_toTill},
 	{"3f765bb469150106ff09", stub_for_toArray},
 	{"3f588272aa97572dec21", stub_for_toPointers},
 	{"7b46cc5c6405abc6d7d4", stub_for_toBytes},
@@ -1701,8 +1784,10 @@ static const luaweave_stub stubs[] = {
 	{"19f4c4fd15b1a69657cd", stub_for_suite_stocker_Stock},
 	{"8e329520bad7baf45486", stub_for_suite_stocker_Stock_2},
 	{"ade516bb5e02e9dbaa0a", stub_for_showManifest},
+	{"ec5425b856595473b93b", stub_for_fire},
 	{"2c139178bb229a5be7fc", stub_for_suite_herd_Counted},
 	{"028c37e8f7e49731431d", stub_for_func_context_Context_any_error},
+	{"c28c08af69f180fa1f1e", stub_for_suite_till_Add},
 	{"121d317e3a3e1c2757ed", stub_for_lines},
 	{"19c9a5a407fa28f90dea", stub_for_callIn},
 	{"62797acba88941687536", stub_for_runScript},
@@ -1722,6 +1807,8 @@ static const luaweave_stub stubs[] = {
 	{"58f3f480daf72e67bc8d", stub_for_suite_vec_Div},
 	{"b262f803a15d10db86e1", stub_for_suite_button_Echo},
 	{"1f04baaa2d477813e400", stub_for_func_func_int},
+	{"e96fd14ae548b7ad36d1", stub_for_suite_till_Bump},
+	{"eb439e92833acda03f0c", stub_for_suite_till_Bump_2},
 	{"6bb349b606e2fc4b26b7", stub_for_toStep},
 	{"4a9eee636d78d65fa53e", stub_for_iter_Seq2_int_error},
 	{"208098dedfe16a32f9da", stub_for_iter_Seq_suite_line},
@@ -1788,6 +1875,8 @@ static const luaweave_direct_stub direct_stubs[] = {
 	{"0b1baae2bf4cdfec24df", .taken = 0, .read = stub_for_suite_Together},
 	{"5085e312ee0fdfa91eba", .pushed = 1, .taken = 1, .call = stub_for_toBool},
 	{"4fa9cdc3a268c216898b", .taken = 1, .read = stub_for_suite_Store},
+	{"1163351af65d86ad20f0", .taken = 0, .read = stub_for_func_context_Context},
+	{"d6762330578d137f81f4", .pushed = 0, .taken = 0, .call = stub_for_func_context_Context_2},
 	{"d1ca5434f320a5ae0c9d", .pushed = 0, .taken = 0, .call = stub_for_callUntil},
 	{"d379e83f04d829b3601a", .pushed = 1, .taken = 1, .call = stub_for_runCheck},
 	{"04c9c077f8f1015c3bba", .pushed = 1, .taken = 1, .call = stub_for_toFloat64},

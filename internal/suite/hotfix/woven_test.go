@@ -218,3 +218,14 @@ func TestPatchAndUnpatchUnderLoad(t *testing.T) {
 	stop.Store(true)
 	callers.Wait()
 }
+
+func TestPatchNeverWaitsForAVM(t *testing.T) {
+	patch(t, `["hotfix.Await"] = function(orig, f) return orig(f) end`)
+	var inside, calls sync.WaitGroup
+	inside.Add(100)
+	for range 100 {
+		calls.Go(func() { equal(t, Await(t.Context(), func() { inside.Done(); inside.Wait() }), nil) })
+	}
+	calls.Wait()
+	equal(t, registry.Shutdown(t.Context()), nil)
+}

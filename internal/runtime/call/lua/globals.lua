@@ -2,7 +2,7 @@
 -- globals that it defined. Several may define the same one, so each keeps its own value.
 --
 -- Nothing tells of an assignment. It is noticed when a global is no longer what was known, and
--- counts for the module whose functions assign that name.
+-- counts for the module whose functions assign that name. If several do, their sites say which is running.
 
 ---@type Primitives, Host, Part
 local engine, host, part = ...
@@ -20,8 +20,7 @@ local gmatch = string.gmatch
 ---@field set table<string, any>? the globals that it set, with false for one that it has removed
 ---@field seen table<string, any>? if it is plain: the globals that it names and did not set
 ---@field required Module[]? those of the modules that it required which set globals
----@field assigns table<string, true|"contested">? if it is plain: the globals that its functions assign
----@field contested string[]? those of them that another's do too
+---@field contested table<string, true>? if it is plain: the globals that its functions assign, and another's too
 
 ---@class Watch What tells which globals a module sets while it loads.
 ---@field before table<string, any> the values that those which it names had
@@ -76,23 +75,20 @@ local function walk(module, visit, visited)
   visit(module)
 end
 
----Returns the plain modules that a change to a global counts for: those that assign it, with
----those that have it and may have asked one of these to. Without any, it is all that have it,
----or else all.
+---Returns the plain modules that a change to a global counts for: the first that assigns it, with
+---those that have it and may have asked that one to. Without any, it is all that have it, or else all.
 ---@param world World
 ---@param name string
 ---@return table<Module, true>
 local function changers(world, name)
-  local own, have = {}, {}
+  local assigner, found = world.assigner[name], {}
   for module in next, world.plain do
-    if module.assigns[name] then own[module] = true end
-    if module.set[name] ~= nil then have[module] = true end
+    if module.set[name] ~= nil then
+      walk(module, function(other) found[module] = found[module] or not assigner or other == assigner or nil end, {})
+    end
   end
-  if not next(own) then return next(have) and have or world.plain end
-  for module in next, have do
-    walk(module, function(other) own[module] = own[module] or other.assigns and other.assigns[name] end, {})
-  end
-  return own
+  if assigner then found[assigner] = true end
+  return next(found) and found or world.plain
 end
 
 ---Notes any change to a global since it was known.
@@ -147,15 +143,6 @@ function M.watch(world, script, key, call)
   return watch
 end
 
----@param module Module
----@param name string
-local function contest(module, name)
-  if module.assigns[name] == true then
-    module.contested, module.assigns[name] = module.contested or {}, "contested"
-    table.insert(module.contested, name)
-  end
-end
-
 ---Records what a module did to the globals as it loaded.
 ---@param world World
 ---@param script Script
@@ -172,7 +159,7 @@ function M.capture(world, script, watch, module)
   for name in gmatch(defines, "[^ ]+") do -- it may have given one the value that it had
     if set[name] == nil and not worlds.is_builtin(name) then set[name] = rawget(globals, name) end
   end
-  module.set, module.seen, module.assigns = set, {}, {}
+  module.set, module.seen = set, {}
   for name, old in next, watch.before do
     if set[name] == nil and rawequal(rawget(globals, name), old) then module.seen[name] = old end
   end
@@ -180,10 +167,10 @@ function M.capture(world, script, watch, module)
   world.plain[module] = true
   for name in gmatch(assigns, "[^ ]+") do
     local first = world.assigner[name] or module
-    module.assigns[name], world.assigner[name] = true, first
+    world.assigner[name] = first
     if first ~= module then
-      contest(first, name)
-      contest(module, name)
+      first.contested, module.contested = first.contested or {}, module.contested or {}
+      first.contested[name], module.contested[name] = true, true
     end
   end
 end
@@ -232,7 +219,7 @@ end
 ---@param module Module
 ---@param others table<string, any> the values that its own have stood in for
 local function leave(world, module, others, ...)
-  for _, name in ipairs(module.contested) do
+  for name in next, module.contested do
     M.account(world, name, module)
     if others[name] ~= nil then
       rawset(world[1], name, others[name] or nil)
@@ -242,14 +229,14 @@ local function leave(world, module, others, ...)
   return ...
 end
 
----Calls a hook of a module that has contested names. Meanwhile those globals are its own
+---Calls a function of a module that has contested names. Meanwhile those globals are its own
 ---functions, so that what it does to them is seen, and is seen as its doing.
 ---@param world World
 ---@param module Module
 ---@param f function
 function M.call(world, module, f, ...)
   local globals, others = world[1], unset
-  for _, name in ipairs(module.contested) do
+  for name in next, module.contested do
     M.account(world, name)
     local own, value = module.set[name], rawget(globals, name)
     if type(own) == "function" and own ~= value then

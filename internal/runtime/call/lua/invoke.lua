@@ -114,12 +114,12 @@ function M.invoker(version, name, path, self, fixed, hook)
 
   local f, owner = find()
   local added = module and is_added(module, path, owner) or nil
-  if not hook then
+  if not hook and not (plain and module.contested) then
     if not self then return f, added end
     return function(...) return f(owner, ...) end, added
   end
   local function call(...)
-    local f, owner = find()
+    if hook then f, owner = find() end
     if plain and module.contested then
       if self then return globals.call(world, module, f, owner, ...) end
       return globals.call(world, module, f, ...)
@@ -127,7 +127,7 @@ function M.invoker(version, name, path, self, fixed, hook)
     if self then return f(owner, ...) end
     return f(...)
   end
-  if self or path[2] then return call, added end
+  if not hook or self or path[2] then return call, added end
   if not plain then return part(hook).field(offer, first, call), added end
   return part(hook).global(world, first, function() return module.contested and call or (find()) end), added
 end
