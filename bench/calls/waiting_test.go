@@ -55,11 +55,11 @@ func BenchmarkWaking(b *testing.B) {
 	}
 }
 
-// BenchmarkStall has 20,000 quests that each wake five times a second, and one call that keeps the
+// BenchmarkStall has 20,000 quests that each wake once a second, and one call that keeps the
 // VM for 500 ms, or in the baseline for no time. The time is that between two wakings, over the
 // second second after that call.
 func BenchmarkStall(b *testing.B) {
-	const quests, period = 20_000, 200 * time.Millisecond
+	const quests, period = 20_000, time.Second
 	use(b, defaults)
 	var woken atomic.Int64
 	var over atomic.Bool
@@ -72,7 +72,7 @@ func BenchmarkStall(b *testing.B) {
 	}
 	defer calls.Wait()
 	defer over.Store(true)
-	time.Sleep(5 * period)
+	time.Sleep(period)
 	for i, impl := range []string{"base", "luaweave"} {
 		b.Run("impl="+impl, func(b *testing.B) {
 			var wakings int64

@@ -48,7 +48,7 @@ __attribute__((noinline)) void lw_jump(lw_context *from, lw_context *to) {
 static void WINAPI start(void *s) { work(s); }
 
 // Windows guards every fiber itself.
-void lw_set_guard(lw_stack *s, bool on) {}
+void lw_borrow_guard(lw_stack *s) {}
 
 static lw_stack *take_cold(void) {
 	lw_stack *s = count < LW_MAX_STACKS ? calloc(1, sizeof *s) : NULL;
@@ -71,9 +71,9 @@ static void cool(lw_stack *s) {
 #include <sys/mman.h>
 
 // A guard splits a mapping in two, and Linux allows a process about 65,000. So
-// only the first stacks keep theirs. The others have one while they run, and at
+// only the first stacks keep theirs. The others borrow one to run, and at
 // other times merge into one mapping, which is why none is ever unmapped.
-enum { GUARD_SIZE = 64 << 10, GUARDED_STACKS = 8192 };
+enum { GUARD_SIZE = 64 << 10, GUARDED_STACKS = 8192, LOANS = 64 };
 
 static lw_stack *cold[2]; // by whether they are unguarded
 
@@ -99,7 +99,30 @@ static bool can_afford_another(void) {
 	return trial && munmap(trial, size) == 0;
 }
 
-void lw_set_guard(lw_stack *s, bool on) { mprotect(s->bottom, GUARD_SIZE, on ? PROT_NONE : PROT_READ | PROT_WRITE); }
+static void set_guard(lw_stack *s, bool on) { mprotect(s->bottom, GUARD_SIZE, on ? PROT_NONE : PROT_READ | PROT_WRITE); }
+
+// The stacks that have borrowed a guard, oldest first. One keeps it for a while, since its
+// script may call Go many times before it waits again.
+static lw_stack *loans, **loans_end = &loans;
+static size_t loan_count;
+
+void lw_borrow_guard(lw_stack *s) {
+	lw_lock(&lock);
+	for (lw_stack **at = &loans; *at && loan_count >= LOANS;) {
+		lw_stack *old = *at;
+		if (!lw_change_idle_loan(old, LW_NO_LOAN)) {
+			at = &old->next_loan;
+			continue;
+		}
+		set_guard(old, false);
+		if (!(*at = old->next_loan)) loans_end = at;
+		loan_count--;
+	}
+	set_guard(s, true);
+	__atomic_store_n(&s->loan, LW_LOAN_IN_USE, __ATOMIC_RELAXED);
+	s->next_loan = NULL, *loans_end = s, loans_end = &s->next_loan, loan_count++;
+	lw_unlock(&lock);
+}
 
 static lw_stack *new_stack(void) {
 	lw_stack *s = can_afford_another() ? calloc(1, sizeof *s) : NULL;
@@ -111,7 +134,7 @@ static lw_stack *new_stack(void) {
 	madvise(s->bottom, LW_STACK_SIZE, MADV_NOHUGEPAGE);
 #endif
 	s->unguarded = ++count > GUARDED_STACKS;
-	if (!s->unguarded) lw_set_guard(s, true);
+	if (!s->unguarded) set_guard(s, true);
 	return s;
 }
 

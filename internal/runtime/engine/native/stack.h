@@ -99,26 +99,34 @@ typedef struct lw_stack {
 	void *argument;
 	uintptr_t deep; // the address that is LW_DEEP bytes in
 	char *bottom;
-	bool unguarded; // while it is not running
-	struct lw_stack *next;
+	bool unguarded; // it only borrows a guard
+	int loan;       // if so, one of the following
+	struct lw_stack *next, *next_loan;
 #ifdef __SANITIZE_ADDRESS__
 	const void *caller_bottom;
 	size_t caller_size;
 #endif
 } lw_stack;
 
+enum { LW_NO_LOAN, LW_LOAN_IN_USE, LW_LOAN_IDLE };
+
 // lw_take_stack returns NULL if the process can afford no more.
 lw_stack *lw_take_stack(void);
 // lw_return_stack takes back a stack whose jobs have all ended.
 void lw_return_stack(lw_stack *);
-void lw_set_guard(lw_stack *, bool);
+// lw_borrow_guard gives an unguarded stack a guard, until it is idle and others need one.
+void lw_borrow_guard(lw_stack *);
+
+static inline bool lw_change_idle_loan(lw_stack *s, int to) {
+	return __atomic_compare_exchange_n(&s->loan, &(int){LW_LOAN_IDLE}, to, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
 
 // lw_run runs a job on a stack, on top of any that wait there. With none, the
 // innermost of those goes on. It returns when that job ends or waits.
 static inline __attribute__((always_inline)) void lw_run(lw_stack *s, lw_job *job, void *argument) {
 	s->job = job;
 	s->argument = argument;
-	if (s->unguarded) lw_set_guard(s, true);
+	if (s->unguarded && !lw_change_idle_loan(s, LW_LOAN_IN_USE)) lw_borrow_guard(s);
 #ifdef __SANITIZE_ADDRESS__
 	void *frames;
 	__sanitizer_start_switch_fiber(&frames, s->bottom, LW_STACK_SIZE);
@@ -127,7 +135,7 @@ static inline __attribute__((always_inline)) void lw_run(lw_stack *s, lw_job *jo
 #ifdef __SANITIZE_ADDRESS__
 	__sanitizer_finish_switch_fiber(frames, NULL, NULL);
 #endif
-	if (s->unguarded) lw_set_guard(s, false);
+	if (s->unguarded) __atomic_store_n(&s->loan, LW_LOAN_IDLE, __ATOMIC_RELEASE);
 }
 
 // lw_wait makes lw_run return, and runs the jobs that it is given until it is
