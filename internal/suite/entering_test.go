@@ -72,6 +72,7 @@ func TestParkedCallThatIsCancelledWaitsAndThenHasItsGrace(t *testing.T) {
 		function(t, `if type(v) == "function" then return v() end
 			pcall(v.Pass, v, "") Go.time.Sleep("1ms") Go.time.Sleep("1ms") return "refunded"`)
 		ctx, hangUp := context.WithCancel(t.Context())
+		defer hangUp()
 		g := newGate()
 		parked := g.start(func() (any, error) { return callWith(ctx, g) })
 		for range 3 { // one for each time that it parks

@@ -287,7 +287,7 @@ func (call *Invocation) awaitReturn(p *parent) {
 	door, ok := v.tryEnter(id, line)
 	if !ok {
 		began, inner, outer := time.Now(), call.id, line[:len(line)-1]
-		_, door, _ = v.runner.await(nil, v.only(), line, pool.Claim{ID: id, Returning: true, PartOf: func(yield func(pool.ID) bool) {
+		_, door, _ = v.runner.await(context.Background(), v.only(), line, pool.Claim{ID: id, Returning: true, PartOf: func(yield func(pool.ID) bool) {
 			if inner == id || yield(inner) {
 				outer.calls(yield)
 			}

@@ -97,10 +97,12 @@ func (r *Registry) trySwitch(ctx context.Context, library *scripts.Library, chec
 		return err
 	}
 	if err := next.TakeOver(ctx, old); err != nil {
-		return fmt.Errorf("the new scripts are serving, but a kept table was not upgraded: %w", err)
+		return fmt.Errorf("%w: %w", errNotUpgraded, err)
 	}
 	return nil
 }
+
+var errNotUpgraded = errors.New("the new scripts are serving, but a kept table was not upgraded")
 
 // forkPatience is how long one fork may keep the others from being moved.
 const forkPatience = 20 * time.Millisecond
@@ -165,6 +167,7 @@ func (r *Registry) move(ctx context.Context, old, next, checked *scripts.Library
 type forkTally struct {
 	mu            sync.Mutex
 	tried, failed int
+	moved         int     // though they failed
 	reasons       []error // a few that differ
 }
 
@@ -175,7 +178,10 @@ func (t *forkTally) add(err error) {
 		return
 	}
 	known := slices.ContainsFunc(t.reasons, func(other error) bool { return other.Error() == err.Error() })
-	if t.failed++; len(t.reasons) < 10 && !known {
+	if t.failed++; errors.Is(err, errNotUpgraded) {
+		t.moved++
+	}
+	if len(t.reasons) < 10 && !known {
 		t.reasons = append(t.reasons, err)
 	}
 }
@@ -184,5 +190,9 @@ func (t *forkTally) err() error {
 	if t.failed == 0 {
 		return nil
 	}
-	return fmt.Errorf("the registry was reloaded, but %d of its %d forks failed, and each such fork keeps its version: %w", t.failed, t.tried, errors.Join(t.reasons...))
+	outcome := "and each such fork keeps its version"
+	if t.moved > 0 {
+		outcome = fmt.Sprintf("and %d of those keep their version", t.failed-t.moved)
+	}
+	return fmt.Errorf("the registry was reloaded, but %d of its %d forks failed, %s: %w", t.failed, t.tried, outcome, errors.Join(t.reasons...))
 }

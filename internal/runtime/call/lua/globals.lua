@@ -91,14 +91,14 @@ local function changers(world, name)
   return next(found) and found or world.plain
 end
 
----Notes any change to a global since it was known.
+---Notes any change to a global since it was known, unless a load under way may have made it.
 ---@param world World
 ---@param name string
 ---@param by Module? that is known to have made it
 function M.account(world, name, by)
-  if world.watch and M.under_way(world) or not world.plain then return end
-  local value = rawget(world[1], name)
-  if rawequal(value, world.known[name]) or worlds.is_builtin(name) then return end
+  local watch, value = world.watch and M.under_way(world), rawget(world[1], name)
+  while watch and not watch.all and watch.before[name] == nil do watch = watch.outer end
+  if watch or not world.plain or rawequal(value, world.known[name]) or worlds.is_builtin(name) then return end
   world.known[name], world.changes = value, world.changes + 1
   for module in next, by and { [by] = true } or changers(world, name) do module.set[name] = value or false end
 end
@@ -133,9 +133,8 @@ end
 ---@param call integer
 ---@return Watch
 function M.watch(world, script, key, call)
-  if world.plain then -- or it could overwrite what has not been noticed
-    for name in next, world.assigner do M.account(world, name) end
-    for word in gmatch(script.words, "[^ ]+") do M.account(world, word) end
+  for word in gmatch(world.plain and script.words or "", "[^ ]+") do -- or it could overwrite what has not been noticed
+    M.account(world, word)
   end
   local watch = { before = {}, key = key, call = call, outer = own_watch(world) }
   extend(watch, world[1], script)
