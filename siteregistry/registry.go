@@ -114,8 +114,8 @@ func (r *Registry) Patches() []string { return hotfix.Patches(r.inner()) }
 func (r *Registry) Close() error { return r.inner().Close() }
 
 // Shutdown is Close, and then waits for the calls in flight and for every on_unload,
-// those of the forks too. If ctx is done first, it returns that one's error. From
-// inside one of those calls it closes, and returns [ErrDeadlock].
+// those of the forks too. If ctx is done first, it returns that one's error. If one
+// of those is waiting for the caller, it returns [ErrDeadlock].
 func (r *Registry) Shutdown(ctx context.Context) error { return r.inner().Shutdown(orBackground(ctx)) }
 
 // Stats are a registry's figures at one moment. A fork has its own.

@@ -2,7 +2,9 @@ package suite
 
 import (
 	"context"
+	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -44,14 +46,23 @@ type secretKey struct{}
 func TestMethodWithNoContextHasTheDeadlineAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		function(t, tills)
-		ctx, cancel := context.WithTimeout(context.WithValue(t.Context(), secretKey{}, "ada"), time.Minute)
+		ctx, cancel := context.WithTimeout(context.WithValue(t.Context(), secretKey{}, "ada"), time.Second)
 		defer cancel()
-		var seen context.Context
+		var late sync.WaitGroup
 		got(callWith(ctx, func(given till) {
-			inParallel(1, func(int) { succeeds(t, given.Bump(func(ctx context.Context) { seen = ctx })) })
-		})).must(t)
-		deadline, _ := seen.Deadline()
-		equal(t, []any{seen.Value(secretKey{}), time.Until(deadline)}, []any{nil, time.Minute})
+			inside := make(chan bool)
+			late.Go(func() {
+				succeeds(t, given.Bump(func(ctx context.Context) {
+					deadline, _ := ctx.Deadline()
+					equal(t, []any{ctx.Value(secretKey{}), time.Until(deadline)}, []any{nil, time.Second})
+					close(inside)
+					time.Sleep(2 * time.Second) // by when the export has returned, and its deadline is not this call's
+					succeeds(t, ctx.Err())
+				}))
+			})
+			<-inside
+		}))
+		late.Wait()
 	})
 }
 
@@ -134,4 +145,91 @@ func TestTimeoutMakesAContextOnlyOnDemand(t *testing.T) {
 		kept = ctx
 	})).must(t)
 	got(call(func() { wraps(t, kept.Err(), context.Canceled) })).must(t)
+}
+
+func TestPartsOnOtherGoroutinesShareTheGrace(t *testing.T) {
+	function(t, `local n = 0 v(function() n = n + 1 return n end) return n`)
+	ctx, hangUp := context.WithCancel(t.Context())
+	defer hangUp()
+	got(callWith(ctx, func(bump func() int) {
+		hangUp()
+		inParallel(8, func(int) { bump() })
+	})).is(t, 8.0)
+}
+
+func TestCallThatWaitedPastItsDeadlineIsNotPutOutAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		function(t, `local wait, work = ... if work then pcall(wait.Pass, wait, "") work() return "whole" elseif wait then wait() end`)
+		g := newGate()
+		parked := g.start(func() (any, error) {
+			return callWith(soon(t), g, func() { go call(); time.Sleep(60 * time.Millisecond) })
+		})
+		got(call(func() { time.Sleep(time.Second) })).must(t)
+		(<-parked).is(t, "whole")
+	})
+}
+
+func TestPartOnAnotherGoroutineSeesADeadlineAsOne(t *testing.T) {
+	use(t, siteregistry.Options{Timeout: time.Hour, Scripts: files{"m.lua": module(`local a, b = ... a(function() b() end)`)}.fs()})
+	var seen error
+	got(callWith(soon(t), func(f func() error) { inParallel(1, func(int) { f() }) }, func(ctx context.Context) {
+		derived, cancel := context.WithCancel(ctx)
+		defer cancel()
+		<-derived.Done()
+		seen = derived.Err()
+	}))
+	wraps(t, seen, context.DeadlineExceeded)
+}
+
+// A relay makes a call as it is marshaled.
+type relay func() (any, error)
+
+func (r relay) MarshalText() ([]byte, error) {
+	text, err := r()
+	return fmt.Append(nil, text), err
+}
+
+func TestMarshalerMayCallBackByWayOfAnotherRegistry(t *testing.T) {
+	function(t, `return type(v) == "function" and v() or v or "back"`)
+	fork := registry.Fork(nil)
+	for range 2 { // the second enters quickly
+		got(callIn(t.Context(), fork, relay(func() (any, error) {
+			return call(func() (any, error) { return callIn(t.Context(), fork) })
+		}))).is(t, "back")
+	}
+}
+
+func TestCallbacksThatEachStartTheNextLeaveMemoryFlat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		use(t, siteregistry.Options{Timeout: time.Hour, Scripts: files{"m.lua": module(`local arm, step = ...
+			local function tick() Go.time.Sleep("2ms") if step() then arm(tick) end end arm(tick)`)}.fs()})
+		var heaps []int64
+		var ticks atomic.Int32
+		var all sync.WaitGroup
+		got(call(func(tick func()) { all.Go(tick); time.Sleep(time.Millisecond) }, func() bool {
+			if ticks.Add(1)%3000 == 0 {
+				heaps = append(heaps, int64(liveHeap()))
+			}
+			return len(heaps) < 2
+		})).must(t)
+		if all.Wait(); heaps[1]-heaps[0] > 400<<10 {
+			t.Errorf("3,000 more ticks kept %d bytes", heaps[1]-heaps[0])
+		}
+	})
+}
+
+func TestCallbacksThatEachOutlastTheirExportNestOnlySoDeep(t *testing.T) {
+	function(t, `local function tick(begun) begun() v(tick) end v(tick)`)
+	var failure atomic.Value
+	got(call(func(tick func(func()) error) {
+		begun := make(chan struct{})
+		go func() {
+			if err := tick(func() { close(begun) }); err != nil {
+				failure.Store(err.Error())
+				close(begun)
+			}
+		}()
+		<-begun
+	})).must(t)
+	equal(t, failure.Load(), any("m.callback: stack overflow: calls between Go and Lua nest too deep"))
 }

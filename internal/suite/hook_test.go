@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -79,4 +80,42 @@ func TestFixedSiteKeepsItsFunctionUntilEval(t *testing.T) {
 		got(registry.Eval(t.Context(), `(M or _G).f = function() return 2 end`)).must(t)
 		got(call()).is(t, 2.0)
 	}
+}
+
+func TestNoModuleTakesAnothersHook(t *testing.T) {
+	const own = `function tick() return "own" end `
+	for _, c := range []struct{ other, want string }{
+		{`return { act = function() tick = function() return "new" end end }`, ""},
+		{`function act() _G["ti" .. "ck"] = function() return "new" end end`, "new"},
+		{own + `function act() tick = function() return "new" end error("down") end`, "new"},
+	} {
+		for _, a := range []string{own, own + `function rest() tick = nil end`} {
+			if a != own && !strings.HasPrefix(c.other, own) {
+				continue // then a is the only one whose text explains a change
+			}
+			use(t, siteregistry.Options{Scripts: files{"a.lua": a, "b.lua": c.other}.fs()})
+			got(invokeHook("a", "tick")).is(t, "own")
+			invokeHook("b", "act")
+			got(invokeHook("a", "tick")).is(t, "own")
+			if c.want != "" {
+				got(invokeHook("b", "tick")).is(t, c.want)
+			}
+			got(registry.Eval(t.Context(), `function tick() return "console" end`)).must(t)
+			got(invokeHook("a", "tick")).is(t, "console")
+		}
+	}
+}
+
+func TestReloadMissesOnlyAHookThatWasThereAtFirst(t *testing.T) {
+	const plugin = `local Base, M = {}, { on = { player = {} } } setmetatable(M, { __index = Base })
+		function M.arm() Base.late, M.on.player.die = function() end, function() end end return M`
+	scripts := edit(t, 1, files{"m.lua": complete(``), "p.lua": plugin})
+	for _, hook := range []string{"arm", "late", "on.player.die"} {
+		got(invokeHook("p", hook)).must(t)
+	}
+	scripts.set(files{"m.lua": complete(``), "p.lua": `return {}`})
+	err := registry.Reload(t.Context())
+	equal(t, fmt.Sprint(err), `p.arm: p.lua has no function "arm"`)
+	scripts.set(files{"m.lua": complete(``), "p.lua": plugin})
+	succeeds(t, registry.Reload(t.Context()))
 }

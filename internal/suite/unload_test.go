@@ -135,3 +135,35 @@ func TestReloadStopsAnUpgradeThatLoops(t *testing.T) {
 	wraps(t, registry.Reload(ctx), context.DeadlineExceeded)
 	got(call()).is(t, 1.0)
 }
+
+func TestExportMayShutAnotherRegistryDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var lobby *siteregistry.Registry
+		var left atomic.Int32
+		leave := func() error { _, err := callIn(context.Background(), lobby, func() { left.Add(1) }); return err }
+		j, _ := journaled(t, `if room then lw.on_unload(leave) end `+complete(`if v then v() end`), map[string]any{"leave": leave})
+		lobby = registry.Fork(nil)
+		for _, want := range []error{nil, siteregistry.ErrDeadlock} {
+			room := registry.Fork(withGlobals(map[string]any{"room": true, "leave": leave}))
+			got(callIn(t.Context(), room)).must(t)
+			if want != nil { // a call in the room needs the lobby too
+				go callIn(t.Context(), room, func() { time.Sleep(time.Second); succeeds(t, leave()) })
+				synctest.Wait()
+			}
+			got(callIn(t.Context(), lobby, func() { wraps(t, room.Shutdown(t.Context()), want) })).must(t)
+			succeeds(t, room.Shutdown(t.Context()))
+		}
+		equal(t, left.Load(), 3)
+		j.has(t)
+	})
+}
+
+func TestForksMoveThoughAnUpgradeFails(t *testing.T) {
+	_, reload := journaled(t, `lw.keep("s", {}) `+complete(`return 1`), nil)
+	fork := registry.Fork(nil)
+	got(call()).is(t, 1.0)
+	got(callIn(t.Context(), fork)).is(t, 1.0)
+	fails(t, reload(`lw.keep("s", {}, error) `+complete(`return 2`)), "1 of its 1 forks failed")
+	got(call()).is(t, 2.0)
+	got(callIn(t.Context(), fork)).is(t, 2.0)
+}

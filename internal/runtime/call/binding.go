@@ -44,9 +44,8 @@ func (call *Invocation) resolve(b binding, given *Script, verify bool) (ref *eng
 	return ref, cmp.Or(err, call.settle())
 }
 
-// find asks one of the prelude's resolvers for a function. It may say that a script added
-// that after it was loaded, so that the next version need not have it.
-func (call *Invocation) find(resolver string, push func()) (ref *engine.Ref, added bool) {
+// find asks one of the prelude's resolvers for a function.
+func (call *Invocation) find(resolver string, push func()) (ref *engine.Ref) {
 	call.Ask(call.Prelude(resolver), &convert.Shallow, func() {
 		call.PushVersion()
 		push()
@@ -54,9 +53,8 @@ func (call *Invocation) find(resolver string, push func()) (ref *engine.Ref, add
 		if ref = absent; !call.IsNil(call.At(0)) {
 			ref = call.Keep(call.At(0))
 		}
-		added = !call.IsNil(call.At(1))
 	})
-	return ref, added
+	return ref
 }
 
 func (call *Invocation) resolveRun(b binding, given *Script, verify bool) *engine.Ref {
@@ -73,7 +71,7 @@ func (call *Invocation) resolveRun(b binding, given *Script, verify bool) *engin
 	if verify {
 		call.scope = in.vm.newScope()
 	}
-	ref, _ := call.find("runs.runner", func() {
+	ref := call.find("runs.runner", func() {
 		pushScript(&call.Cursor, compiled)
 		call.Push(call.String(b.function))
 		call.Push(call.Strings(s.Globals))
@@ -109,9 +107,8 @@ func (call *Invocation) resolveInvoke(b binding, given *Script) *engine.Ref {
 		}
 	}
 	var ref *engine.Ref
-	var added bool
 	if s.Lower != "" {
-		ref, added = call.find("interfaces.method", func() {
+		ref = call.find("interfaces.method", func() {
 			pushName()
 			pushMethod(&call.Cursor, s)
 		})
@@ -120,7 +117,7 @@ func (call *Invocation) resolveInvoke(b binding, given *Script) *engine.Ref {
 		if !ok {
 			call.Abort(Wrap(call.label(), Missing(fmt.Sprintf("%.200q is not the name of a function; want f, a.b.f, :f or a:f", b.function))))
 		}
-		ref, added = call.find("invoke.invoker", func() {
+		ref = call.find("invoke.invoker", func() {
 			pushName()
 			call.Push(call.Strings(method.Path))
 			call.Push(call.Bool(method.Self))
@@ -141,9 +138,7 @@ func (call *Invocation) resolveInvoke(b binding, given *Script) *engine.Ref {
 	default:
 		in.bound[b] = ref
 	}
-	if !added {
-		in.version.note(b, 0)
-	}
+	in.version.note(b, 0)
 	return ref
 }
 

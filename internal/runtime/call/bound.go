@@ -27,14 +27,14 @@ func (call *Invocation) within(on *VM) *Invocation {
 }
 
 // bind follows surround. The context may be nil.
-func (e *entry) bind(ctx context.Context, q *request, from *Invocation) {
-	r := q.runner
+func (e *entry) bind(ctx context.Context, q *request) {
+	r, from := q.runner, e.around.within(q.vm)
 	var outer context.Context // the bound of the call that it is part of, on the same runner
-	var ended *atomic.Bool    // lifts that
+	var until *parent         // whose end lifts that
 	switch p := e.host; {
 	case from != nil:
 		if ctx == nil {
-			ctx = from.context()
+			ctx, e.base = from.context(), from.values()
 		}
 		if from.stack.vm.runner == r {
 			outer = from.bound()
@@ -43,22 +43,23 @@ func (e *entry) bind(ctx context.Context, q *request, from *Invocation) {
 	case p == q.giver && q.method: // it may be a stranger that has the same table
 		if deadline, ok := p.Deadline(); ok {
 			ctx, e.cancel = context.WithDeadline(context.Background(), deadline)
+			ctx = e.link(context.Background(), ctx, p)
 		}
 	default:
 		if p.stop != nil && p.stack.vm.runner == r && (ctx != nil || p.stop.Done() != p.Done()) {
 			outer = p.stop
 		}
-		if ended = &p.ended; ctx == nil && p.Done() == nil {
-			ctx = p.Context
+		if until = p; ctx == nil && p.Done() == nil {
+			ctx, e.base = p.Context, p.values
 		} else if ctx == nil {
-			ctx = e.link(context.WithoutCancel(p.Context), p.Context, ended)
+			ctx, e.base = e.link(context.WithoutCancel(p.values), p.Context, p), p.values
 		}
 	}
 	if e.counted = q.version == nil; e.counted {
 		if r.calls.Add(1); r.config.Observe != nil {
 			var observed context.Context
 			if observed, e.observed = r.config.Observe(orBackground(ctx), q.label); observed != nil {
-				ctx = e.link(observed, ctx, nil)
+				ctx, e.base = e.link(observed, ctx, nil), nil
 			}
 		}
 	}
@@ -74,7 +75,7 @@ func (e *entry) bind(ctx context.Context, q *request, from *Invocation) {
 		e.setContext((*hold)(e.ctx))
 	}
 	if outer != nil {
-		e.stop = e.link(orBackground(e.ctx), outer, ended)
+		e.stop = e.link(orBackground(e.ctx), outer, until)
 	}
 }
 
@@ -109,15 +110,21 @@ func (e *entry) onFinish(cancel context.CancelFunc) {
 }
 
 // link returns a context with the values of own, that is also done when outer is. That ends
-// with ended, if there is one: a callback may outlast the export that started it.
-func (e *entry) link(own, outer context.Context, ended *atomic.Bool) context.Context {
+// with until, if there is one: a callback may outlast the export that started it.
+func (e *entry) link(own, outer context.Context, until *parent) context.Context {
 	if outer == nil || outer.Done() == nil || outer.Done() == own.Done() {
 		return own
 	}
 	both, cancel := context.WithCancelCause(own)
-	l := &linked{both, outer, ended}
+	signal, release := context.WithCancel(both)
+	l := &linked{Context: both, signal: signal}
+	l.deadline, _ = outer.Deadline()
+	if until == nil {
+		until = forever
+	}
+	l.until.Store(until)
 	stop := func() {
-		if l.holds() {
+		if l.until.Load().isRunning() {
 			cancel(interruption(outer))
 		}
 	}
@@ -125,28 +132,34 @@ func (e *entry) link(own, outer context.Context, ended *atomic.Bool) context.Con
 		stop()
 	}
 	unlink := context.AfterFunc(outer, stop)
-	e.onFinish(func() { unlink(); cancel(nil) })
+	e.onFinish(func() { unlink(); cancel(nil); release(); l.until.Store(nil) })
 	return l
 }
 
+var forever = new(parent)
+
 type linked struct {
 	context.Context
-	outer context.Context
-	ended *atomic.Bool
+	// signal is done with it. Having another's channel, it is asked for its Err by the
+	// contexts that are derived from it.
+	signal   context.Context
+	deadline time.Time
+	until    atomic.Pointer[parent]
 }
 
-func (l *linked) holds() bool { return l.ended == nil || !l.ended.Load() }
+func (l *linked) Done() <-chan struct{}          { return l.signal.Done() }
+func (l *linked) AfterFunc(f func()) func() bool { return context.AfterFunc(l.signal, f) }
 
 func (l *linked) Deadline() (time.Time, bool) {
 	own, ok := l.Context.Deadline()
-	if outer, bounded := l.outer.Deadline(); bounded && l.holds() && (!ok || outer.Before(own)) {
-		return outer, true
+	if !l.deadline.IsZero() && l.until.Load().isRunning() && (!ok || l.deadline.Before(own)) {
+		return l.deadline, true
 	}
 	return own, ok
 }
 
 func (l *linked) Err() error {
-	err := l.Context.Err()
+	err := l.signal.Err()
 	if err != nil && errors.Is(context.Cause(l.Context), context.DeadlineExceeded) {
 		return context.DeadlineExceeded
 	}
@@ -220,6 +233,14 @@ func (call *Invocation) context() context.Context {
 		return call.timeout.Lasting()
 	}
 	return call.ctx
+}
+
+// values returns a context with the same values as the call's, but with none of the calls between.
+func (call *Invocation) values() context.Context {
+	if call.base != nil {
+		return call.base
+	}
+	return orBackground(call.ctx)
 }
 
 // bound returns stop in a form that may be kept.

@@ -36,9 +36,22 @@ func (v *Version) Check(ctx context.Context, owner Owner, sites []*program.Site,
 		return s == nil && err == nil
 	})
 	var errs []error
+	var fresh *Version // of the scripts that were used
 	for _, on := range v.group.vms {
 		for _, b := range bindings {
 			err := v.checkOn(ctx, owner, on, b)
+			// A hook that those lack too, until they have run, was added by a script. So it may be again.
+			if isMissing(err) && b.site.TakesFunction {
+				if fresh == nil {
+					if fresh = on.runner.Propose(used.Library); fresh == nil {
+						return ErrClosed
+					}
+					defer fresh.Reject(ctx)
+				}
+				if isMissing(fresh.checkOn(ctx, owner, fresh.group.vms[0], b)) {
+					continue
+				}
+			}
 			if errs = append(errs, err); err != nil && (ctx.Err() != nil || v.isOver() || on.runner.isClosed()) {
 				break
 			}
@@ -64,4 +77,9 @@ func (v *Version) checkOn(ctx context.Context, owner Owner, on *VM, b binding) e
 		_, err = call.resolve(b, nil, true)
 	}
 	return err
+}
+
+func isMissing(err error) bool {
+	_, missing := errors.AsType[Missing](err)
+	return missing
 }

@@ -41,6 +41,7 @@ type entry struct {
 	id    pool.ID
 	ctx   context.Context // nil if it has none
 	stop  context.Context // nil if nothing can stop it
+	base  context.Context // that ctx has its values from, if it took them from another call
 	due   time.Duration   // of a timeout that ctx and stop are still without
 
 	around *Invocation // the goroutine's innermost before this one
@@ -145,20 +146,29 @@ func (e *entry) prepare(ctx context.Context, q *request) error {
 	if e.surround(ctx, q); e.isRejected(q) {
 		return e.fail(q, errRejected)
 	}
-	from := e.around.within(q.vm)
-	e.bind(ctx, q, from)
+	e.bind(ctx, q)
 	switch {
 	case q.runner.refusal != nil:
 		return e.fail(q, q.runner.refusal)
 	case len(e.line) > maxLine:
 		return e.fail(q, errTooDeep)
 	case e.stop == nil || e.stop.Err() == nil:
-	case from.isOutOfGrace():
+	case e.around.within(q.vm).isOutOfGrace():
 		return e.fail(q, interruption(e.stop))
-	case !from.isDone() && !q.runner.isClosed(): // or it shares the grace of the call around it
+	case !e.sharesGrace(q) && !q.runner.isClosed():
 		return e.fail(q, busy(e.stop))
 	}
 	return nil
+}
+
+// sharesGrace reports whether the call is part of one whose context is done.
+func (e *entry) sharesGrace(q *request) bool {
+	if p := e.host; p.isRunning() && p.stop != nil {
+		if deadline, ok := p.stop.Deadline(); p.stop.Err() != nil || ok && time.Until(deadline) <= 0 {
+			return true
+		}
+	}
+	return e.around.within(q.vm).isDone()
 }
 
 // isRejected reports whether the call is of a rejected version, and no part of what that
@@ -222,15 +232,14 @@ func (e *entry) tryTake(q *request) (*Invocation, error) {
 	} else if q.version != nil && q.version.isOver() {
 		return nil, ErrReplaced
 	}
-	nests := e.around != nil && e.around.stack.vm == on
-	if nests && !e.around.running.away {
-		return e.admit(q, e.around.stack, in), nil
+	if host != nil && host.id>>depthBits == e.id>>depthBits && !host.away { // it has no door to open
+		return e.admit(q, host.stack, in), nil
 	}
-	v, door, err := e.enterAny(r, on, current, host != nil)
+	v, door, err := e.enterAny(q, on, current, host != nil)
 	if err != nil {
 		return nil, err
 	}
-	if nests && door == e.around.running {
+	if e.around != nil && door == e.around.running {
 		v.use(e.around.stack)
 		call := e.admit(q, e.around.stack, in)
 		call.door = door
@@ -244,6 +253,8 @@ func (e *entry) tryTake(q *request) (*Invocation, error) {
 		err = errAgain
 	case e.isRejected(q):
 		err = errRejected
+	case door != nil && door.stack.depth >= maxLine: // their exports may have returned, and yet wait for each other
+		err = errTooDeep
 	case v.lua == nil && !v.ending:
 		err = v.start()
 	}
@@ -260,7 +271,7 @@ func (e *entry) tryTake(q *request) (*Invocation, error) {
 		return nil, err
 	}
 	v.use(nil)
-	v.stack.door = door
+	v.stack.cameBy(door)
 	call := e.admit(q, v.stack, in)
 	if len(e.line) > 0 || current == nil || v.group != current.group {
 		call.publish()
@@ -290,7 +301,7 @@ func (e *entry) admit(q *request, s *stack, in *instance) *Invocation {
 }
 
 // enterAny takes a VM, or with nil any of a version's. It returns the door, if it came by one.
-func (e *entry) enterAny(r *Runner, on *VM, current *Version, hosted bool) (*VM, *parent, error) {
+func (e *entry) enterAny(q *request, on *VM, current *Version, hosted bool) (*VM, *parent, error) {
 	var vms []*VM
 	if on != nil {
 		vms = on.only()
@@ -298,14 +309,17 @@ func (e *entry) enterAny(r *Runner, on *VM, current *Version, hosted bool) (*VM,
 		vms = current.group.vms
 	}
 	for _, v := range vms {
-		if door, ok := v.tryEnter(e.id, e.line); ok {
+		if door, ok := v.tryEnter(e.id, e.line, nil); ok {
 			return v, door, nil
 		}
 	}
 	e.makeTimeout()
-	stop, claim := e.stop, pool.Claim{ID: e.id, PartOf: e.line.calls}
-	if e.around != nil && e.around.stack.vm == on && e.around.running.door.Holder() != pool.Shut {
-		stop = nil // the export would have to wait for that door anyway
+	r, stop, claim := q.runner, e.stop, pool.Claim{ID: e.id}
+	if e.around != nil || len(e.line) > 0 {
+		claim.PartOf = e.line.calls
+	}
+	if hosted && e.sharesGrace(q) {
+		stop = nil // that call waits for the VM anyway
 	}
 	if !hosted {
 		claim.Stale = func() bool { latest := r.Current(); return latest == nil || on == nil && latest.group != current.group }
@@ -313,7 +327,7 @@ func (e *entry) enterAny(r *Runner, on *VM, current *Version, hosted bool) (*VM,
 	switch v, door, err := r.await(stop, vms, e.line, claim); {
 	case err == nil:
 		return v, door, nil
-	case errors.Is(err, pool.ErrStale):
+	case errors.Is(err, pool.ErrStale), hosted && !errors.Is(err, ErrDeadlock) && e.sharesGrace(q):
 		return nil, nil, errAgain
 	case errors.Is(err, ErrDeadlock):
 		return nil, nil, fmt.Errorf("%w; mark the export that makes this call -async, so that its own VM is free meanwhile", err)
@@ -326,10 +340,11 @@ func busy(ctx context.Context) error { return fmt.Errorf("%w: %w", ErrBusy, inte
 // only returns a list of just this VM.
 func (v *VM) only() []*VM { return v.group.vms[v.index : v.index+1] }
 
-// tryEnter takes the VM if it is free, or a door of the line is. It returns that door.
-func (v *VM) tryEnter(id pool.ID, l line) (door *parent, ok bool) {
+// tryEnter takes the VM if it is free, or a door of the line is. It returns that door. Once an
+// export has returned, its door is for its own call, which names it as own.
+func (v *VM) tryEnter(id pool.ID, l line, own *parent) (door *parent, ok bool) {
 	for _, p := range slices.Backward(l) {
-		if p.stack.vm == v && p.door.TryTake(id) {
+		if p.stack.vm == v && (p == own || p.isRunning()) && p.door.TryTake(id) {
 			return p, true
 		}
 	}

@@ -132,9 +132,7 @@ func (call *GoCall) Begin() {
 // begin lets others use the VM meanwhile, as far as they may.
 func (call *GoCall) begin(flags convert.Flags) {
 	s, caller := call.stack, call.stack.top
-	if !caller.published {
-		caller.publish()
-	}
+	caller.Expose()
 	if caller.isPlain = caller.stop == nil && flags == 0 && !s.loops.Any(); caller.isPlain && !call.isSpecial && !s.vm.values.Unsettled() {
 		return
 	}
@@ -206,6 +204,7 @@ func (call *GoCall) ErrorFrom(v convert.Value) error {
 func (call *GoCall) Bound() context.Context { return call.stack.top.stop }
 func (call *GoCall) Scope() uint64          { return call.stack.top.scope }
 func (call *GoCall) Watcher() uint64        { return call.stack.top.Watcher() }
+func (call *GoCall) Expose()                { call.stack.top.Expose() }
 func (call *GoCall) Flags() convert.Flags   { return call.function.Flags }
 
 func (call *GoCall) Hold(function *engine.Ref) convert.Callee {

@@ -107,7 +107,7 @@ func (r *Runner) Load(ctx context.Context, owner Owner, loader *program.Loader, 
 		if call != nil {
 			call.leave(nil)
 		}
-		if _, missing := errors.AsType[Missing](err); err != nil && !missing {
+		if err != nil && !isMissing(err) {
 			return reflect.Value{}, err // the module failed, so every method would say the same
 		}
 		errs = append(errs, err)

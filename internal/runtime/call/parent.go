@@ -27,8 +27,8 @@ type parent struct {
 	parked bool // it gave that up of its own accord
 
 	// Once a call may be part of it:
-	line     line // ends with this one
-	own      [1]*parent
+	line     line       // ends with this one
+	own      [1]*parent // the line, if the call is part of no other
 	id       pool.ID
 	instance *instance
 	handling bool // the call is a handler's
@@ -36,8 +36,10 @@ type parent struct {
 	// Once other goroutines may know of it, it is not used again:
 	shared bool
 	context.Context
-	stop  context.Context
-	given []*held
+	stop   context.Context
+	values context.Context      // see entry
+	outer  atomic.Pointer[line] // its line until it ends, unless that is own
+	given  []*held
 }
 
 // A line is the parents that a call is part of, directly or not, the nearest last.
@@ -48,7 +50,7 @@ const maxLine = 1000
 
 func newParent(s *stack) *parent {
 	p := &parent{stack: s}
-	p.line = p.own[:0]
+	p.own[0] = p
 	p.door.Pass(pool.Shut)
 	return p
 }
@@ -81,7 +83,7 @@ func (p *parent) openDoor() {
 // calls is a [pool.Claim.PartOf].
 func (l line) calls(yield func(pool.ID) bool) {
 	for _, p := range l {
-		if p.isRunning() && !yield(p.id) {
+		if p.isRunning() && !(yield(p.id) && yield(p.stack.vm.lifeID())) {
 			return
 		}
 	}
@@ -99,13 +101,17 @@ func (l line) nearest(wanted func(*parent) bool) *parent {
 
 // with returns the line with p's before it.
 func (l line) with(p *parent) line {
+	other := line(p.own[:])
+	if outer := p.outer.Load(); outer != nil {
+		other = *outer
+	}
 	if len(l) == 0 {
-		return p.line
+		return other
 	}
 	if slices.Contains(l, p) {
 		return l
 	}
-	return append(slices.DeleteFunc(slices.Clone(p.line), func(p *parent) bool { return slices.Contains(l, p) }), l...)
+	return append(slices.DeleteFunc(slices.Clone(other), func(p *parent) bool { return slices.Contains(l, p) }), l...)
 }
 
 // A place is where a goroutine is.
@@ -125,9 +131,16 @@ func outermostID() pool.ID { return pool.ID(goroutine.ID() << depthBits) }
 func innermost() *Invocation { return places.Get(goroutine.ID()).call }
 
 // publish lets the goroutine's further calls find this one. For most calls that is left until
-// the first export, since until then they can be found as the holders of their VMs.
+// the first export or marshaler, since until then they can be found as the holders of their VMs.
 func (call *Invocation) publish() {
 	call.earlier, call.published = places.Swap(int64(call.id>>depthBits), place{call: call}), true
+}
+
+// Expose implements [convert.Invocation].
+func (call *Invocation) Expose() {
+	if !call.published {
+		call.publish()
+	}
 }
 
 func (call *Invocation) withdraw() {
@@ -171,7 +184,7 @@ func (e *entry) surround(ctx context.Context, q *request) {
 func (call *Invocation) fullLine() line {
 	if call.quick {
 		if p := parentIn(call.ctx); p != nil {
-			return p.line
+			return line(nil).with(p)
 		}
 	}
 	return call.line
@@ -195,21 +208,21 @@ func (call *Invocation) ownParent() *parent {
 
 // fill makes p ready for calls to be part of it, and returns its line.
 func (call *Invocation) fill(p *parent) line {
-	if len(p.line) == 0 {
-		for _, outer := range call.fullLine() {
-			if outer.isRunning() {
-				p.line = append(p.line, outer)
-			}
+	if p.line == nil {
+		p.line, p.id, p.instance, p.handling = p.own[:], call.id, call.instance, call.handling
+		if outer := call.fullLine(); len(outer) > 0 {
+			p.line = slices.DeleteFunc(slices.Concat(outer, p.line), func(other *parent) bool { return other != p && !other.isRunning() })
 		}
-		p.line, p.id, p.instance, p.handling = append(p.line, p), call.id, call.instance, call.handling
 	}
 	return p.line
 }
 
 // share makes p ready for other goroutines.
 func (call *Invocation) share(p *parent) {
-	p.Context, p.stop = orBackground(call.context()), call.bound()
-	call.fill(p).share()
+	p.Context, p.stop, p.values = orBackground(call.context()), call.bound(), call.values()
+	if call.fill(p).share(); len(p.line) > 1 {
+		p.outer.Store(new(p.line))
+	}
 }
 
 func (l line) share() {
@@ -259,18 +272,20 @@ func (call *Invocation) stepBack() {
 			outer.give()
 		}
 	}
-	switch {
-	case p.shared:
-		v.runner.shared.Add(-1)
-		for _, h := range p.given {
-			h.giver.CompareAndSwap(p, nil)
-		}
-		if v.open.CompareAndSwap(p, nil); p == call.spare {
-			call.spare = nil
-		}
-	case len(p.line) > 0:
-		clear(p.line)
-		p.line, p.instance = p.line[:0], nil
+	// It lets go of its line, or callbacks that each start the next would keep all those before.
+	if p.line = nil; !p.shared {
+		p.instance = nil
+		return
+	}
+	v.runner.shared.Add(-1)
+	if p.outer.Load() != nil {
+		p.outer.Store(nil)
+	}
+	for _, h := range p.given {
+		h.giver.CompareAndSwap(p, nil)
+	}
+	if v.open.CompareAndSwap(p, nil); p == call.spare {
+		call.spare = nil
 	}
 }
 
@@ -284,14 +299,18 @@ func (p *parent) give() {
 func (call *Invocation) awaitReturn(p *parent) {
 	s, v := call.stack, call.stack.vm
 	id, line := s.outermost().id, call.fill(p)
-	door, ok := v.tryEnter(id, line)
+	door, ok := v.tryEnter(id, line, p)
 	if !ok {
 		began, inner, outer := time.Now(), call.id, line[:len(line)-1]
-		_, door, _ = v.runner.await(context.Background(), v.only(), line, pool.Claim{ID: id, Returning: true, PartOf: func(yield func(pool.ID) bool) {
-			if inner == id || yield(inner) {
-				outer.calls(yield)
+		claim := pool.Claim{ID: id, Standing: pool.Returning}
+		if inner != id || len(outer) > 0 || !p.parked {
+			claim.PartOf = func(yield func(pool.ID) bool) {
+				if yield(inner) {
+					outer.calls(yield)
+				}
 			}
-		}})
+		}
+		_, door, _ = v.runner.await(context.Background(), v.only(), line, claim)
 		for waited, call := time.Since(began), call; call != nil; call = call.around {
 			call.excused += waited
 		}
@@ -300,10 +319,12 @@ func (call *Invocation) awaitReturn(p *parent) {
 		p.door.Pass(pool.Shut)
 		return
 	}
-	if s.door = door; !p.parked && s.stopped == nil {
+	if s.cameBy(door); !p.parked && s.stopped == nil {
 		s.stopped = interruption(s.outermost().stop)
 	}
-	v.wake()
+	if v.wake(); s.outermost().stop != nil {
+		s.resumed = now()
+	}
 }
 
 // elsewhere is surround, for what is no call of its own.
@@ -322,7 +343,7 @@ func (r *Runner) Inside(ctx context.Context) (inside, reloading bool) {
 	defer e.finish(nil, nil)
 	for _, p := range e.line {
 		if p.isRunning() && p.stack.vm.runner.DescendsFrom(r) {
-			inside, reloading = true, reloading || p.handling || p.instance.version.stage.Load() == pending
+			inside, reloading = true, reloading || p.handling && !p.stack.vm.runner.isClosed() || p.instance.version.stage.Load() == pending
 		}
 	}
 	return inside, reloading
@@ -335,7 +356,8 @@ func (r *Runner) Spread(ctx context.Context, f func(context.Context)) {
 	defer e.finish(nil, nil)
 	if e.around != nil {
 		e.line.share()
-		stands := &parent{stack: e.around.stack, line: e.line, Context: ctx} // for the line, which it is not in
+		stands := &parent{stack: e.around.stack, Context: ctx} // for the line, which it is not in
+		stands.outer.Store(new(e.line))
 		defer stands.ended.Store(true)
 		ctx = stands
 	}

@@ -30,7 +30,7 @@ func (v *VM) Retire() {
 	v.group.version.stage.Store(replaced)
 	v.runner.mu.Unlock()
 	v.alert()
-	v.Attend()
+	v.Attend(context.Background())
 }
 
 // Nesting counts the patch's calls that the goroutine is inside, and returns the VM of the last.

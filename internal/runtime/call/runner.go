@@ -40,10 +40,9 @@ type Runner struct {
 	calls, failures atomic.Uint64
 	waiting         atomic.Int32
 
-	mu      sync.Mutex // guards these, and the change from one version to the next
-	started uint64
-	vms     weakmap.Map[uint64, VM]   // that have a Lua state, of any version or patch
-	files   map[string]scripts.Origin // that RunFile has run, by name
+	mu    sync.Mutex                // guards these, and the change from one version to the next
+	vms   weakmap.Map[uint64, VM]   // that have a Lua state, of any version or patch
+	files map[string]scripts.Origin // that RunFile has run, by name
 }
 
 // A family is what a registry shares with its forks.

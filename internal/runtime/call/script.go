@@ -95,8 +95,7 @@ func (r *Runner) evaluate(ctx context.Context, q *request, compiled *scripts.Scr
 		return Wrap(q.label, errSeveralVMs)
 	}
 	call, err := open(ctx, q, func(call *Invocation) *engine.Ref {
-		ref, _ := call.find("runs.evaluator", func() { pushScript(&call.Cursor, compiled) })
-		return ref
+		return call.find("runs.evaluator", func() { pushModule(&call.Cursor, compiled) })
 	})
 	if err != nil {
 		return err

@@ -19,13 +19,15 @@ type stack struct {
 	served  GoCall
 
 	door      *parent // that it has the VM by; nil for the VM's own lock
+	depth     int     // counts the doors that it came in by
 	suspended *engine.Suspended
 
-	used       bool      // something below is to be cleared when its outermost call ends
-	stopped    error     // why no more of its Lua may run
-	late       time.Time // since when its outermost call's context is known to be done
-	pinned     bool      // it keeps the VM to its end
-	describing bool      // an error that is a table
+	used       bool          // something below is to be cleared when its outermost call ends
+	stopped    error         // why no more of its Lua may run
+	late       time.Time     // since when its outermost call's context is known to be done
+	resumed    time.Duration // when it last came back from a wait, as now gives it
+	pinned     bool          // it keeps the VM to its end
+	describing bool          // an error that is a table
 	loads      []*load
 	loops      convert.Loops
 }
@@ -66,6 +68,13 @@ func (s *stack) isEmpty() bool { return s.top == &s.base }
 
 func (s *stack) outermost() *Invocation { return s.base.inner }
 
+// cameBy notes the door that the stack has the VM by, or with nil that it has the VM's own lock.
+func (s *stack) cameBy(door *parent) {
+	if s.door, s.depth = door, 0; door != nil {
+		s.depth, s.used = door.stack.depth+1, true
+	}
+}
+
 // letGo gives up the lock or the door that the stack has the VM by.
 func (s *stack) letGo() {
 	if door := s.door; door != nil {
@@ -92,7 +101,7 @@ func (s *stack) isOverdue() bool {
 			s.late = deadline
 		}
 	}
-	return done && !s.pinned && time.Since(s.late) >= Patience
+	return done && !s.pinned && time.Since(s.late) >= Patience && (s.resumed == 0 || now()-s.resumed >= Patience)
 }
 
 // callID is the same for the stacks of one call on a VM.
@@ -174,5 +183,5 @@ func (call *Invocation) tidy() {
 		_ = call.Try(func() { _ = call.CheckStored(s.number) })
 	}
 	s.loops.Forget()
-	s.stopped, s.late, s.pinned, s.used = nil, time.Time{}, false, false
+	s.stopped, s.late, s.resumed, s.depth, s.pinned, s.used = nil, time.Time{}, 0, 0, false, false
 }

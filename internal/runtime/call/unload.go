@@ -31,7 +31,7 @@ func (v *VM) alert() {
 }
 
 // Attend runs the handlers that are due, if the VM is idle. If not, they run when it is.
-func (v *VM) Attend() { v.attend(context.Background(), false) }
+func (v *VM) Attend(ctx context.Context) { v.attend(ctx, false) }
 
 func (v *VM) attend(ctx context.Context, wait bool) {
 	var e entry
@@ -79,6 +79,7 @@ func (v *VM) runHandlers(e *entry) {
 		v.reports = nil
 		v.release()
 		if closed {
+			v.life.Pass(e.id)
 			defer v.life.Release()
 		}
 		for _, err := range reports {

@@ -132,8 +132,7 @@ func (v Value) Use(ctx context.Context, method string, args []any, read func(*co
 	}
 	call, err := open(ctx, &q, func(call *Invocation) *engine.Ref {
 		if h.home == nil || h.home.ref == nil {
-			ref, _ := call.find("values.in_main", func() { call.Push(call.String(method)) })
-			return ref
+			return call.find("values.in_main", func() { call.Push(call.String(method)) })
 		}
 		call.scope = h.home.scope
 		return call.stack.vm.lua.Beside(call.Prelude("values."+method), h.home.ref)

@@ -26,7 +26,7 @@ type VM struct {
 	epoch  atomic.Uint64             // counts the times that cached functions have gone out of date
 	gauge  atomic.Pointer[engine.VM] // lua, for Stats
 	dozing atomic.Bool               // the profiler has lost sight of it
-	number uint64                    // among the runner's; guarded by its lock
+	number uint64                    // is higher in one that was made later
 
 	// The rest is for whoever has the VM.
 	lua       *engine.VM
@@ -54,8 +54,10 @@ type VM struct {
 	handles         weakmap.Map[uintptr, handle]
 }
 
+var vmNumbers atomic.Uint64
+
 func newVM(r *Runner, g *group) *VM {
-	v := &VM{runner: r, group: g, index: len(g.vms)}
+	v := &VM{runner: r, group: g, index: len(g.vms), number: vmNumbers.Add(1)}
 	v.stack, v.lock.Watcher = v.newStack(), (*watcher)(v)
 	v.epoch.Store(1)
 	return v
@@ -81,12 +83,10 @@ func (v *VM) start() error {
 		v.close()
 		return err
 	}
-	v.life.TryTake(pool.Anonymous)
+	v.life.TryTake(v.lifeID())
 	v.gauge.Store(lua)
 	v.enlist()
 	r.mu.Lock()
-	r.started++
-	v.number = r.started
 	r.vms.Put(v.number, v)
 	r.mu.Unlock()
 	v.advance()
@@ -100,13 +100,19 @@ func (v *VM) close() {
 	v.stack.base.inner, v.stack.served.inner = nil, nil // their cursors point to the state
 }
 
+// lifeID holds the VM's life. It stands for all of its calls, and is like the ID of none.
+func (v *VM) lifeID() pool.ID { return pool.ID((v.number+1)<<depthBits - 1) }
+
 // Await waits until a VM of a closed runner has run its last call and its last handler.
 func (v *VM) Await(ctx context.Context) error {
-	if _, err := pool.Take(ctx, pool.Claim{ID: outermostID(), Locks: []*pool.Lock{&v.life}}); err != nil {
-		return err
+	var e entry
+	e.elsewhere(ctx, v.runner)
+	defer e.finish(nil, nil)
+	_, err := pool.Take(ctx, pool.Claim{ID: e.id, Locks: []*pool.Lock{&v.life}, PartOf: e.line.calls, Standing: pool.Onlooker})
+	if err == nil {
+		v.life.Release()
 	}
-	v.life.Release()
-	return nil
+	return err
 }
 
 // finish lets go of the VM's lock at the end of a call.

@@ -37,6 +37,8 @@ type Invocation interface {
 	// Watcher returns the ID of the outermost call that this one is part of, and has
 	// that one end with [Cursor.CheckStored].
 	Watcher() uint64
+	// Expose comes before a marshaler, which may make calls of its own.
+	Expose()
 }
 
 // A GoCall is an [Invocation] from Lua.

@@ -16,6 +16,7 @@ import (
 
 // Text makes the string that a value marshals to.
 func (c *Cursor) Text(m encoding.TextMarshaler) Value {
+	c.call.Expose()
 	text, err := m.MarshalText()
 	if err != nil {
 		c.Fail(err)
@@ -32,6 +33,7 @@ func (c *Cursor) ReadText(v Value, into encoding.TextUnmarshaler) {
 		}
 		c.Mismatch(v, "a string for "+reflect.TypeOf(into).Elem().String())
 	}
+	c.call.Expose()
 	if err := into.UnmarshalText([]byte(text)); err != nil {
 		c.Fail(err)
 	}
@@ -39,6 +41,7 @@ func (c *Cursor) ReadText(v Value, into encoding.TextUnmarshaler) {
 
 // JSON makes the value that encoding/json shows for what p points to.
 func (c *Cursor) JSON(p any) Value {
+	c.call.Expose()
 	text, err := json.Marshal(p)
 	if err != nil {
 		c.Fail(err)
@@ -96,6 +99,7 @@ func (c *Cursor) ReadJSON(v Value, p any) {
 		return
 	}
 	text := c.toJSON(v)
+	c.call.Expose()
 	var err error
 	if m, ok := p.(json.Unmarshaler); ok {
 		err = m.UnmarshalJSON(text)

@@ -2,6 +2,7 @@ package hotfix
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -138,7 +139,9 @@ func (p *patch) run(c *patched) (_ []reflect.Value, err error) {
 	invocation, err := on.Open(c.context(), p.set.registry, label, func(invocation *call.Invocation) *engine.Ref {
 		return p.function(invocation, c.target)
 	})
-	if err != nil {
+	if errors.Is(err, call.ErrClosed) { // which has lifted the patch
+		return c.target.callBody(c.args), nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer invocation.End(&err)

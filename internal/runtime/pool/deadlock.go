@@ -21,46 +21,69 @@ func (l *Lock) delayers(yield func(*waiter) bool) {
 	}
 }
 
-// isHeldUp reports whether each of the waiter's locks is shut, or has a holder that is
-// delayed by one of the waiters that stuck accepts.
-func (w *waiter) isHeldUp(stuck func(*waiter) bool) bool {
-	return !slices.ContainsFunc(w.Locks, func(l *Lock) bool {
-		for other := range l.delayers {
-			if stuck(other) {
-				return false
-			}
+// breakDeadlock refuses waiters for as long as only other waiters could end w's wait, and only
+// waiters theirs. Of those it refuses the one with the least standing, which in a tie is w.
+func (w *waiter) breakDeadlock() {
+	for w.places != nil {
+		stuck := w.stuckWith()
+		if stuck == nil {
+			return
 		}
-		return l.Holder() != Shut
-	})
+		least := slices.MinFunc(stuck, func(a, b *waiter) int { return int(a.Standing - b.Standing) })
+		if least.Standing == Returning {
+			return
+		}
+		least.end(nil, ErrDeadlock)
+	}
 }
 
-// breakDeadlock refuses the waiter if only other waiters could end its wait, and only
-// waiters theirs. If it is returning, one of those others is refused instead.
-func (w *waiter) breakDeadlock() {
-	anyone := func(*waiter) bool { return true }
-	if !w.isHeldUp(anyone) {
-		return
-	}
-	// First all that may be stuck, and then less those that depend on one which is not.
-	found, stuck := []*waiter{w}, map[*waiter]bool{w: true}
-	for i := 0; i < len(found); i++ {
-		for _, l := range found[i].Locks {
-			for other := range l.delayers {
-				if !stuck[other] && other.isHeldUp(anyone) {
-					found, stuck[other] = append(found, other), true
-				}
-			}
+// A search takes a waiter that it meets again for stuck. So what it finds free is so, and
+// what it finds stuck is so only if it has found nothing more to be free.
+type search struct {
+	free  map[*Lock]bool
+	seen  map[*waiter]bool // and whether it is stuck
+	stuck []*waiter
+}
+
+// stuckWith returns w and the waiters that keep it waiting for ever, or nil.
+func (w *waiter) stuckWith() []*waiter {
+	s := search{free: map[*Lock]bool{}}
+	for {
+		known := len(s.free)
+		if s.seen, s.stuck = map[*waiter]bool{}, nil; !s.isStuck(w) {
+			return nil
+		} else if len(s.free) == known {
+			return slices.DeleteFunc(s.stuck, func(w *waiter) bool { return !s.seen[w] })
 		}
 	}
-	for changed := true; changed && stuck[w]; {
-		changed = false
-		for _, other := range slices.Backward(found) {
-			if stuck[other] && !other.isHeldUp(func(w *waiter) bool { return stuck[w] }) {
-				stuck[other], changed = false, true
-			}
+}
+
+func (s *search) isStuck(w *waiter) bool {
+	if stuck, seen := s.seen[w]; seen {
+		return stuck
+	}
+	s.seen[w], s.stuck = true, append(s.stuck, w)
+	for _, l := range slices.Backward(w.Locks) {
+		if !s.isHeldUp(l) {
+			s.seen[w] = false
+			return false
 		}
 	}
-	if i := slices.IndexFunc(found, func(w *waiter) bool { return stuck[w] && !w.Returning }); stuck[w] && i >= 0 {
-		found[i].end(nil, ErrDeadlock)
+	return true
+}
+
+// isHeldUp reports whether a lock is shut, or its holder cannot end without a waiter that is stuck.
+func (s *search) isHeldUp(l *Lock) bool {
+	if s.free[l] {
+		return false
 	}
+	for w := range l.delayers {
+		if s.isStuck(w) {
+			return true
+		}
+	}
+	if l.Holder() != Shut {
+		s.free[l] = true
+	}
+	return !s.free[l]
 }

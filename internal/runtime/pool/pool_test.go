@@ -11,6 +11,8 @@ import (
 	"time"
 )
 
+func alone(func(ID) bool) {}
+
 func TestWaitersGoInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var l Lock
@@ -76,7 +78,7 @@ func TestOnlyAWaitThatCannotEndIsRefused(t *testing.T) {
 			var all sync.WaitGroup
 			for i := range calls {
 				wanted[i] = random.Perm(calls)[:1+random.IntN(2)]
-				claim, refused := Claim{ID: ID(i + 1)}, make(chan bool, 1)
+				claim, refused := Claim{ID: ID(i + 1), PartOf: alone}, make(chan bool, 1)
 				for _, j := range wanted[i] {
 					claim.Locks = append(claim.Locks, &locks[j])
 				}
@@ -116,7 +118,7 @@ func TestReturningCallIsNotTheOneRefused(t *testing.T) {
 			a.Release()
 		}()
 		synctest.Wait()
-		if got, err := Take(t.Context(), Claim{ID: 2, Locks: []*Lock{&a}, Returning: true}); got != &a || refused != ErrDeadlock {
+		if got, err := Take(t.Context(), Claim{ID: 2, Locks: []*Lock{&a}, Standing: Returning, PartOf: alone}); got != &a || refused != ErrDeadlock {
 			t.Errorf("got %v and %v", err, refused)
 		}
 	})

@@ -18,15 +18,24 @@ var (
 // A Claim asks for any one of some locks.
 type Claim struct {
 	ID    ID
-	Locks []*Lock // the best first
+	Locks []*Lock // the best first, and last those whose holders wait for the fewest others
 	// PartOf, if it is set, yields the calls that cannot end before this one does. It may
-	// yield fewer as time passes, and is called from any goroutine.
+	// yield fewer as time passes, and is called from any goroutine. It must be set if the
+	// call itself holds a lock.
 	PartOf iter.Seq[ID]
 	// Stale, if it is set, ends the wait by returning true. See [Lock.Recheck].
-	Stale func() bool
-	// Returning says that the call is half done, so another must fail to end a deadlock.
-	Returning bool
+	Stale    func() bool
+	Standing Standing
 }
+
+// A Standing says which of the waiters in a deadlock is refused: the one with the least.
+type Standing int
+
+const (
+	Onlooker  Standing = iota - 1 // it has no work to lose
+	Entering                      // it has done nothing yet
+	Returning                     // it is half done, and is never refused
+)
 
 // waits guards every queue, since a deadlock can span any of them.
 var waits = struct {
@@ -80,7 +89,7 @@ func Take(ctx context.Context, claim Claim) (*Lock, error) {
 	waits.Lock()
 	defer waits.Unlock()
 	w.enqueue()
-	if w.try(); w.places != nil {
+	if w.try(); w.PartOf != nil {
 		w.breakDeadlock()
 	}
 	for w.places != nil {

@@ -89,7 +89,7 @@ func (c *core) ExpectUnload() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if r := c.handle.Value(); c.parent != nil && c.cleanup == nil && r != nil && c.runner.Current() != nil {
-		c.cleanup = new(runtime.AddCleanup(r, func(c *core) { go func() { attend(c.close()) }() }, c))
+		c.cleanup = new(runtime.AddCleanup(r, func(c *core) { go func() { attend(context.Background(), c.close()) }() }, c))
 	}
 }
 
@@ -170,9 +170,9 @@ func (c *core) close() (vms []*call.VM) {
 	return append(vms, own...)
 }
 
-func attend(vms []*call.VM) {
+func attend(ctx context.Context, vms []*call.VM) {
 	for _, v := range vms {
-		v.Attend()
+		v.Attend(ctx)
 	}
 }
 
@@ -181,7 +181,7 @@ func (r *Registry) Close() error {
 	if r == nil || r.core == nil {
 		return errZero
 	}
-	attend(r.core.close())
+	attend(context.Background(), r.core.close())
 	return nil
 }
 
@@ -190,16 +190,18 @@ func (r *Registry) Shutdown(ctx context.Context) error {
 	if r == nil || r.core == nil {
 		return errZero
 	}
-	inside, _ := r.core.runner.Inside(ctx)
+	runner := &r.core.runner
+	inside, _ := runner.Inside(ctx)
 	vms := r.core.close()
-	go attend(vms) // an on_unload may outlast ctx
-	if inside {
-		return fmt.Errorf("the registry is closed, but Shutdown cannot wait for the call that it is part of: %w", call.ErrDeadlock)
-	}
-	for _, v := range vms {
-		if err := v.Await(ctx); err != nil {
-			return err
+	var err error
+	runner.Spread(ctx, func(ctx context.Context) {
+		go attend(ctx, vms) // an on_unload may outlast ctx
+		for i := 0; i < len(vms) && err == nil && !inside; i++ {
+			err = vms[i].Await(ctx)
 		}
+	})
+	if inside || errors.Is(err, call.ErrDeadlock) {
+		return fmt.Errorf("the registry is closed, but Shutdown cannot wait for a call that is waiting for it: %w", call.ErrDeadlock)
 	}
-	return nil
+	return err
 }

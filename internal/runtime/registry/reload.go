@@ -58,10 +58,9 @@ func (r *Registry) Reload(ctx context.Context) error {
 	if err := library.CheckChanges(ctx, old.Library); err != nil {
 		return err
 	}
-	if err := r.switchTo(ctx, library, r.checkWhole); err != nil {
-		return err
+	if err = r.switchTo(ctx, library, r.checkWhole); err == nil || errors.Is(err, errNotUpgraded) {
+		runner.Spread(ctx, func(ctx context.Context) { err = errors.Join(err, r.moveForks(ctx, old.Library)) })
 	}
-	runner.Spread(ctx, func(ctx context.Context) { err = r.moveForks(ctx, old.Library) })
 	return err
 }
 
@@ -167,7 +166,6 @@ func (r *Registry) move(ctx context.Context, old, next, checked *scripts.Library
 type forkTally struct {
 	mu            sync.Mutex
 	tried, failed int
-	moved         int     // though they failed
 	reasons       []error // a few that differ
 }
 
@@ -178,10 +176,7 @@ func (t *forkTally) add(err error) {
 		return
 	}
 	known := slices.ContainsFunc(t.reasons, func(other error) bool { return other.Error() == err.Error() })
-	if t.failed++; errors.Is(err, errNotUpgraded) {
-		t.moved++
-	}
-	if len(t.reasons) < 10 && !known {
+	if t.failed++; len(t.reasons) < 10 && !known {
 		t.reasons = append(t.reasons, err)
 	}
 }
@@ -190,9 +185,6 @@ func (t *forkTally) err() error {
 	if t.failed == 0 {
 		return nil
 	}
-	outcome := "and each such fork keeps its version"
-	if t.moved > 0 {
-		outcome = fmt.Sprintf("and %d of those keep their version", t.failed-t.moved)
-	}
-	return fmt.Errorf("the registry was reloaded, but %d of its %d forks failed, %s: %w", t.failed, t.tried, outcome, errors.Join(t.reasons...))
+	return fmt.Errorf("the registry was reloaded, but %d of its %d forks failed, and each such fork keeps its version unless only an upgrade failed: %w",
+		t.failed, t.tried, errors.Join(t.reasons...))
 }

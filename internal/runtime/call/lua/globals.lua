@@ -13,13 +13,15 @@ local gmatch = string.gmatch
 ---@field known table<string, any> of the invoke sites' world: the globals that have been accounted for
 ---@field changes integer counts the times that what plain modules offer may have changed
 ---@field plain table<Module, true>?
----@field assigner table<string, Module>? the first plain module that assigns each name
+---@field assigner table<string, Module>? for each name, the plain module that assigns it: the one that is running, or else the first
+---@field evaluated table<string, true>? the globals that Eval assigns, until that has been noticed
 ---@field watch Watch? that of the innermost load
 
 ---@class Module
 ---@field set table<string, any>? the globals that it set, with false for one that it has removed
 ---@field seen table<string, any>? if it is plain: the globals that it names and did not set
----@field required Module[]? those of the modules that it required which set globals
+---@field required Module[]? the modules that it required as it loaded
+---@field computes true? whether it can assign a global that it does not name
 ---@field contested table<string, true>? if it is plain: the globals that its functions assign, and another's too
 
 ---@class Watch What tells which globals a module sets while it loads.
@@ -75,32 +77,46 @@ local function walk(module, visit, visited)
   visit(module)
 end
 
----Returns the plain modules that a change to a global counts for: the first that assigns it, with
----those that have it and may have asked that one to. Without any, it is all that have it, or else all.
+---Returns the modules whose functions assign a global; or without any, those that compute names.
+---@param world World
+---@param name string
+---@return table<Module, true>
+local function assigners_of(world, name)
+  if world.assigner[name] then return { [world.assigner[name]] = true } end
+  local naming, computing = {}, {}
+  for script, module in next, world.modules do
+    local _, assigns = script.globals()
+    naming[module] = string.find(" " .. assigns .. " ", " " .. name .. " ", 1, true) and true
+    computing[module] = module.computes
+  end
+  return next(naming) and naming or computing
+end
+
+---Returns the plain modules that a change to a global counts for. Of those that assign it, or
+---require a module that does, they are the ones that have it, or else all. Anybody may have made
+---a change that no module explains.
 ---@param world World
 ---@param name string
 ---@return table<Module, true>
 local function changers(world, name)
-  local assigner, found = world.assigner[name], {}
+  local assigners, able, having = world.evaluated[name] and {} or assigners_of(world, name), {}, {}
   for module in next, world.plain do
-    if module.set[name] ~= nil then
-      walk(module, function(other) found[module] = found[module] or not assigner or other == assigner or nil end, {})
-    end
+    walk(module, function(other) able[module] = able[module] or assigners[other] or not next(assigners) or nil end, {})
+    having[module] = (module.set[name] ~= nil or module == world.assigner[name] or nil) and able[module]
   end
-  if assigner then found[assigner] = true end
-  return next(found) and found or world.plain
+  return next(having) and having or able
 end
 
 ---Notes any change to a global since it was known, unless a load under way may have made it.
 ---@param world World
 ---@param name string
----@param by Module? that is known to have made it
-function M.account(world, name, by)
+function M.account(world, name)
   local watch, value = world.watch and M.under_way(world), rawget(world[1], name)
   while watch and not watch.all and watch.before[name] == nil do watch = watch.outer end
   if watch or not world.plain or rawequal(value, world.known[name]) or worlds.is_builtin(name) then return end
   world.known[name], world.changes = value, world.changes + 1
-  for module in next, by and { [by] = true } or changers(world, name) do module.set[name] = value or false end
+  for module in next, changers(world, name) do module.set[name] = value or false end
+  world.evaluated[name] = nil
 end
 
 ---Has a watch cover the globals that a script can set.
@@ -149,7 +165,7 @@ end
 ---@param module Module
 function M.capture(world, script, watch, module)
   local globals, set = world[1], changes(world, watch)
-  world.watch, module.required = watch.outer, watch.required
+  world.watch, module.required, module.computes = watch.outer, watch.required, watch.all and true
   if type(module.value) == "table" then
     module.set = next(set) and set
     return
@@ -162,7 +178,7 @@ function M.capture(world, script, watch, module)
   for name, old in next, watch.before do
     if set[name] == nil and rawequal(rawget(globals, name), old) then module.seen[name] = old end
   end
-  if not world.plain then world.plain, world.assigner = setmetatable({}, weak), setmetatable({}, weak) end
+  if not world.plain then world.plain, world.assigner, world.evaluated = setmetatable({}, weak), setmetatable({}, weak), {} end
   world.plain[module] = true
   for name in gmatch(assigns, "[^ ]+") do
     local first = world.assigner[name] or module
@@ -174,6 +190,16 @@ function M.capture(world, script, watch, module)
   end
 end
 
+---Comes before Eval runs a script that assigns some globals.
+---@param world World
+---@param names string
+function M.expect(world, names)
+  for name in gmatch(names, "[^ ]+") do
+    M.account(world, name)
+    world.evaluated[name] = true
+  end
+end
+
 ---Follows a require. The functions of that module may set globals for the one that is loading.
 ---@param world World
 ---@param script Script
@@ -182,10 +208,8 @@ function M.note_use(world, script, module)
   local watch = own_watch(world)
   if not watch then return end
   extend(watch, world[1], script)
-  if module.set or module.required then
-    watch.required = watch.required or {}
-    table.insert(watch.required, module)
-  end
+  watch.required = watch.required or {}
+  table.insert(watch.required, module)
 end
 
 ---Returns the value that a plain module has for a global, by now.
@@ -214,37 +238,39 @@ function M.offer(module)
   return offer
 end
 
+---Makes a module the one that assigns a global, and the global its own function if it has one.
+---So what it does to that is seen, and is seen as its doing.
 ---@param world World
----@param module Module
----@param others table<string, any> the values that its own have stood in for
-local function leave(world, module, others, ...)
-  for name in next, module.contested do
-    M.account(world, name, module)
-    if others[name] ~= nil then
-      rawset(world[1], name, others[name] or nil)
-      world.known[name] = others[name] or nil
-    end
+---@param name string
+---@param module Module?
+local function hand_over(world, name, module)
+  M.account(world, name)
+  local own = module and module.set[name]
+  if type(own) == "function" then
+    rawset(world[1], name, own)
+    world.known[name] = own
   end
+  world.assigner[name] = module
+end
+
+---@param world World
+---@param before table<string, Module|false>
+local function leave(world, before, ...)
+  for name, module in next, before do hand_over(world, name, module or nil) end
   return ...
 end
 
----Calls a function of a module that has contested names. Meanwhile those globals are its own
----functions, so that what it does to them is seen, and is seen as its doing.
+---Calls a function of a module that has contested names. If that fails, they stay the module's.
 ---@param world World
 ---@param module Module
 ---@param f function
 function M.call(world, module, f, ...)
-  local globals, others = world[1], unset
+  local before = {}
   for name in next, module.contested do
-    M.account(world, name)
-    local own, value = module.set[name], rawget(globals, name)
-    if type(own) == "function" and own ~= value then
-      if others == unset then others = {} end
-      others[name], world.known[name] = value or false, own
-      rawset(globals, name, own)
-    end
+    before[name] = world.assigner[name] or false
+    hand_over(world, name, module)
   end
-  return leave(world, module, others, f(...))
+  return leave(world, before, f(...))
 end
 
 return M

@@ -31,20 +31,6 @@ function M.no_function(message, name, owner)
   host.no_function(message, name, candidates)
 end
 
----Returns the keys of the functions in a table, and of those in the tables in it.
----@param offer table
----@param inner boolean?
----@return table<string, true|table>
-local function functions_in(offer, inner)
-  local found = {}
-  for key, value in next, offer do
-    if type(key) == "string" and (type(value) == "function" or type(value) == "table") then
-      found[key] = inner or type(value) == "function" or functions_in(value, true)
-    end
-  end
-  return found
-end
-
 ---Returns what a module offers to sites: its table, or the globals that it defined.
 ---@param version Version
 ---@param name string|Script
@@ -59,24 +45,11 @@ function M.offer_of(version, name, anywhere)
     if name == script.name and not taken and not (module.names and module.names[name]) then
       modules.list(main, module, name) -- as require would
     end
-    local offer = type(module.value) == "table" and module.value or globals.offer(module)
-    module.had = module.had or functions_in(offer)
-    return offer, script.path, module
+    return type(module.value) == "table" and module.value or globals.offer(module), script.path, module
   end
   local value = anywhere and part("require").search(main, name)
   if type(value) ~= "table" then host.no_module(name) end
   return value, name
-end
-
----Reports whether a script has put a function in place since its module was loaded.
----@param module Module
----@param path string[]
----@param owner any
----@return boolean
-local function is_added(module, path, owner)
-  local had = module.had[path[1]]
-  if type(had) == "table" and path[2] then had = had[path[2]] end
-  return not had and (#path == 1 and module.seen or type(owner) == "table" and rawget(owner, path[#path])) and true or false
 end
 
 ---@param version Version
@@ -85,7 +58,7 @@ end
 ---@param self boolean
 ---@param fixed boolean whether the program, and not its input, names the module
 ---@param hook string? if each call is to look the function up, as a script would: the part for that
----@return function, true? added
+---@return function
 function M.invoker(version, name, path, self, fixed, hook)
   local offer, file, module = M.offer_of(version, name, fixed)
   local world, first, plain = version.main, path[1], module and module.seen
@@ -109,14 +82,14 @@ function M.invoker(version, name, path, self, fixed, hook)
       value = owner[key]
     end
     if type(value) == "function" then return value, owner end
+    if plain and rawequal(owner, offer) then owner = globals.offer(module) end -- as it is by now
     return M.callable(value) or M.no_function(string.format("%s has no function %q", file, table.concat(path, ".")), key, owner), owner
   end
 
   local f, owner = find()
-  local added = module and is_added(module, path, owner) or nil
   if not hook and not (plain and module.contested) then
-    if not self then return f, added end
-    return function(...) return f(owner, ...) end, added
+    if not self then return f end
+    return function(...) return f(owner, ...) end
   end
   local function call(...)
     if hook then f, owner = find() end
@@ -127,9 +100,9 @@ function M.invoker(version, name, path, self, fixed, hook)
     if self then return f(owner, ...) end
     return f(...)
   end
-  if not hook or self or path[2] then return call, added end
-  if not plain then return part(hook).field(offer, first, call), added end
-  return part(hook).global(world, first, function() return module.contested and call or (find()) end), added
+  if not hook or self or path[2] then return call end
+  if not plain then return part(hook).field(offer, first, call) end
+  return part(hook).global(world, first, function() return module.contested and call or (find()) end)
 end
 
 return M

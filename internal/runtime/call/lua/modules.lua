@@ -17,7 +17,6 @@ local worlds = part("worlds")
 ---@class Module A script that a world has loaded.
 ---@field value any what it returned
 ---@field names table<string, true>? those that package.loaded has had it under
----@field had table<string, true|table>? the functions that it offered at first; see invoke.lua
 
 local M = {}
 

@@ -73,9 +73,11 @@ end
 ---@param version Version
 ---@param instantiate fun(globals: table): function
 ---@param words string
+---@param globals fun(): string, string
 ---@return function
-function M.evaluator(version, _, _, instantiate, words)
+function M.evaluator(version, _, _, instantiate, words, globals)
   local main = worlds.main(version)
+  if main.plain then part("globals").expect(main, (globals())) end
   worlds.provide(main, worlds.needs_of(words))
   return instantiate(main[1])
 end
