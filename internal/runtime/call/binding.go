@@ -122,7 +122,7 @@ func (call *Invocation) resolveInvoke(b binding, given *Script) *engine.Ref {
 			call.Push(call.Strings(method.Path))
 			call.Push(call.Bool(method.Self))
 			call.Push(call.Bool(s.Module != ""))
-			if s.TakesFunction {
+			if call.Push(call.Bool(program.HasHooks())); s.TakesFunction {
 				call.Push(call.String(hooksFor(s)))
 			}
 		})

@@ -64,6 +64,14 @@ type file struct {
 var declared struct {
 	sync.Mutex
 	files []*file
+	hooks bool
+}
+
+// HasHooks reports whether any site takes its function's name.
+func HasHooks() bool {
+	declared.Lock()
+	defer declared.Unlock()
+	return declared.hooks
 }
 
 // Declare makes a file's declarations known. It has a result so that it can
@@ -78,6 +86,7 @@ func (p *Package) Declare(d Declarations) struct{} {
 	f := &file{pkg: p, Declarations: d}
 	runtime.Callers(2, f.caller[:])
 	declared.files = append(declared.files, f)
+	declared.hooks = declared.hooks || slices.ContainsFunc(d.Sites, func(s *Site) bool { return s.TakesFunction })
 	Types.Refresh()
 	return struct{}{}
 }

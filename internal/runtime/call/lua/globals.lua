@@ -21,6 +21,7 @@ local gmatch = string.gmatch
 ---@field set table<string, any>? the globals that it set, with false for one that it has removed
 ---@field seen table<string, any>? if it is plain: the globals that it names and did not set
 ---@field required Module[]? the modules that it required as it loaded
+---@field is_required true?
 ---@field computes true? whether it can assign a global that it does not name
 ---@field contested table<string, true>? if it is plain: the globals that its functions assign, and another's too
 
@@ -99,6 +100,8 @@ end
 ---@param name string
 ---@return table<Module, true>
 local function changers(world, name)
+  local only = not world.evaluated[name] and world.assigner[name]
+  if only and not only.is_required then return { [only] = true } end
   local assigners, able, having = world.evaluated[name] and {} or assigners_of(world, name), {}, {}
   for module in next, world.plain do
     walk(module, function(other) able[module] = able[module] or assigners[other] or not next(assigners) or nil end, {})
@@ -183,7 +186,7 @@ function M.capture(world, script, watch, module)
   for name in gmatch(assigns, "[^ ]+") do
     local first = world.assigner[name] or module
     world.assigner[name] = first
-    if first ~= module then
+    if first ~= module and (set[name] == nil or type(set[name]) == "function") then -- or it is data, which they share
       first.contested, module.contested = first.contested or {}, module.contested or {}
       first.contested[name], module.contested[name] = true, true
     end
@@ -208,7 +211,7 @@ function M.note_use(world, script, module)
   local watch = own_watch(world)
   if not watch then return end
   extend(watch, world[1], script)
-  watch.required = watch.required or {}
+  watch.required, module.is_required = watch.required or {}, true
   table.insert(watch.required, module)
 end
 

@@ -57,9 +57,10 @@ end
 ---@param path string[] the keys that lead to the function
 ---@param self boolean
 ---@param fixed boolean whether the program, and not its input, names the module
+---@param has_hooks boolean? whether any site needs to know which module assigns a global
 ---@param hook string? if each call is to look the function up, as a script would: the part for that
 ---@return function
-function M.invoker(version, name, path, self, fixed, hook)
+function M.invoker(version, name, path, self, fixed, has_hooks, hook)
   local offer, file, module = M.offer_of(version, name, fixed)
   local world, first, plain = version.main, path[1], module and module.seen
 
@@ -87,7 +88,7 @@ function M.invoker(version, name, path, self, fixed, hook)
   end
 
   local f, owner = find()
-  if not hook and not (plain and module.contested) then
+  if not hook and not (has_hooks and plain and module.contested) then
     if not self then return f end
     return function(...) return f(owner, ...) end
   end
