@@ -119,3 +119,12 @@ func TestReloadMissesOnlyAHookThatWasThereAtFirst(t *testing.T) {
 	scripts.set(files{"m.lua": complete(``), "p.lua": plugin})
 	succeeds(t, registry.Reload(t.Context()))
 }
+
+func TestCompiledScriptsFollowTheirHooksToo(t *testing.T) {
+	script(t, ``)
+	a, b := compiled(t, hooks("a", true)), compiled(t, hooks("b", true))
+	for _, want := range []string{"starts", "runs 12"} {
+		got(invokeScript(a, "step", "1", "2")).is(t, "a "+want)
+		got(invokeScript(b, "step", "1", "2")).is(t, "b "+want)
+	}
+}

@@ -155,7 +155,7 @@ func (call *Invocation) moduleOf(given *Script) *compiledModule {
 	if in.compiled[given.number] == nil {
 		module := &compiledModule{script: weak.Make(given), functions: map[binding]*engine.Ref{}}
 		call.Consult(call.Prelude("modules.unlisted"), &convert.Shallow,
-			func() { pushModule(&call.Cursor, given.compiled) },
+			func() { pushScript(&call.Cursor, given.compiled) },
 			func() { module.table = call.Keep(call.Next()) })
 		if in.compiled == nil {
 			in.compiled = map[uint64]*compiledModule{}

@@ -155,7 +155,7 @@ func (p *Probe) Origin(name string) (scripts.Origin, bool) {
 		return file, ok
 	}
 	for call := p.stack.top; call != nil; call = call.outer {
-		if s := call.script; s != nil && s.compiled.Path == name {
+		if s := call.script; s != nil && s.runner != nil && s.compiled.Path == name { // the text of Eval is not kept
 			return scripts.Origin{Script: s.compiled}, true
 		}
 	}

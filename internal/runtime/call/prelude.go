@@ -82,7 +82,7 @@ func init() {
 			"host": findHostFunction, "part": findPart, "export": findExport,
 			"no_module": raiseMissingModule, "no_function": raiseMissingFunction, "complain": raiseComplaint,
 			"call_id": findCallID, "begin_load": beginLoad, "end_load": endLoad,
-			"kept": findKept, "keep": keep, "on_unload": onUnload,
+			"own_globals": findOwnGlobals, "kept": findKept, "keep": keep, "on_unload": onUnload,
 		} {
 			functions[name] = convert.NewFunction(name, &convert.Shallow, run)
 		}
@@ -120,15 +120,14 @@ func pushScript(c *convert.Cursor, s *scripts.Script) {
 // finding names the Go functions that the prelude is given for one version or script.
 const finding = "require"
 
-// pushModule is pushScript, and then the function that tells which globals it assigns.
-func pushModule(c *convert.Cursor, s *scripts.Script) {
-	pushScript(c, s)
-	c.Push(c.Function(convert.NewTransient(finding, &convert.Shallow, func(c *convert.Cursor) {
-		defines, assigns := s.Globals()
-		c.Push(c.String(defines))
-		c.Push(c.String(assigns))
-	})))
+func pushGlobals(c *convert.Cursor, s *scripts.Script) {
+	defines, assigns := s.Globals()
+	c.Push(c.String(defines))
+	c.Push(c.String(assigns))
 }
+
+// findOwnGlobals is pushGlobals for the Script that the call was given.
+func findOwnGlobals(c *convert.Cursor) { pushGlobals(c, Of(c).stack.top.script.compiled) }
 
 // scriptFinder returns the prelude's Version.find. It holds the library, so that a function
 // which outlasts its version still requires that version's text.
@@ -138,7 +137,8 @@ func scriptFinder(library *scripts.Library) *convert.Function {
 		call := Of(c).stack.top
 		switch s, err := library.Find(call.stop, module, scripts.Lasting); {
 		case s != nil:
-			pushModule(c, s)
+			pushScript(c, s)
+			c.Push(c.Function(convert.NewTransient(finding, &convert.Shallow, func(c *convert.Cursor) { pushGlobals(c, s) })))
 		case err != nil:
 			call.noteRaised(raised{text: err.Error(), cause: err})
 			c.Push(call.stack.vm.lua.Nil())

@@ -95,7 +95,8 @@ func (r *Runner) evaluate(ctx context.Context, q *request, compiled *scripts.Scr
 		return Wrap(q.label, errSeveralVMs)
 	}
 	call, err := open(ctx, q, func(call *Invocation) *engine.Ref {
-		return call.find("runs.evaluator", func() { pushModule(&call.Cursor, compiled) })
+		call.script = &Script{compiled: compiled}
+		return call.find("runs.evaluator", func() { pushScript(&call.Cursor, compiled) })
 	})
 	if err != nil {
 		return err

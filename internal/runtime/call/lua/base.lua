@@ -29,6 +29,7 @@
 ---@field call_id fun(): integer
 ---@field begin_load fun(key: string, version: integer?) with a version for its set-up
 ---@field end_load fun(key: string, succeeded: boolean)
+---@field own_globals fun(): string, string as Script.globals, for the one that the call was given
 ---@field kept fun(name: string): table?
 ---@field keep fun(version: integer, name: string, t: table, found: boolean, upgrade: function?)
 ---@field on_unload fun(version: integer, f: function): boolean false if the version is over

@@ -21,8 +21,8 @@ local worlds = part("worlds")
 local M = {}
 
 ---@return Script
-function M.unlisted(path, name, instantiate, words, globals)
-  return { path = path, name = name, instantiate = instantiate, words = words, globals = globals, unlisted = true }
+function M.unlisted(path, name, instantiate, words)
+  return { path = path, name = name, instantiate = instantiate, words = words, globals = host.own_globals, unlisted = true }
 end
 
 ---@param version Version

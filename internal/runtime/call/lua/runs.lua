@@ -1,7 +1,7 @@
 -- Scripts that run whole: in fresh globals, as a config file, or for Eval.
 
 ---@type Primitives, Host, Part
-local engine, _, part = ...
+local engine, host, part = ...
 local worlds = part("worlds")
 local new_world, prepare = worlds.new, worlds.prepare
 
@@ -73,11 +73,10 @@ end
 ---@param version Version
 ---@param instantiate fun(globals: table): function
 ---@param words string
----@param globals fun(): string, string
 ---@return function
-function M.evaluator(version, _, _, instantiate, words, globals)
+function M.evaluator(version, _, _, instantiate, words)
   local main = worlds.main(version)
-  if main.plain then part("globals").expect(main, (globals())) end
+  if main.plain then part("globals").expect(main, (host.own_globals())) end
   worlds.provide(main, worlds.needs_of(words))
   return instantiate(main[1])
 end
