@@ -37,7 +37,7 @@ var luaSiteGreet = bridge.Site{Package: &luaPackage, Module: "greeter", Function
 //go:linkname Greet github.com/luaweave/luaweave/siteregistry_test.Greet.lua
 //go:linkname luaGreet github.com/luaweave/luaweave/siteregistry_test.Greet.lua
 func luaGreet(ctx context.Context, name string) (_ string, err error) {
-	call, err := bridge.Begin(ctx, &luaSiteGreet)
+	call, err := bridge.Begin(ctx, &luaSiteGreet, nil)
 	if call == nil {
 		return
 	}

@@ -60,7 +60,7 @@ var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "work", Function: "ad
 //go:linkname add github.com/luaweave/luaweave/bench/calls.add.lua
 //go:linkname luaAdd github.com/luaweave/luaweave/bench/calls.add.lua
 func luaAdd(a int, b int) (_ int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteAdd)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteAdd, nil)
 	if call == nil {
 		return
 	}
@@ -81,7 +81,7 @@ var luaSiteAddWithin = bridge.Site{Package: &luaPackage, Module: "work", Functio
 //go:linkname addWithin github.com/luaweave/luaweave/bench/calls.addWithin.lua
 //go:linkname luaAddWithin github.com/luaweave/luaweave/bench/calls.addWithin.lua
 func luaAddWithin(ctx context.Context, a int, b int) (_ int, err error) {
-	call, err := bridge.Begin(ctx, &luaSiteAddWithin)
+	call, err := bridge.Begin(ctx, &luaSiteAddWithin, nil)
 	if call == nil {
 		return
 	}
@@ -102,8 +102,7 @@ var luaSiteAddOn = bridge.Site{Package: &luaPackage, Module: "work", Function: "
 //go:linkname addOn github.com/luaweave/luaweave/bench/calls.addOn.lua
 //go:linkname luaAddOn github.com/luaweave/luaweave/bench/calls.addOn.lua
 func luaAddOn(in *siteregistry.Registry, a int, b int) (_ int, err error) {
-	to := bridge.Route(&bridge.Target{Site: &luaSiteAddOn}, in)
-	call, err := to.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteAddOn, in)
 	if call == nil {
 		return
 	}
@@ -124,7 +123,7 @@ var luaSiteFib = bridge.Site{Package: &luaPackage, Module: "work", Function: "fi
 //go:linkname fib github.com/luaweave/luaweave/bench/calls.fib.lua
 //go:linkname luaFib github.com/luaweave/luaweave/bench/calls.fib.lua
 func luaFib(ctx context.Context, n int) (_ int, err error) {
-	call, err := bridge.Begin(ctx, &luaSiteFib)
+	call, err := bridge.Begin(ctx, &luaSiteFib, nil)
 	if call == nil {
 		return
 	}
@@ -166,7 +165,7 @@ var luaSiteOrder = bridge.Site{Package: &luaPackage, Module: "work", Function: "
 //go:linkname order github.com/luaweave/luaweave/bench/calls.order.lua
 //go:linkname luaOrder github.com/luaweave/luaweave/bench/calls.order.lua
 func luaOrder(o Order) (_ Quote, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteOrder)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteOrder, nil)
 	if call == nil {
 		return
 	}
@@ -186,7 +185,7 @@ var luaSiteEcho = bridge.Site{Package: &luaPackage, Module: "work", Function: "e
 //go:linkname echo github.com/luaweave/luaweave/bench/calls.echo.lua
 //go:linkname luaEcho github.com/luaweave/luaweave/bench/calls.echo.lua
 func luaEcho(items []Item) (_ []Item, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteEcho)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteEcho, nil)
 	if call == nil {
 		return
 	}
@@ -206,7 +205,7 @@ var luaSiteSumWithExport = bridge.Site{Package: &luaPackage, Module: "work", Fun
 //go:linkname sumWithExport github.com/luaweave/luaweave/bench/calls.sumWithExport.lua
 //go:linkname luaSumWithExport github.com/luaweave/luaweave/bench/calls.sumWithExport.lua
 func luaSumWithExport(n int) (_ int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteSumWithExport)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteSumWithExport, nil)
 	if call == nil {
 		return
 	}
@@ -226,7 +225,7 @@ var luaSiteRunSum = bridge.Site{Package: &luaPackage, Module: "sum", Run: true, 
 //go:linkname runSum github.com/luaweave/luaweave/bench/calls.runSum.lua
 //go:linkname luaRunSum github.com/luaweave/luaweave/bench/calls.runSum.lua
 func luaRunSum(a int, b int) (_ int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteRunSum)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteRunSum, nil)
 	if call == nil {
 		return
 	}

@@ -31,7 +31,7 @@ var luaSiteWalkTest = bridge.Site{Package: &luaPackage, Module: "objects", Funct
 //go:linkname walk github.com/luaweave/luaweave/bench/calls.walk.lua
 //go:linkname luaWalkTest github.com/luaweave/luaweave/bench/calls.walk.lua
 func luaWalkTest(p *player, steps int) (_ int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteWalkTest)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteWalkTest, nil)
 	if call == nil {
 		return
 	}
@@ -52,7 +52,7 @@ var luaSiteWalkCopyTest = bridge.Site{Package: &luaPackage, Module: "objects", F
 //go:linkname walkCopy github.com/luaweave/luaweave/bench/calls.walkCopy.lua
 //go:linkname luaWalkCopyTest github.com/luaweave/luaweave/bench/calls.walkCopy.lua
 func luaWalkCopyTest(p struct{ Pos position }, steps int) (_ int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteWalkCopyTest)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteWalkCopyTest, nil)
 	if call == nil {
 		return
 	}
@@ -73,7 +73,7 @@ var luaSiteApplyTest = bridge.Site{Package: &luaPackage, Module: "objects", Func
 //go:linkname apply github.com/luaweave/luaweave/bench/calls.apply.lua
 //go:linkname luaApplyTest github.com/luaweave/luaweave/bench/calls.apply.lua
 func luaApplyTest(f func(int) int) (_ int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteApplyTest)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteApplyTest, nil)
 	if call == nil {
 		return
 	}
@@ -93,7 +93,7 @@ var luaSiteConstantTest = bridge.Site{Package: &luaPackage, Module: "objects", F
 //go:linkname constant github.com/luaweave/luaweave/bench/calls.constant.lua
 //go:linkname luaConstantTest github.com/luaweave/luaweave/bench/calls.constant.lua
 func luaConstantTest(n int) (_ func() int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteConstantTest)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteConstantTest, nil)
 	if call == nil {
 		return
 	}
@@ -113,7 +113,7 @@ var luaSiteSameCountsTest = bridge.Site{Package: &luaPackage, Module: "objects",
 //go:linkname sameCounts github.com/luaweave/luaweave/bench/calls.sameCounts.lua
 //go:linkname luaSameCountsTest github.com/luaweave/luaweave/bench/calls.sameCounts.lua
 func luaSameCountsTest(counts map[string]int) (_ map[string]int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteSameCountsTest)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteSameCountsTest, nil)
 	if call == nil {
 		return
 	}
@@ -133,7 +133,7 @@ var luaSiteQuestTest = bridge.Site{Package: &luaPackage, Module: "quests", Funct
 //go:linkname quest github.com/luaweave/luaweave/bench/calls.quest.lua
 //go:linkname luaQuestTest github.com/luaweave/luaweave/bench/calls.quest.lua
 func luaQuestTest(wait func() bool) (err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteQuestTest)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteQuestTest, nil)
 	if call == nil {
 		return
 	}
@@ -151,7 +151,7 @@ var luaSiteReportTest = bridge.Site{Package: &luaPackage, Module: "quests", Func
 //go:linkname report github.com/luaweave/luaweave/bench/calls.report.lua
 //go:linkname luaReportTest github.com/luaweave/luaweave/bench/calls.report.lua
 func luaReportTest(stall time.Duration) (err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteReportTest)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteReportTest, nil)
 	if call == nil {
 		return
 	}

@@ -48,8 +48,7 @@ var luaSiteJoin = bridge.Site{Package: &luaPackage, Module: "room", Function: "j
 //go:linkname Join github.com/luaweave/luaweave/examples/arena.Join.lua
 //go:linkname luaJoin github.com/luaweave/luaweave/examples/arena.Join.lua
 func luaJoin(ctx context.Context, room *siteregistry.Registry, client *Client) (_ bool, err error) {
-	to := bridge.Route(&bridge.Target{Site: &luaSiteJoin}, room)
-	call, err := to.Begin(ctx)
+	call, err := bridge.Begin(ctx, &luaSiteJoin, room)
 	if call == nil {
 		return
 	}
@@ -69,8 +68,7 @@ var luaSitePlay = bridge.Site{Package: &luaPackage, Module: "room", Function: "p
 //go:linkname Play github.com/luaweave/luaweave/examples/arena.Play.lua
 //go:linkname luaPlay github.com/luaweave/luaweave/examples/arena.Play.lua
 func luaPlay(ctx context.Context, room *siteregistry.Registry, name string, line string) (err error) {
-	to := bridge.Route(&bridge.Target{Site: &luaSitePlay}, room)
-	call, err := to.Begin(ctx)
+	call, err := bridge.Begin(ctx, &luaSitePlay, room)
 	if call == nil {
 		return
 	}
@@ -89,8 +87,7 @@ var luaSiteLeave = bridge.Site{Package: &luaPackage, Module: "room", Function: "
 //go:linkname Leave github.com/luaweave/luaweave/examples/arena.Leave.lua
 //go:linkname luaLeave github.com/luaweave/luaweave/examples/arena.Leave.lua
 func luaLeave(ctx context.Context, room *siteregistry.Registry, name string) (err error) {
-	to := bridge.Route(&bridge.Target{Site: &luaSiteLeave}, room)
-	call, err := to.Begin(ctx)
+	call, err := bridge.Begin(ctx, &luaSiteLeave, room)
 	if call == nil {
 		return
 	}

@@ -33,7 +33,7 @@ var luaSiteDiscount = bridge.Site{Package: &luaPackage, Module: "pricing", Funct
 //go:linkname Discount github.com/luaweave/luaweave/examples/pricing.Discount.lua
 //go:linkname luaDiscount github.com/luaweave/luaweave/examples/pricing.Discount.lua
 func luaDiscount(ctx context.Context, o Order) (_ Quote, err error) {
-	call, err := bridge.Begin(ctx, &luaSiteDiscount)
+	call, err := bridge.Begin(ctx, &luaSiteDiscount, nil)
 	if call == nil {
 		return
 	}

@@ -176,7 +176,7 @@ var luaSiteCallNumber = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //go:linkname callNumber github.com/luaweave/luaweave/internal/suite.callNumber.lua
 //go:linkname luaCallNumber github.com/luaweave/luaweave/internal/suite.callNumber.lua
 func luaCallNumber(arg1 json.Number) (_ json.Number, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteCallNumber)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteCallNumber, nil)
 	if call_ == nil {
 		return
 	}
@@ -196,7 +196,7 @@ var luaSiteToEvent = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toEvent github.com/luaweave/luaweave/internal/suite.toEvent.lua
 //go:linkname luaToEvent github.com/luaweave/luaweave/internal/suite.toEvent.lua
 func luaToEvent(v event) (_ event, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEvent)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEvent, nil)
 	if call_ == nil {
 		return
 	}
@@ -216,7 +216,7 @@ var luaSiteVariadic = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname variadic github.com/luaweave/luaweave/internal/suite.variadic.lua
 //go:linkname luaVariadic github.com/luaweave/luaweave/internal/suite.variadic.lua
 func luaVariadic(first string, rest ...*int) (_ int, _ string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteVariadic)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteVariadic, nil)
 	if call_ == nil {
 		return
 	}
@@ -239,7 +239,7 @@ var luaSiteToStep = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toStep github.com/luaweave/luaweave/internal/suite.toStep.lua
 //go:linkname luaToStep github.com/luaweave/luaweave/internal/suite.toStep.lua
 func luaToStep(inner func(int) int) (_ step, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToStep)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToStep, nil)
 	if call_ == nil {
 		return
 	}
@@ -259,7 +259,7 @@ var luaSiteToRunner = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toRunner github.com/luaweave/luaweave/internal/suite.toRunner.lua
 //go:linkname luaToRunner github.com/luaweave/luaweave/internal/suite.toRunner.lua
 func luaToRunner() (_ func(func()) int, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRunner)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRunner, nil)
 	if call_ == nil {
 		return
 	}
@@ -278,7 +278,7 @@ var luaSiteNewCaller = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname newCaller github.com/luaweave/luaweave/internal/suite.newCaller.lua
 //go:linkname luaNewCaller github.com/luaweave/luaweave/internal/suite.newCaller.lua
 func luaNewCaller() (_ caller, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNewCaller)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNewCaller, nil)
 	if call_ == nil {
 		return
 	}
@@ -393,7 +393,7 @@ var luaSiteRaising = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname raising github.com/luaweave/luaweave/internal/suite.raising.lua
 //go:linkname luaRaising github.com/luaweave/luaweave/internal/suite.raising.lua
 func luaRaising() (_ *string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteRaising)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteRaising, nil)
 	if call_ == nil {
 		return
 	}
@@ -412,7 +412,7 @@ var luaSiteToEditorPlugin = bridge.Site{Package: &luaPackage, Module: "m", Funct
 //go:linkname toEditorPlugin github.com/luaweave/luaweave/internal/suite.toEditorPlugin.lua
 //go:linkname luaToEditorPlugin github.com/luaweave/luaweave/internal/suite.toEditorPlugin.lua
 func luaToEditorPlugin() (_ editorPlugin, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEditorPlugin)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEditorPlugin, nil)
 	if call_ == nil {
 		return
 	}
@@ -476,7 +476,7 @@ var luaSiteOnlyError = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname onlyError github.com/luaweave/luaweave/internal/suite.onlyError.lua
 //go:linkname luaOnlyError github.com/luaweave/luaweave/internal/suite.onlyError.lua
 func luaOnlyError() (err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteOnlyError)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteOnlyError, nil)
 	if call_ == nil {
 		return
 	}
@@ -492,7 +492,7 @@ var luaSiteTwoInts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname twoInts github.com/luaweave/luaweave/internal/suite.twoInts.lua
 //go:linkname luaTwoInts github.com/luaweave/luaweave/internal/suite.twoInts.lua
 func luaTwoInts() (_ int, _ int, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteTwoInts)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteTwoInts, nil)
 	if call_ == nil {
 		return
 	}
@@ -513,7 +513,7 @@ var luaSiteVerdict = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname verdict github.com/luaweave/luaweave/internal/suite.verdict.lua
 //go:linkname luaVerdict github.com/luaweave/luaweave/internal/suite.verdict.lua
 func luaVerdict() (_ bool, _ string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteVerdict)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteVerdict, nil)
 	if call_ == nil {
 		return
 	}
@@ -651,7 +651,7 @@ var luaSiteNextTurn = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname nextTurn github.com/luaweave/luaweave/internal/suite.nextTurn.lua
 //go:linkname luaNextTurn github.com/luaweave/luaweave/internal/suite.nextTurn.lua
 func luaNextTurn(arg1 turn) (_ turn, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNextTurn)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNextTurn, nil)
 	if call_ == nil {
 		return
 	}
@@ -671,7 +671,7 @@ var luaSiteToRaw = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname toRaw github.com/luaweave/luaweave/internal/suite.toRaw.lua
 //go:linkname luaToRaw github.com/luaweave/luaweave/internal/suite.toRaw.lua
 func luaToRaw(arg1 json.RawMessage) (_ json.RawMessage, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRaw)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRaw, nil)
 	if call_ == nil {
 		return
 	}
@@ -691,7 +691,7 @@ var luaSiteToMemo = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toMemo github.com/luaweave/luaweave/internal/suite.toMemo.lua
 //go:linkname luaToMemo github.com/luaweave/luaweave/internal/suite.toMemo.lua
 func luaToMemo(arg1 memo) (_ memo, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToMemo)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToMemo, nil)
 	if call_ == nil {
 		return
 	}
@@ -711,7 +711,7 @@ var luaSiteToPlugin = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toPlugin github.com/luaweave/luaweave/internal/suite.toPlugin.lua
 //go:linkname luaToPlugin github.com/luaweave/luaweave/internal/suite.toPlugin.lua
 func luaToPlugin(p plugin) (_ plugin, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToPlugin)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToPlugin, nil)
 	if call_ == nil {
 		return
 	}
@@ -769,7 +769,7 @@ var luaSiteShowManifest = bridge.Site{Package: &luaPackage, Module: "m", Functio
 //go:linkname showManifest github.com/luaweave/luaweave/internal/suite.showManifest.lua
 //go:linkname luaShowManifest github.com/luaweave/luaweave/internal/suite.showManifest.lua
 func luaShowManifest(m manifest, cart *shop.Cart) (_ any, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteShowManifest)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteShowManifest, nil)
 	if call_ == nil {
 		return
 	}
@@ -790,7 +790,7 @@ var luaSiteAdmit = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname admit github.com/luaweave/luaweave/internal/suite.admit.lua
 //go:linkname luaAdmit github.com/luaweave/luaweave/internal/suite.admit.lua
 func luaAdmit(arg1 []manifest) (_ []manifest, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteAdmit)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteAdmit, nil)
 	if call_ == nil {
 		return
 	}
@@ -810,7 +810,7 @@ var luaSiteStrictRecords = bridge.Site{Package: &luaPackage, Module: "m", Functi
 //go:linkname strictRecords github.com/luaweave/luaweave/internal/suite.strictRecords.lua
 //go:linkname luaStrictRecords github.com/luaweave/luaweave/internal/suite.strictRecords.lua
 func luaStrictRecords() (_ map[string][]record, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteStrictRecords)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteStrictRecords, nil)
 	if call_ == nil {
 		return
 	}
@@ -829,7 +829,7 @@ var luaSiteAdd = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname add github.com/luaweave/luaweave/internal/suite.add.lua
 //go:linkname luaAdd github.com/luaweave/luaweave/internal/suite.add.lua
 func luaAdd(a int, b int) (_ int) {
-	call_ := bridge.Must(bridge.Begin(bridge.NoContext, &luaSiteAdd))
+	call_ := bridge.Must(bridge.Begin(bridge.NoContext, &luaSiteAdd, nil))
 	if call_ == nil {
 		return
 	}
@@ -850,7 +850,7 @@ var luaSiteSparse = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname sparse github.com/luaweave/luaweave/internal/suite.sparse.lua
 //go:linkname luaSparse github.com/luaweave/luaweave/internal/suite.sparse.lua
 func luaSparse(m map[int]string) (_ map[int]string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteSparse)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteSparse, nil)
 	if call_ == nil {
 		return
 	}
@@ -937,7 +937,7 @@ var luaSiteNestedFunction = bridge.Site{Package: &luaPackage, Module: "m", Funct
 //go:linkname nestedFunction github.com/luaweave/luaweave/internal/suite.nestedFunction.lua
 //go:linkname luaNestedFunction github.com/luaweave/luaweave/internal/suite.nestedFunction.lua
 func luaNestedFunction() (_ string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNestedFunction)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNestedFunction, nil)
 	if call_ == nil {
 		return
 	}
@@ -956,7 +956,7 @@ var luaSiteSelfFunction = bridge.Site{Package: &luaPackage, Module: "m", Functio
 //go:linkname selfFunction github.com/luaweave/luaweave/internal/suite.selfFunction.lua
 //go:linkname luaSelfFunction github.com/luaweave/luaweave/internal/suite.selfFunction.lua
 func luaSelfFunction(n int) (_ int, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteSelfFunction)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteSelfFunction, nil)
 	if call_ == nil {
 		return
 	}
@@ -976,7 +976,7 @@ var luaSiteNestedSelf = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //go:linkname nestedSelf github.com/luaweave/luaweave/internal/suite.nestedSelf.lua
 //go:linkname luaNestedSelf github.com/luaweave/luaweave/internal/suite.nestedSelf.lua
 func luaNestedSelf() (_ string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNestedSelf)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteNestedSelf, nil)
 	if call_ == nil {
 		return
 	}
@@ -995,7 +995,7 @@ var luaSiteByPath = bridge.Site{Package: &luaPackage, Module: "m.lua", Function:
 //go:linkname byPath github.com/luaweave/luaweave/internal/suite.byPath.lua
 //go:linkname luaByPath github.com/luaweave/luaweave/internal/suite.byPath.lua
 func luaByPath() (_ int, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteByPath)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteByPath, nil)
 	if call_ == nil {
 		return
 	}
@@ -1058,7 +1058,7 @@ var luaSiteWithCart = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname withCart github.com/luaweave/luaweave/internal/suite.withCart.lua
 //go:linkname luaWithCart github.com/luaweave/luaweave/internal/suite.withCart.lua
 func luaWithCart(a *shop.Cart, b *shop.Cart) (_ *shop.Cart, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithCart)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithCart, nil)
 	if call_ == nil {
 		return
 	}
@@ -1079,7 +1079,7 @@ var luaSiteWithItem = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname withItem github.com/luaweave/luaweave/internal/suite.withItem.lua
 //go:linkname luaWithItem github.com/luaweave/luaweave/internal/suite.withItem.lua
 func luaWithItem(item shop.Item) (_ shop.Item, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithItem)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithItem, nil)
 	if call_ == nil {
 		return
 	}
@@ -1099,7 +1099,7 @@ var luaSiteMeasure = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname measure github.com/luaweave/luaweave/internal/suite.measure.lua
 //go:linkname luaMeasure github.com/luaweave/luaweave/internal/suite.measure.lua
 func luaMeasure(doc bridge.Reflected) (_ meters, _ label, _ json.RawMessage, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteMeasure)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteMeasure, nil)
 	if call_ == nil {
 		return
 	}
@@ -1123,7 +1123,7 @@ var luaSiteToEverything = bridge.Site{Package: &luaPackage, Module: "m", Functio
 //go:linkname toEverything github.com/luaweave/luaweave/internal/suite.toEverything.lua
 //go:linkname luaToEverything github.com/luaweave/luaweave/internal/suite.toEverything.lua
 func luaToEverything(v everything) (_ everything, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEverything)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToEverything, nil)
 	if call_ == nil {
 		return
 	}
@@ -1143,7 +1143,7 @@ var luaSiteWithObject = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //go:linkname withObject github.com/luaweave/luaweave/internal/suite.withObject.lua
 //go:linkname luaWithObject github.com/luaweave/luaweave/internal/suite.withObject.lua
 func luaWithObject(o bridge.Reflected) (_ bridge.Reflected, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithObject)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteWithObject, nil)
 	if call_ == nil {
 		return
 	}
@@ -1208,7 +1208,7 @@ var luaSiteRunFixed = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname runFixed github.com/luaweave/luaweave/internal/suite.runFixed.lua
 //go:linkname luaRunFixed github.com/luaweave/luaweave/internal/suite.runFixed.lua
 func luaRunFixed() (_ string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteRunFixed)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteRunFixed, nil)
 	if call_ == nil {
 		return
 	}
@@ -1247,7 +1247,7 @@ var luaSiteToInt = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname toInt github.com/luaweave/luaweave/internal/suite.toInt.lua
 //go:linkname luaToInt github.com/luaweave/luaweave/internal/suite.toInt.lua
 func luaToInt(v int) (_ int, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInt)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInt, nil)
 	if call_ == nil {
 		return
 	}
@@ -1267,7 +1267,7 @@ var luaSiteToInt64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toInt64 github.com/luaweave/luaweave/internal/suite.toInt64.lua
 //go:linkname luaToInt64 github.com/luaweave/luaweave/internal/suite.toInt64.lua
 func luaToInt64(v int64) (_ int64, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInt64)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInt64, nil)
 	if call_ == nil {
 		return
 	}
@@ -1287,7 +1287,7 @@ var luaSiteToUint64 = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toUint64 github.com/luaweave/luaweave/internal/suite.toUint64.lua
 //go:linkname luaToUint64 github.com/luaweave/luaweave/internal/suite.toUint64.lua
 func luaToUint64(v uint64) (_ uint64, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToUint64)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToUint64, nil)
 	if call_ == nil {
 		return
 	}
@@ -1307,7 +1307,7 @@ var luaSiteToUint8 = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toUint8 github.com/luaweave/luaweave/internal/suite.toUint8.lua
 //go:linkname luaToUint8 github.com/luaweave/luaweave/internal/suite.toUint8.lua
 func luaToUint8() (_ uint8, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToUint8)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToUint8, nil)
 	if call_ == nil {
 		return
 	}
@@ -1326,7 +1326,7 @@ var luaSiteToFloat32 = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname toFloat32 github.com/luaweave/luaweave/internal/suite.toFloat32.lua
 //go:linkname luaToFloat32 github.com/luaweave/luaweave/internal/suite.toFloat32.lua
 func luaToFloat32() (_ float32, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFloat32)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFloat32, nil)
 	if call_ == nil {
 		return
 	}
@@ -1345,7 +1345,7 @@ var luaSiteToFloat64 = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname toFloat64 github.com/luaweave/luaweave/internal/suite.toFloat64.lua
 //go:linkname luaToFloat64 github.com/luaweave/luaweave/internal/suite.toFloat64.lua
 func luaToFloat64(v float64) (_ float64, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFloat64)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFloat64, nil)
 	if call_ == nil {
 		return
 	}
@@ -1365,7 +1365,7 @@ var luaSiteToBool = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toBool github.com/luaweave/luaweave/internal/suite.toBool.lua
 //go:linkname luaToBool github.com/luaweave/luaweave/internal/suite.toBool.lua
 func luaToBool(v bool) (_ bool, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToBool)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToBool, nil)
 	if call_ == nil {
 		return
 	}
@@ -1385,7 +1385,7 @@ var luaSiteToString = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toString github.com/luaweave/luaweave/internal/suite.toString.lua
 //go:linkname luaToString github.com/luaweave/luaweave/internal/suite.toString.lua
 func luaToString(v string) (_ string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToString)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToString, nil)
 	if call_ == nil {
 		return
 	}
@@ -1405,7 +1405,7 @@ var luaSiteToBytes = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toBytes github.com/luaweave/luaweave/internal/suite.toBytes.lua
 //go:linkname luaToBytes github.com/luaweave/luaweave/internal/suite.toBytes.lua
 func luaToBytes(v []byte) (_ []byte, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToBytes)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToBytes, nil)
 	if call_ == nil {
 		return
 	}
@@ -1449,7 +1449,7 @@ var luaSiteToInts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toInts github.com/luaweave/luaweave/internal/suite.toInts.lua
 //go:linkname luaToInts github.com/luaweave/luaweave/internal/suite.toInts.lua
 func luaToInts(v []int) (_ []int, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInts)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToInts, nil)
 	if call_ == nil {
 		return
 	}
@@ -1469,7 +1469,7 @@ var luaSiteToPointers = bridge.Site{Package: &luaPackage, Module: "m", Function:
 //go:linkname toPointers github.com/luaweave/luaweave/internal/suite.toPointers.lua
 //go:linkname luaToPointers github.com/luaweave/luaweave/internal/suite.toPointers.lua
 func luaToPointers(v []*int) (_ []*int, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToPointers)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToPointers, nil)
 	if call_ == nil {
 		return
 	}
@@ -1489,7 +1489,7 @@ var luaSiteToArray = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toArray github.com/luaweave/luaweave/internal/suite.toArray.lua
 //go:linkname luaToArray github.com/luaweave/luaweave/internal/suite.toArray.lua
 func luaToArray(v [2]string) (_ [2]string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToArray)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToArray, nil)
 	if call_ == nil {
 		return
 	}
@@ -1509,7 +1509,7 @@ var luaSiteToMap = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname toMap github.com/luaweave/luaweave/internal/suite.toMap.lua
 //go:linkname luaToMap github.com/luaweave/luaweave/internal/suite.toMap.lua
 func luaToMap(v map[string]*int) (_ map[string]*int, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToMap)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToMap, nil)
 	if call_ == nil {
 		return
 	}
@@ -1529,7 +1529,7 @@ var luaSiteToHosts = bridge.Site{Package: &luaPackage, Module: "m", Function: "f
 //go:linkname toHosts github.com/luaweave/luaweave/internal/suite.toHosts.lua
 //go:linkname luaToHosts github.com/luaweave/luaweave/internal/suite.toHosts.lua
 func luaToHosts(v map[netip.Addr]int64) (_ map[netip.Addr]int64, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToHosts)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToHosts, nil)
 	if call_ == nil {
 		return
 	}
@@ -1549,7 +1549,7 @@ var luaSiteByID = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"}
 //go:linkname byID github.com/luaweave/luaweave/internal/suite.byID.lua
 //go:linkname luaByID github.com/luaweave/luaweave/internal/suite.byID.lua
 func luaByID(v map[uint64]bool) (_ map[uint64]bool, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteByID)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteByID, nil)
 	if call_ == nil {
 		return
 	}
@@ -1569,7 +1569,7 @@ var luaSiteToRecord = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toRecord github.com/luaweave/luaweave/internal/suite.toRecord.lua
 //go:linkname luaToRecord github.com/luaweave/luaweave/internal/suite.toRecord.lua
 func luaToRecord(v record) (_ record, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRecord)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToRecord, nil)
 	if call_ == nil {
 		return
 	}
@@ -1589,7 +1589,7 @@ var luaSiteKeysOf = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname keysOf github.com/luaweave/luaweave/internal/suite.keysOf.lua
 //go:linkname luaKeysOf github.com/luaweave/luaweave/internal/suite.keysOf.lua
 func luaKeysOf(v record) (_ string, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteKeysOf)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteKeysOf, nil)
 	if call_ == nil {
 		return
 	}
@@ -1609,7 +1609,7 @@ var luaSiteToStrict = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toStrict github.com/luaweave/luaweave/internal/suite.toStrict.lua
 //go:linkname luaToStrict github.com/luaweave/luaweave/internal/suite.toStrict.lua
 func luaToStrict() (_ *strict, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToStrict)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToStrict, nil)
 	if call_ == nil {
 		return
 	}
@@ -1628,7 +1628,7 @@ var luaSiteToTree = bridge.Site{Package: &luaPackage, Module: "m", Function: "f"
 //go:linkname toTree github.com/luaweave/luaweave/internal/suite.toTree.lua
 //go:linkname luaToTree github.com/luaweave/luaweave/internal/suite.toTree.lua
 func luaToTree(v *tree[cents]) (_ *tree[cents], err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToTree)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToTree, nil)
 	if call_ == nil {
 		return
 	}
@@ -1648,7 +1648,7 @@ var luaSiteToNested = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toNested github.com/luaweave/luaweave/internal/suite.toNested.lua
 //go:linkname luaToNested github.com/luaweave/luaweave/internal/suite.toNested.lua
 func luaToNested(v nested) (_ nested, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToNested)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToNested, nil)
 	if call_ == nil {
 		return
 	}
@@ -1668,7 +1668,7 @@ var luaSiteToFlight = bridge.Site{Package: &luaPackage, Module: "m", Function: "
 //go:linkname toFlight github.com/luaweave/luaweave/internal/suite.toFlight.lua
 //go:linkname luaToFlight github.com/luaweave/luaweave/internal/suite.toFlight.lua
 func luaToFlight() (_ flight, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFlight)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToFlight, nil)
 	if call_ == nil {
 		return
 	}
@@ -1687,7 +1687,7 @@ var luaSiteToGreeter = bridge.Site{Package: &luaPackage, Module: "m", Function: 
 //go:linkname toGreeter github.com/luaweave/luaweave/internal/suite.toGreeter.lua
 //go:linkname luaToGreeter github.com/luaweave/luaweave/internal/suite.toGreeter.lua
 func luaToGreeter() (_ greeter, err error) {
-	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToGreeter)
+	call_, err := bridge.Begin(bridge.NoContext, &luaSiteToGreeter, nil)
 	if call_ == nil {
 		return
 	}

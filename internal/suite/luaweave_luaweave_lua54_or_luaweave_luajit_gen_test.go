@@ -52,7 +52,7 @@ var luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest = bridge.Site{Package: &lu
 //go:linkname callUntil github.com/luaweave/luaweave/internal/suite.callUntil.lua
 //go:linkname luaCallUntilLuaweaveLua54OrLuaweaveLuajitTest github.com/luaweave/luaweave/internal/suite.callUntil.lua
 func luaCallUntilLuaweaveLua54OrLuaweaveLuajitTest(ctx context.Context) (err error) {
-	call_, err := bridge.Begin(ctx, &luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest)
+	call_, err := bridge.Begin(ctx, &luaSiteCallUntilLuaweaveLua54OrLuaweaveLuajitTest, nil)
 	if call_ == nil {
 		return
 	}

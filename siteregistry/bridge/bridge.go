@@ -81,8 +81,10 @@ func DeclareHotfixes(d Hotfixes) struct{} { return hotfix.Declare(d) }
 // context.Background, it lets a nested call have that of the call around it.
 var NoContext context.Context
 
-// Begin opens the call of a site that needs nothing from its parameters.
-func Begin(ctx context.Context, s *Site) (*call.Invocation, error) { return registry.Begin(ctx, s) }
+// Begin opens the call of a site that needs at most a registry from its parameters.
+func Begin(ctx context.Context, s *Site, parameter *siteregistry.Registry) (*call.Invocation, error) {
+	return registry.Begin(ctx, s, (*Registry)(parameter))
+}
 
 // Route gives the target of any other site its registry, which may be a parameter.
 func Route(to *Target, parameter *siteregistry.Registry) *Target {

@@ -69,7 +69,7 @@ func (f *file) callBody(c call) {
 	}
 	begin := to + ".Begin(" + ctx + ")"
 	if to == "" {
-		begin = f.sprintf("@Begin(%s, &%s)", ctx, c.site)
+		begin = f.sprintf("@Begin(%s, &%s, %s)", ctx, c.site, cmp.Or(c.registry, "nil"))
 	}
 	switch {
 	case c.Err:
@@ -100,7 +100,7 @@ func (f *file) callBody(c call) {
 }
 
 // target returns the expression for a call's target, having written any statements that
-// it needs. It returns "" for a site that needs nothing from its parameters.
+// it needs. It returns "" for a site that needs at most a registry from its parameters.
 func (f *file) target(c call) string {
 	var near []string
 	for i, n := range c.Params {
@@ -109,7 +109,7 @@ func (f *file) target(c call) string {
 		}
 	}
 	switch {
-	case c.site != "" && c.fields+c.registry == "" && near == nil && !c.Iter:
+	case c.site != "" && c.fields == "" && near == nil && !c.Iter:
 		return ""
 	case c.site != "":
 		f.line("$to := @Route(&@Target{Site: &%s%s}, %s)", c.site, c.fields, cmp.Or(c.registry, "nil"))

@@ -77,8 +77,8 @@ func (r *Runner) EnterQuickly(ctx context.Context, owner Owner, s *program.Site)
 			return nil
 		}
 	}
-	v, id := current.group.vms[0], pool.ID(me<<depthBits)
-	if r.config.VMs > 1 {
+	v, id := current.only, pool.ID(me<<depthBits)
+	if v == nil {
 		v = current.group.idleVM(id)
 	}
 	if v == nil || !v.lock.TryTake(id) {

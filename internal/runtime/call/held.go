@@ -60,7 +60,7 @@ func (h *held) enter(ctx context.Context, label Label, in *instance, given *held
 	if given.isTable() && ctx != nil {
 		giver = nil // others may hold the same table, so its methods that take a context go by that alone
 	}
-	if v := h.instance.vm; giver == nil && (in == nil || in.version == v.runner.Current()) && len(v.group.vms) == 1 {
+	if v := h.instance.vm; giver == nil && (in == nil || in.version == v.runner.Current()) && h.instance.version.only != nil {
 		if call := v.runner.EnterQuickly(ctx, h.owner, nil); call != nil && call.stack.vm == v && (in == nil || in == call.instance) {
 			call.name(label)
 			call.scope = h.scope

@@ -112,7 +112,14 @@ func (call *Invocation) End(err *error) {
 		call.CloseFrames()
 	}
 	if v.lua.End(); call.quick && failure == nil {
-		call.pop()
+		if s := call.stack; s.used || call.published || call.timeout.due != 0 || call.raised != nil {
+			call.pop()
+		} else { // what is left of pop
+			if call.Reset(); call.ctx != nil {
+				call.ctx, call.stop = nil, nil
+			}
+			call.fork, call.instance, call.state, s.top = nil, nil, state{}, call.outer
+		}
 		v.finish()
 		return
 	}

@@ -45,7 +45,7 @@ type tally struct {
 }
 
 //go:norace
-func (v *VM) countQuickCall() { v.runner.tallies[v.index].calls++ }
+func (v *VM) countQuickCall() { v.tally.calls++ }
 
 //go:norace
 func (r *Runner) quickCalls() (n uint64) {

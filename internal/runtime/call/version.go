@@ -19,6 +19,7 @@ type Version struct {
 
 	id    uint64
 	group *group
+	only  *VM          // of the group, if it has no other
 	stage atomic.Int32 // changes under the runner's lock
 
 	mu sync.Mutex
@@ -64,6 +65,9 @@ func (r *Runner) newVersion(library *scripts.Library, g *group, size int) *Versi
 			on := newVM(r, v.group)
 			v.group.vms, v.group.locks = append(v.group.vms, on), append(v.group.locks, &on.lock)
 		}
+	}
+	if len(v.group.vms) == 1 {
+		v.only = v.group.vms[0]
 	}
 	return v
 }

@@ -19,6 +19,7 @@ type VM struct {
 	lock   pool.Lock
 	due    atomic.Bool // a version has begun or ended, or a failure is to be reported
 	runner *Runner
+	tally  *tally
 	group  *group
 	index  int                       // in the group
 	life   pool.Lock                 // held until its Lua state is closed, and its failures are reported
@@ -57,7 +58,7 @@ type VM struct {
 var vmNumbers atomic.Uint64
 
 func newVM(r *Runner, g *group) *VM {
-	v := &VM{runner: r, group: g, index: len(g.vms), number: vmNumbers.Add(1)}
+	v := &VM{runner: r, group: g, index: len(g.vms), tally: &r.tallies[len(g.vms)], number: vmNumbers.Add(1)}
 	v.stack, v.lock.Watcher = v.newStack(), (*watcher)(v)
 	v.epoch.Store(1)
 	return v

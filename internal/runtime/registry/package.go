@@ -57,18 +57,31 @@ func OfFolder(dir string) (*Registry, error) {
 	return nil, errNil(p)
 }
 
-// Begin is [call.Target.Begin] for a site that needs nothing from its parameters.
-func Begin(ctx context.Context, s *program.Site) (*call.Invocation, error) {
+// Begin is [call.Target.Begin] for a fixed site, which needs at most a registry from its parameters.
+func Begin(ctx context.Context, s *program.Site, parameter *Registry) (*call.Invocation, error) {
 	r, _ := s.Package.Private.Load().(*Registry) // Of, spelt out
 	if get := s.Package.Registry.Get; get != nil {
 		r = get().(*Registry)
+	}
+	if s.TakesRegistry {
+		r = parameter.below(r)
 	}
 	if r != nil && r.core != nil {
 		if begun := r.core.runner.EnterQuickly(ctx, r, s); begun != nil {
 			return begun, nil
 		}
 	}
-	return Route(&call.Target{Site: s}, nil).Begin(ctx)
+	return Route(&call.Target{Site: s}, parameter).Begin(ctx)
+}
+
+// below returns r if it is the other registry or a fork of it, at any remove, and else nil.
+func (r *Registry) below(other *Registry) *Registry {
+	for above := r; above != nil; above = above.parent {
+		if above == other {
+			return r
+		}
+	}
+	return nil
 }
 
 // Route gives a site's target its registry: the package's, or else the parameter if it has one.
@@ -85,7 +98,7 @@ func Route(t *call.Target, parameter *Registry) *call.Target {
 		t.On(nil, nil, errors.New("the registry parameter is nil; pass the package's registry, or a fork of it"))
 	case r == own && r.core == nil:
 		t.On(nil, nil, errZero)
-	case r.core == nil || own.core == nil || !r.core.runner.DescendsFrom(&own.core.runner):
+	case r.below(own) == nil:
 		t.On(nil, nil, fmt.Errorf("the registry parameter is neither the registry of %s nor a fork of it", p.Path))
 	default:
 		t.On(&r.core.runner, r, nil)

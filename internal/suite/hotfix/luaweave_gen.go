@@ -61,7 +61,7 @@ var luaSitePeek = bridge.Site{Package: &luaPackage, Module: "peek", Function: "s
 //go:linkname peek github.com/luaweave/luaweave/internal/suite/hotfix.peek.lua
 //go:linkname luaPeek github.com/luaweave/luaweave/internal/suite/hotfix.peek.lua
 func luaPeek(t *Till) (_ int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSitePeek)
+	call, err := bridge.Begin(bridge.NoContext, &luaSitePeek, nil)
 	if call == nil {
 		return
 	}

@@ -39,7 +39,7 @@ var luaSiteCountdown = bridge.Site{Package: &luaPackage, Module: "countdown", Fu
 //go:linkname countdown github.com/luaweave/luaweave/internal/suite/shop.countdown.lua
 //go:linkname luaCountdown github.com/luaweave/luaweave/internal/suite/shop.countdown.lua
 func luaCountdown(n int) (_ int, err error) {
-	call, err := bridge.Begin(bridge.NoContext, &luaSiteCountdown)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteCountdown, nil)
 	if call == nil {
 		return
 	}

@@ -49,8 +49,7 @@ var luaSiteDeposit = bridge.Site{Package: &luaPackage, Module: "bank", Function:
 //go:linkname deposit github.com/luaweave/luaweave/internal/suite/stress.deposit.lua
 //go:linkname luaDeposit github.com/luaweave/luaweave/internal/suite/stress.deposit.lua
 func luaDeposit(ctx context.Context, branch *siteregistry.Registry, cents int, by route) (err error) {
-	to := bridge.Route(&bridge.Target{Site: &luaSiteDeposit}, branch)
-	call, err := to.Begin(ctx)
+	call, err := bridge.Begin(ctx, &luaSiteDeposit, branch)
 	if call == nil {
 		return
 	}
@@ -69,8 +68,7 @@ var luaSiteTotals = bridge.Site{Package: &luaPackage, Module: "bank", Function: 
 //go:linkname totals github.com/luaweave/luaweave/internal/suite/stress.totals.lua
 //go:linkname luaTotals github.com/luaweave/luaweave/internal/suite/stress.totals.lua
 func luaTotals(branch *siteregistry.Registry) (_ int, _ int, err error) {
-	to := bridge.Route(&bridge.Target{Site: &luaSiteTotals}, branch)
-	call, err := to.Begin(bridge.NoContext)
+	call, err := bridge.Begin(bridge.NoContext, &luaSiteTotals, branch)
 	if call == nil {
 		return
 	}

@@ -1,8 +1,8 @@
 -- Which module a global belongs to. A plain module, which returns no table, offers sites the
 -- globals that it defined. Several may define the same one, so each keeps its own value.
 --
--- Nothing tells of an assignment. It is noticed when a global is no longer what was known, and
--- counts for the module whose functions assign that name. If several do, their sites say which is running.
+-- Nothing tells of a later assignment. It is noticed when a global is no longer what was known,
+-- and changes.lua says whose it is.
 
 ---@type Primitives, Host, Part
 local engine, host, part = ...
@@ -71,43 +71,11 @@ end
 ---@param module Module
 ---@param visit fun(module: Module)
 ---@param visited table<Module, true>
-local function walk(module, visit, visited)
+function M.walk(module, visit, visited)
   if visited[module] then return end
   visited[module] = true
-  for _, other in ipairs(module.required or unset) do walk(other, visit, visited) end
+  for _, other in ipairs(module.required or unset) do M.walk(other, visit, visited) end
   visit(module)
-end
-
----Returns the modules whose functions assign a global; or without any, those that compute names.
----@param world World
----@param name string
----@return table<Module, true>
-local function assigners_of(world, name)
-  if world.assigner[name] then return { [world.assigner[name]] = true } end
-  local naming, computing = {}, {}
-  for script, module in next, world.modules do
-    local _, assigns = script.globals()
-    naming[module] = string.find(" " .. assigns .. " ", " " .. name .. " ", 1, true) and true
-    computing[module] = module.computes
-  end
-  return next(naming) and naming or computing
-end
-
----Returns the plain modules that a change to a global counts for. Of those that assign it, or
----require a module that does, they are the ones that have it, or else all. Anybody may have made
----a change that no module explains.
----@param world World
----@param name string
----@return table<Module, true>
-local function changers(world, name)
-  local only = not world.evaluated[name] and world.assigner[name]
-  if only and not only.is_required then return { [only] = true } end
-  local assigners, able, having = world.evaluated[name] and {} or assigners_of(world, name), {}, {}
-  for module in next, world.plain do
-    walk(module, function(other) able[module] = able[module] or assigners[other] or not next(assigners) or nil end, {})
-    having[module] = (module.set[name] ~= nil or module == world.assigner[name] or nil) and able[module]
-  end
-  return next(having) and having or able
 end
 
 ---Notes any change to a global since it was known, unless a load under way may have made it.
@@ -118,7 +86,7 @@ function M.account(world, name)
   while watch and not watch.all and watch.before[name] == nil do watch = watch.outer end
   if watch or not world.plain or rawequal(value, world.known[name]) or worlds.is_builtin(name) then return end
   world.known[name], world.changes = value, world.changes + 1
-  for module in next, changers(world, name) do module.set[name] = value or false end
+  for module in next, part("changes").changers(world, name) do module.set[name] = value or false end
   world.evaluated[name] = nil
 end
 
@@ -193,16 +161,6 @@ function M.capture(world, script, watch, module)
   end
 end
 
----Comes before Eval runs a script that assigns some globals.
----@param world World
----@param names string
-function M.expect(world, names)
-  for name in gmatch(names, "[^ ]+") do
-    M.account(world, name)
-    world.evaluated[name] = true
-  end
-end
-
 ---Follows a require. The functions of that module may set globals for the one that is loading.
 ---@param world World
 ---@param script Script
@@ -223,7 +181,7 @@ function M.get(world, module, name)
   M.account(world, name)
   local value = module.set[name]
   if value == nil and module.required then
-    walk(module, function(other)
+    M.walk(module, function(other)
       if other.set and other.set[name] ~= nil then value = other.set[name] end
     end, {})
   end
@@ -235,45 +193,10 @@ end
 ---@return table<string, any>
 function M.offer(module)
   local offer = {}
-  walk(module, function(other)
+  M.walk(module, function(other)
     for name, value in next, other.set or unset do offer[name] = value or nil end
   end, {})
   return offer
-end
-
----Makes a module the one that assigns a global, and the global its own function if it has one.
----So what it does to that is seen, and is seen as its doing.
----@param world World
----@param name string
----@param module Module?
-local function hand_over(world, name, module)
-  M.account(world, name)
-  local own = module and module.set[name]
-  if type(own) == "function" then
-    rawset(world[1], name, own)
-    world.known[name] = own
-  end
-  world.assigner[name] = module
-end
-
----@param world World
----@param before table<string, Module|false>
-local function leave(world, before, ...)
-  for name, module in next, before do hand_over(world, name, module or nil) end
-  return ...
-end
-
----Calls a function of a module that has contested names. If that fails, they stay the module's.
----@param world World
----@param module Module
----@param f function
-function M.call(world, module, f, ...)
-  local before = {}
-  for name in next, module.contested do
-    before[name] = world.assigner[name] or false
-    hand_over(world, name, module)
-  end
-  return leave(world, before, f(...))
 end
 
 return M

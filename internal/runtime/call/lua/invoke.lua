@@ -95,8 +95,8 @@ function M.invoker(version, name, path, self, fixed, has_hooks, hook)
   local function call(...)
     if hook then f, owner = find() end
     if plain and module.contested then
-      if self then return globals.call(world, module, f, owner, ...) end
-      return globals.call(world, module, f, ...)
+      if self then return part("changes").call(world, module, f, owner, ...) end
+      return part("changes").call(world, module, f, ...)
     end
     if self then return f(owner, ...) end
     return f(...)

@@ -76,7 +76,7 @@ end
 ---@return function
 function M.evaluator(version, _, _, instantiate, words)
   local main = worlds.main(version)
-  if main.plain then part("globals").expect(main, (host.own_globals())) end
+  if main.plain then part("changes").expect(main, (host.own_globals())) end
   worlds.provide(main, worlds.needs_of(words))
   return instantiate(main[1])
 end
