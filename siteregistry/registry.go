@@ -53,16 +53,9 @@ func (r *Registry) Fork(change func(*Options)) *Registry {
 	return (*Registry)(r.inner().Fork(o))
 }
 
-func orBackground(ctx context.Context) context.Context {
-	if ctx == nil {
-		return context.Background()
-	}
-	return ctx
-}
-
 // Check resolves every site now, on every VM, and reports all that fail. Sites
 // whose module is a parameter have nothing to resolve until they are called.
-func (r *Registry) Check(ctx context.Context) error { return r.inner().Check(orBackground(ctx)) }
+func (r *Registry) Check(ctx context.Context) error { return r.inner().Check(call.OrBackground(ctx)) }
 
 // Reload reads every script again, compiles those that are in use or have changed,
 // resolves every site and all that has been called, and then switches all VMs at
@@ -73,7 +66,7 @@ func (r *Registry) Check(ctx context.Context) error { return r.inner().Check(orB
 //
 // It then moves each fork that shares r's Scripts. One that fails keeps its
 // version, and the error says so.
-func (r *Registry) Reload(ctx context.Context) error { return r.inner().Reload(orBackground(ctx)) }
+func (r *Registry) Reload(ctx context.Context) error { return r.inner().Reload(call.OrBackground(ctx)) }
 
 // Compile returns source of at most 16 MiB as a script, which messages know by name.
 // If it does not compile, the error is an [ErrSyntax].
@@ -116,7 +109,9 @@ func (r *Registry) Close() error { return r.inner().Close() }
 // Shutdown is Close, and then waits for the calls in flight and for every on_unload,
 // those of the forks too. If ctx is done first, it returns that one's error. If one
 // of those is waiting for the caller, it returns [ErrDeadlock].
-func (r *Registry) Shutdown(ctx context.Context) error { return r.inner().Shutdown(orBackground(ctx)) }
+func (r *Registry) Shutdown(ctx context.Context) error {
+	return r.inner().Shutdown(call.OrBackground(ctx))
+}
 
 // Stats are a registry's figures at one moment. A fork has its own.
 type Stats struct {

@@ -58,7 +58,7 @@ func (e *entry) bind(ctx context.Context, q *request) {
 	if e.counted = q.version == nil; e.counted {
 		if r.calls.Add(1); r.config.Observe != nil {
 			var observed context.Context
-			if observed, e.observed = r.config.Observe(orBackground(ctx), q.label); observed != nil {
+			if observed, e.observed = r.config.Observe(OrBackground(ctx), q.label); observed != nil {
 				ctx, e.base = e.link(observed, ctx, nil), nil
 			}
 		}
@@ -75,11 +75,12 @@ func (e *entry) bind(ctx context.Context, q *request) {
 		e.setContext((*hold)(e.ctx))
 	}
 	if outer != nil {
-		e.stop = e.link(orBackground(e.ctx), outer, until)
+		e.stop = e.link(OrBackground(e.ctx), outer, until)
 	}
 }
 
-func orBackground(ctx context.Context) context.Context {
+// OrBackground returns ctx, or context.Background if that is nil.
+func OrBackground(ctx context.Context) context.Context {
 	if ctx == nil {
 		return context.Background()
 	}
@@ -95,7 +96,7 @@ func (e *entry) setContext(ctx context.Context) {
 // makeTimeout makes the context for Options.Timeout, if that is still to do.
 func (e *entry) makeTimeout() {
 	if e.due != 0 {
-		ctx, cancel := context.WithTimeout(orBackground(e.ctx), e.due-now())
+		ctx, cancel := context.WithTimeout(OrBackground(e.ctx), e.due-now())
 		e.ctx, e.stop, e.due = ctx, ctx, 0
 		e.onFinish(cancel)
 	}
@@ -202,7 +203,7 @@ func (call *Invocation) setTimeout(due time.Duration) {
 // Lasting returns the real context.
 func (t *timeout) Lasting() context.Context {
 	if t.made == nil {
-		t.made, t.cancel = context.WithTimeout(orBackground(t.outer), t.due-now())
+		t.made, t.cancel = context.WithTimeout(OrBackground(t.outer), t.due-now())
 	}
 	return t.made
 }
@@ -240,7 +241,7 @@ func (call *Invocation) values() context.Context {
 	if call.base != nil {
 		return call.base
 	}
-	return orBackground(call.ctx)
+	return OrBackground(call.ctx)
 }
 
 // bound returns stop in a form that may be kept.

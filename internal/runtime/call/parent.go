@@ -219,7 +219,7 @@ func (call *Invocation) fill(p *parent) line {
 
 // share makes p ready for other goroutines.
 func (call *Invocation) share(p *parent) {
-	p.Context, p.stop, p.values = orBackground(call.context()), call.bound(), call.values()
+	p.Context, p.stop, p.values = OrBackground(call.context()), call.bound(), call.values()
 	if call.fill(p).share(); len(p.line) > 1 {
 		p.outer.Store(new(p.line))
 	}

@@ -85,13 +85,14 @@ func (s *stack) letGo() {
 	}
 }
 
-// isOverdue reports whether the stack has used up the [Patience] of others. It is for one of
+// isOverdue reports whether the stack has used up the patience of others. It is for one of
 // those to ask, and so it makes no context.
 func (s *stack) isOverdue() bool {
 	call := s.outermost()
-	done, deadline := call.timeout.due != 0 && call.timeout.isDone(), time.Time{}
+	var done bool
+	var deadline time.Time
 	if call.timeout.due != 0 {
-		deadline = time.Now().Add(call.timeout.due - now())
+		done, deadline = call.timeout.isDone(), time.Now().Add(call.timeout.due-now())
 	} else if call.stop != nil {
 		done = call.stop.Err() != nil
 		deadline, _ = call.stop.Deadline()
@@ -101,7 +102,7 @@ func (s *stack) isOverdue() bool {
 			s.late = deadline
 		}
 	}
-	return done && !s.pinned && time.Since(s.late) >= Patience && (s.resumed == 0 || now()-s.resumed >= Patience)
+	return done && !s.pinned && time.Since(s.late) >= patience && (s.resumed == 0 || now()-s.resumed >= patience)
 }
 
 // callID is the same for the stacks of one call on a VM.
@@ -148,18 +149,15 @@ func (call *Invocation) pop() {
 	if call.published {
 		call.withdraw()
 	}
-	if call.Reset(); !call.quick {
-		call.entry = entry{}
-	} else if call.ctx != nil || call.stop != nil || call.fork != nil {
-		call.fork, call.ctx, call.stop = nil, nil, nil
-	}
 	if call.timeout.due != 0 {
 		call.timeout.end()
 	}
-	if call.raised != nil {
-		call.raised = nil
+	if call.Reset(); call.quick {
+		call.fork, call.ctx, call.stop = nil, nil, nil
+	} else {
+		call.entry = entry{}
 	}
-	call.instance, call.state, s.top = nil, state{}, call.outer
+	call.instance, call.raised, call.state, s.top = nil, nil, state{}, call.outer
 }
 
 func (call *Invocation) tidy() {

@@ -144,9 +144,9 @@ func (v *VM) release() {
 // A watcher is a VM that calls are waiting for.
 type watcher VM
 
-// Patience is how long after its context is done a call that is in Go code still keeps
+// patience is how long after its context is done a call that is in Go code still keeps
 // others out. A Go function that heeds its context is back well within that.
-const Patience = 100 * time.Millisecond
+const patience = 100 * time.Millisecond
 
 // Watch takes the VM from a call that is past its patience.
 func (v *watcher) Watch() {

@@ -22,11 +22,12 @@ func (c *core) Serves(p *program.Package) bool {
 	if c.owner != nil { // it must not read others' variables, which they may be assigning
 		return p == c.owner
 	}
-	if p.Registry.Get == nil {
-		return false
-	}
-	named := Of(p)
-	return named != nil && named.core != nil && c.runner.DescendsFrom(&named.core.runner)
+	return p.Registry.Get != nil && c.descendsFrom(Of(p))
+}
+
+// descendsFrom reports whether c is that of a registry, which may be nil or zero, or of a fork of it.
+func (c *core) descendsFrom(r *Registry) bool {
+	return c != nil && r != nil && r.core != nil && c.runner.DescendsFrom(&r.core.runner)
 }
 
 // Of returns a package's registry as of now, which is nil if its variable is.
@@ -63,8 +64,10 @@ func Begin(ctx context.Context, s *program.Site, parameter *Registry) (*call.Inv
 	if get := s.Package.Registry.Get; get != nil {
 		r = get().(*Registry)
 	}
-	if s.TakesRegistry {
-		r = parameter.below(r)
+	if s.TakesRegistry && parameter != nil && parameter.core.descendsFrom(r) {
+		r = parameter
+	} else if s.TakesRegistry {
+		r = nil
 	}
 	if r != nil && r.core != nil {
 		if begun := r.core.runner.EnterQuickly(ctx, r, s); begun != nil {
@@ -72,16 +75,6 @@ func Begin(ctx context.Context, s *program.Site, parameter *Registry) (*call.Inv
 		}
 	}
 	return Route(&call.Target{Site: s}, parameter).Begin(ctx)
-}
-
-// below returns r if it is the other registry or a fork of it, at any remove, and else nil.
-func (r *Registry) below(other *Registry) *Registry {
-	for above := r; above != nil; above = above.parent {
-		if above == other {
-			return r
-		}
-	}
-	return nil
 }
 
 // Route gives a site's target its registry: the package's, or else the parameter if it has one.
@@ -98,7 +91,7 @@ func Route(t *call.Target, parameter *Registry) *call.Target {
 		t.On(nil, nil, errors.New("the registry parameter is nil; pass the package's registry, or a fork of it"))
 	case r == own && r.core == nil:
 		t.On(nil, nil, errZero)
-	case r.below(own) == nil:
+	case !r.core.descendsFrom(own):
 		t.On(nil, nil, fmt.Errorf("the registry parameter is neither the registry of %s nor a fork of it", p.Path))
 	default:
 		t.On(&r.core.runner, r, nil)
